@@ -1,0 +1,1 @@
+"""One module per source of data, each giving the same Dataset."""

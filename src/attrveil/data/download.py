@@ -1,0 +1,53 @@
+"""Fetching a publisher's file: checked, retried, and never left half-written."""
+
+import logging
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import pooch
+import requests
+
+from attrveil.errors import InputError
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Remote:
+    name: str
+    url: str
+    digest: str  # "sha256:..." or "md5:..."
+
+
+def fetch(
+    remote: Remote, folder: Path, attempts: int = 4, timeout: float = 30, pause: float = 2
+) -> Path:
+    """Return the verified file in `folder`. `timeout` is the silence tolerated, in seconds."""
+    for attempt in range(1, attempts + 1):
+        log.info("downloading %s (attempt %d of %d)", remote.url, attempt, attempts)
+        try:
+            downloader = _Downloader(timeout=timeout, chunk_size=1 << 16)
+            return Path(
+                pooch.retrieve(
+                    remote.url, remote.digest, remote.name, folder, downloader=downloader
+                )
+            )
+        except (requests.RequestException, ValueError) as error:
+            cause = str(error)
+            log.warning("failed: %s", cause)
+            time.sleep(pause * attempt if attempt < attempts else 0)
+    raise InputError(
+        f"could not download {remote.name} in {attempts} attempts: {cause}\n"
+        f"Get it from {remote.url} and put it in the folder that `data_dir` names."
+    )
+
+
+class _Downloader(pooch.HTTPDownloader):
+    """Names a login or quota page for what it is, instead of reporting a wrong digest."""
+
+    def __call__(self, url: str, output_file: str, owner: object) -> None:
+        super().__call__(url, output_file, owner)
+        with Path(output_file).open("rb") as file:
+            if file.read(256).lstrip().lower().startswith((b"<!doctype html", b"<html")):
+                raise ValueError("the server sent a web page in place of the file")

@@ -1,0 +1,19 @@
+"""Errors that users are meant to read."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Something the user gave cannot be used. The message names the cause."""
+
+
+def unknown(what: str, given: object, known: Iterable[str]) -> InputError:
+    """The error for a name that is not among `known`, with the nearest one that is."""
+    names = sorted(known)
+    if not names:
+        return InputError(f"unknown {what} '{given}': none is accepted here")
+    nearest = get_close_matches(str(given).lower(), names, n=1, cutoff=0)[0]
+    return InputError(
+        f"unknown {what} '{given}'; did you mean '{nearest}'? Valid: {', '.join(names)}"
+    )

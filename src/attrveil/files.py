@@ -1,0 +1,60 @@
+"""Writing that leaves either the whole result or nothing."""
+
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from attrveil.errors import InputError
+
+
+@contextmanager
+def atomically(target: Path) -> Iterator[Path]:
+    """Yield a scratch path for a file or folder, which replaces `target` once it is complete."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.partial")
+    try:
+        yield scratch
+        if scratch.is_dir():
+            remove(target)
+        for file in scratch.iterdir() if scratch.is_dir() else [scratch]:
+            with file.open("rb") as written:
+                os.fsync(written.fileno())
+        scratch.replace(target)
+    finally:
+        remove(scratch)
+
+
+def remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomically(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+
+
+def write_json(path: Path, content: dict[str, Any], version: int) -> None:
+    write_text(path, json.dumps({"format_version": version, **content}, indent=1) + "\n")
+
+
+def read_json(path: Path, version: int) -> dict[str, Any]:
+    """Read what `write_json` wrote, refusing a format newer than `version`."""
+    try:
+        content = json.loads(path.read_text(encoding="utf-8"))
+        found = int(content.pop("format_version"))
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise InputError(f"{path} is missing or damaged: {error}") from error
+    if found > version:
+        raise InputError(
+            f"{path} has format version {found}, and this attrveil reads up to {version}. "
+            "Upgrade attrveil."
+        )
+    return content

@@ -1,0 +1,21 @@
+"""Random streams that depend on a seed and a purpose, and on nothing else."""
+
+import zlib
+
+import numpy as np
+
+
+def stream(seed: int, *purpose: str | int) -> np.random.Generator:
+    return np.random.default_rng([seed, *(zlib.crc32(str(part).encode()) for part in purpose)])
+
+
+def draw_seed(rng: np.random.Generator) -> int:
+    """A seed for a library that has a generator of its own."""
+    return int(rng.integers(2**31 - 1))
+
+
+def draw_codes(probabilities: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """One column index per row, drawn with that row's probabilities."""
+    cumulative = probabilities.cumsum(axis=1, dtype=np.float64)
+    point = rng.random((len(cumulative), 1)) * cumulative[:, -1:]
+    return (cumulative <= point).sum(axis=1)
