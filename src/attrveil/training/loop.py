@@ -1,0 +1,174 @@
+"""The one training loop. A block of seeds trains side by side wherever that changes nothing."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from attrveil.data.dataset import Split
+from attrveil.networks.stacked import can_stack, stack, unstack
+from attrveil.randomness import draw_seed, stream
+from attrveil.training.checkpoint import restore_checkpoint, save_checkpoint
+from attrveil.training.descent import Descent
+from attrveil.training.game import Batch, Game
+from attrveil.training.optimiser import Optimiser
+from attrveil.training.rows import Rows, best_device
+from attrveil.training.schedule import Schedule
+
+log = logging.getLogger(__name__)
+
+VALIDATION_BATCH = 512
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One model of a block: its seed and its data."""
+
+    seed: int
+    train: Split
+    validation: Split
+
+
+@dataclass(frozen=True)
+class Trained:
+    net: nn.ModuleDict  # at its best epoch, on the CPU
+    curve: np.ndarray  # the validation score of each epoch; NaN once the weights are not finite
+    steps: int
+
+    @property
+    def diverged(self) -> bool:
+        return bool(np.isnan(self.curve).any())
+
+
+def train(
+    game: Game,
+    entries: Sequence[Entry],
+    schedule: Schedule,
+    descent: Descent | None = None,
+    checkpoint: Path | None = None,
+) -> list[Trained]:
+    """Train a model for each entry. `checkpoint` is a folder for this call alone."""
+    models = [_initial_model(game, entry.seed) for entry in entries]
+    if len(entries) > 1 and not _independent(game, models, entries):
+        return [train(game, [entry], schedule, descent, checkpoint)[0] for entry in entries]
+
+    run = _Run(game, models, entries, schedule, descent or Descent())
+    path = checkpoint / f"{entries[0].seed}-{entries[-1].seed}.safetensors" if checkpoint else None
+    if path:
+        restore_checkpoint(path, run.state)
+    if run.epochs_done:
+        log.info("resuming after epoch %d", int(run.epochs_done))
+    for epoch in range(int(run.epochs_done), schedule.epochs):
+        run.descend(epoch)
+        scores = run.validate(epoch)
+        if path:
+            save_checkpoint(path, run.state)
+            log.info("epoch %d/%d, validation %s", epoch + 1, schedule.epochs, scores.round(4))
+
+    for index, model in enumerate(models):
+        model.load_state_dict(unstack(run.best, index) if run.stacked else run.best)
+    curves = run.curves.numpy()
+    return [Trained(m.cpu().eval(), curves[i], int(run.steps)) for i, m in enumerate(models)]
+
+
+def _initial_model(game: Game, seed: int) -> nn.ModuleDict:
+    torch.manual_seed(draw_seed(stream(seed, "weights")))
+    return nn.ModuleDict({name: blueprint.build() for name, blueprint in game.players.items()})
+
+
+def _independent(game: Game, models: list[nn.ModuleDict], entries: Sequence[Entry]) -> bool:
+    """Whether a model's losses are the same in a stack as alone.
+
+    They differ if the objective draws random numbers or uses statistics of the batch.
+    """
+    if not can_stack(models[0]):
+        return False
+    size = min(32, len(entries[0].train.x) // 2)
+    both = Rows([entries[0].train], torch.device("cpu")).take(torch.arange(2 * size))
+    alone = game.moves(models[0], Batch(*(part[:size] for part in both)))
+    together = game.moves(stack(models[:2]), both)
+    return all(
+        one.loss.shape == (size,) and torch.allclose(one.loss, two.loss[:size], atol=1e-6)
+        for one, two in zip(alone, together, strict=True)
+    )
+
+
+class _Run:
+    """The state of a block in training."""
+
+    def __init__(
+        self,
+        game: Game,
+        models: list[nn.ModuleDict],
+        entries: Sequence[Entry],
+        schedule: Schedule,
+        descent: Descent,
+    ) -> None:
+        self.game, self.schedule, self.descent = game, schedule, descent
+        self.seeds = [entry.seed for entry in entries]
+        device = best_device()
+        self.train = Rows([entry.train for entry in entries], device)
+        self.validation = Rows([entry.validation for entry in entries], device)
+        self.stacked = can_stack(models[0])
+        self.net = (stack(models) if self.stacked else models[0]).to(device)
+        self.optimisers = {name: Optimiser(player, schedule) for name, player in self.net.items()}
+
+        self.weights = self.net.state_dict()
+        self.best = {name: value.clone() for name, value in self.weights.items()}
+        self.curves = torch.full((len(models), schedule.epochs), torch.nan, dtype=torch.float64)
+        self.epochs_done, self.steps = torch.tensor(0), torch.tensor(0)
+        self.state: dict[str, Tensor] = {
+            "epochs": self.epochs_done,
+            "steps": self.steps,
+            "curves": self.curves,
+            **{f"weights.{name}": value for name, value in self.weights.items()},
+            **{f"best.{name}": value for name, value in self.best.items()},
+            **{
+                f"{kind}.{player}.{index}": value
+                for player, optimiser in self.optimisers.items()
+                for kind, values in optimiser.state.items()
+                for index, value in enumerate(values)
+            },
+        }
+
+    def descend(self, epoch: int) -> None:
+        self.net.train()
+        torch.manual_seed(draw_seed(stream(self.seeds[0], "layers", epoch)))
+        rngs = [stream(seed, "batches", epoch) for seed in self.seeds]
+        rate, steps = self.schedule.rate(epoch), 0
+        for batch in self.descent.batches(self.net, self.train, self.schedule.batch_size, rngs):
+            for loss, players in self.game.moves(self.net, batch):
+                if loss.shape != batch.a.shape:
+                    raise ValueError(f"a move needs one loss a row, not {tuple(loss.shape)}")
+                optimisers = [self.optimisers[player] for player in players]
+                parameters = [p for optimiser in optimisers for p in optimiser.parameters]
+                gradients = iter(self.descent.gradients(loss, parameters))
+                with torch.no_grad():
+                    for optimiser in optimisers:
+                        optimiser.step(list(islice(gradients, len(optimiser.parameters))), rate)
+            steps += 1
+        self.steps += steps
+        self.epochs_done += 1
+
+    @torch.no_grad()
+    def validate(self, epoch: int) -> np.ndarray:
+        """Score every seed, and keep the weights of those that did better than before."""
+        self.net.eval()
+        seeds, rows = len(self.seeds), self.validation
+        chunks = torch.arange(rows.count, device=rows.device).split(VALIDATION_BATCH)
+        parts = [self.game.score(self.net, rows.take(chunk)).view(seeds, -1) for chunk in chunks]
+        scores = torch.cat(parts, dim=1).cpu().double().mean(dim=1)
+        for value in self.weights.values():
+            scores[~value.isfinite().view(seeds, -1).all(dim=1).cpu()] = torch.nan
+
+        better = scores > self.curves.nan_to_num(-torch.inf).amax(dim=1)
+        for name, value in self.weights.items():
+            kept = self.best[name].view(seeds, -1)
+            kept[better] = value.view(seeds, -1)[better]
+        self.curves[:, epoch] = scores
+        return scores.numpy()

@@ -1,0 +1,96 @@
+"""DPSGD's gradients (Abadi et al. 2016), as Opacus defines them, for stacks of linear layers.
+
+A linear layer's gradient for one row is the outer product of its input and its output gradient.
+Its norm is thus a product of two norms, and the clipped sum is one matrix product, so the
+gradients of single rows are never formed. The tests compare the result with Opacus's.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from attrveil.networks.stacked import StackedLinear
+from attrveil.randomness import draw_seed
+from attrveil.training.descent import Descent
+from attrveil.training.game import Batch
+from attrveil.training.rows import Rows
+
+
+def steps_per_epoch(rows: int, batch_size: int) -> int:
+    """Its inverse is the sampling rate, as in Opacus."""
+    return math.ceil(rows / batch_size)
+
+
+def poisson_batches(rows: int, steps: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """`steps` batches, each holding each row independently with probability 1 / steps."""
+    # Given their number, the successes of independent trials are a uniform subset.
+    trials = rows * steps
+    hits = np.sort(rng.choice(trials, rng.binomial(trials, 1 / steps), replace=False))
+    edges = np.searchsorted(hits, np.arange(steps + 1) * rows)
+    return [hits[start:end] % rows for start, end in pairwise(edges)]
+
+
+class PrivateDescent(Descent):
+    """For games with one move that trains every player and uses each layer once."""
+
+    def __init__(self, noise_multiplier: float, clip: float) -> None:
+        self.noise_multiplier, self.clip = noise_multiplier, clip
+        self.passes: list[tuple[StackedLinear, Tensor, Tensor]] = []
+
+    def batches(
+        self, net: nn.Module, rows: Rows, size: int, rngs: Sequence[np.random.Generator]
+    ) -> Iterator[Batch]:
+        steps = steps_per_epoch(rows.count, size)
+        self.expected_size = rows.count // steps
+        self.noises = [torch.Generator(rows.device).manual_seed(draw_seed(rng)) for rng in rngs]
+        layers = [layer for layer in net.modules() if isinstance(layer, StackedLinear)]
+        hooks = [layer.register_forward_hook(self._record) for layer in layers]
+        try:
+            for chosen in zip(*(poisson_batches(rows.count, steps, r) for r in rngs), strict=True):
+                # Padding makes the seeds' batches equally long. It gets no weight.
+                padded = np.full((len(rngs), max(1, *map(len, chosen))), -1)
+                for line, batch in zip(padded, chosen, strict=True):
+                    line[: len(batch)] = batch
+                indices = torch.as_tensor(padded, device=rows.device)
+                self.real = indices >= 0
+                self.passes.clear()
+                yield rows.take(indices.clamp(min=0))
+        finally:
+            for hook in hooks:
+                hook.remove()
+
+    def _record(self, layer: StackedLinear, inputs: tuple[Tensor], output: Tensor) -> None:
+        self.passes.append((layer, inputs[0].detach(), output))
+
+    def gradients(self, loss: Tensor, parameters: list[Tensor]) -> list[Tensor]:
+        if 2 * len(self.passes) != len(parameters):
+            raise NotImplementedError("DPSGD needs a network of linear layers, each used once")
+        layers, inputs, outputs = zip(*self.passes, strict=True)
+        shape = (*self.real.shape, -1)
+        xs = [x.view(shape) for x in inputs]
+        gs = [g.view(shape) for g in torch.autograd.grad(loss, outputs, torch.ones_like(loss))]
+        squares = [
+            (x.norm(dim=2).square() + 1) * g.norm(dim=2).square()
+            for x, g in zip(xs, gs, strict=True)
+        ]
+        norms = torch.stack(squares).sum(dim=0).sqrt()
+        weights = (self.clip / (norms + 1e-6)).clamp(max=1) * self.real / self.expected_size
+
+        sizes = [parameter[0].numel() for parameter in parameters]
+        noise = loss.new_empty(len(self.noises), sum(sizes))
+        deviation = self.noise_multiplier * self.clip / self.expected_size
+        for line, generator in zip(noise, self.noises, strict=True):
+            line.normal_(std=deviation, generator=generator)
+
+        sums = {}
+        for layer, x, g in zip(layers, xs, gs, strict=True):
+            clipped = g * weights[..., None]
+            sums[layer.weight], sums[layer.bias] = x.mT @ clipped, clipped.sum(1, keepdim=True)
+        return [
+            sums[parameter].add_(part.view(parameter.shape))
+            for parameter, part in zip(parameters, noise.split(sizes, dim=1), strict=True)
+        ]

@@ -1,0 +1,22 @@
+"""How long and how fast to train."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from attrveil.settings import Settings
+
+
+class Schedule(Settings):
+    epochs: int = Field(40, ge=1, description="Passes over the training rows")
+    batch_size: int = Field(128, ge=1, description="Rows a step")
+    optimiser: Literal["sgd", "adam"] = Field("sgd", description="`sgd` or `adam`")
+    learning_rate: float = Field(0.001, gt=0, description="Initial step size")
+    momentum: float = Field(0.9, ge=0, lt=1, description="SGD's momentum, or Adam's β₁")
+    weight_decay: float = Field(0, ge=0, description="L2 penalty")
+    decay_every: int | None = Field(
+        None, ge=1, description="Epochs between tenfold drops of the step size"
+    )
+
+    def rate(self, epoch: int) -> float:
+        return self.learning_rate * 0.1 ** (epoch // self.decay_every if self.decay_every else 0)

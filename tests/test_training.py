@@ -1,0 +1,148 @@
+import dataclasses
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+import torch
+from synthetic import FAST, make_dataset
+from torch import nn
+
+from attrveil.networks.blueprints import Blueprint, Mlp
+from attrveil.randomness import stream
+from attrveil.training import loop
+from attrveil.training.game import Game, Move, classification, correct, cross_entropy
+from attrveil.training.loop import Entry, train
+from attrveil.training.private import PrivateDescent
+
+DATA = make_dataset()
+PLAIN = classification({"net": Mlp((12,), (16,), 2)})
+
+
+def entries(*seeds):
+    return [Entry(seed, DATA.train, DATA.validation) for seed in seeds]
+
+
+def weights(result):
+    return nn.utils.parameters_to_vector(result.net.parameters()).detach()
+
+
+@dataclass(frozen=True)
+class Stateful(Blueprint):
+    def build(self):
+        return nn.Sequential(nn.Linear(12, 8), nn.BatchNorm1d(8), nn.Dropout(), nn.Linear(8, 2))
+
+
+def game_with(change):
+    def moves(net, batch):
+        yield Move(cross_entropy(net["net"](change(batch.x)), batch.y), ("net",))
+
+    return dataclasses.replace(PLAIN, moves=moves)
+
+
+@pytest.mark.parametrize("optimiser", ["sgd", "adam"])
+def test_a_stack_equals_the_textbook_loop(optimiser):
+    schedule = FAST.model_copy(
+        update={"optimiser": optimiser, "weight_decay": 0.01, "decay_every": 2}
+    )
+    game = classification(PLAIN.players, lambda logits, y: -cross_entropy(logits, y))
+    stacked = train(game, entries(3, 7), schedule)[1]
+
+    net = loop._initial_model(game, 7)["net"]
+    kind, extra = (
+        (torch.optim.SGD, {"momentum": 0.9}) if optimiser == "sgd" else (torch.optim.Adam, {})
+    )
+    stock = kind(net.parameters(), lr=schedule.learning_rate, weight_decay=0.01, **extra)
+    decay = torch.optim.lr_scheduler.StepLR(stock, 2)
+    x, y, _ = map(torch.tensor, DATA.train)
+    for epoch in range(stacked.curve.argmax() + 1):
+        for rows in torch.tensor(stream(7, "batches", epoch).permutation(len(x))).split(64):
+            stock.zero_grad()
+            nn.functional.cross_entropy(net(x[rows]), y[rows]).backward()
+            stock.step()
+        decay.step()
+    assert torch.allclose(
+        weights(stacked), nn.utils.parameters_to_vector(net.parameters()), atol=1e-4
+    )
+
+
+@pytest.mark.parametrize(
+    "game",
+    [
+        PLAIN,
+        classification({"net": Stateful()}),
+        game_with(lambda x: x - x.mean(dim=0)),
+        game_with(lambda x: x + torch.randn_like(x)),
+    ],
+    ids=["plain", "batch norm and dropout", "batch statistics", "noise"],
+)
+def test_a_seed_does_not_depend_on_its_block(game):
+    block, [alone] = train(game, entries(0, 1, 2), FAST), train(game, entries(1), FAST)
+    assert torch.allclose(weights(block[1]), weights(alone), atol=1e-5)
+    assert not torch.allclose(weights(block[0]), weights(alone), atol=1e-2)
+
+
+def test_keeps_the_best_validation_epoch_not_the_last():
+    wrong = DATA.validation._replace(y=1 - DATA.validation.y)
+    [result] = train(PLAIN, [Entry(0, DATA.train, wrong)], FAST)
+    kept = correct(result.net["net"](torch.tensor(wrong.x)), torch.tensor(wrong.y)).mean()
+    assert kept.item() == pytest.approx(result.curve.max())
+    assert result.curve.max() > result.curve[-1]
+
+
+def test_one_diverging_seed_is_marked_and_spares_its_neighbour():
+    poisoned = Entry(0, DATA.train.map(lambda x: x * np.float32("inf")), DATA.validation)
+    bad, good = train(PLAIN, [poisoned, *entries(1)], FAST)
+    assert (bad.diverged, good.diverged) == (True, False)
+    assert torch.allclose(weights(good), weights(train(PLAIN, entries(1), FAST)[0]), atol=1e-5)
+
+
+def test_a_mean_loss_is_refused():
+    def moves(net, batch):
+        yield Move(cross_entropy(net["net"](batch.x), batch.y).mean(), ("net",))
+
+    with pytest.raises(ValueError, match="one loss a row"):
+        train(Game(PLAIN.players, moves, PLAIN.score), entries(0, 1), FAST)
+
+
+@pytest.mark.parametrize(
+    ("game", "optimiser", "descent"),
+    [
+        (PLAIN, "sgd", None),
+        (PLAIN, "adam", None),
+        (PLAIN, "sgd", PrivateDescent(1, 1)),
+        (classification({"net": Stateful()}), "sgd", None),
+    ],
+    ids=["sgd", "adam", "dpsgd", "batch norm and dropout"],
+)
+def test_an_interrupted_run_resumes_to_the_same_bits(game, optimiser, descent, tmp_path):
+    schedule = FAST.model_copy(update={"optimiser": optimiser})
+    calls, limit = 0, np.inf
+
+    def counted(net, batch):
+        nonlocal calls
+        calls += 1
+        if calls > limit:
+            raise KeyboardInterrupt
+        return game.moves(net, batch)
+
+    watched = dataclasses.replace(game, moves=counted)
+    unbroken = train(watched, entries(0, 1), schedule, descent)
+    total, calls, limit = calls, 0, int(0.7 * calls)
+    with pytest.raises(KeyboardInterrupt):
+        train(watched, entries(0, 1), schedule, descent, tmp_path)
+    calls, limit = 0, np.inf
+    resumed = train(watched, entries(0, 1), schedule, descent, tmp_path)
+
+    assert calls < 0.6 * total
+    for first, second in zip(unbroken, resumed, strict=True):
+        assert torch.equal(weights(first), weights(second))
+        assert (first.steps, first.curve.tolist()) == (second.steps, second.curve.tolist())
+
+
+def test_a_damaged_checkpoint_costs_time_only(tmp_path):
+    [first] = train(PLAIN, entries(0), FAST, checkpoint=tmp_path)
+    [file] = tmp_path.iterdir()
+    file.write_bytes(file.read_bytes()[:100])
+    assert torch.equal(
+        weights(first), weights(train(PLAIN, entries(0), FAST, checkpoint=tmp_path)[0])
+    )
