@@ -1,0 +1,1 @@
+"""Attacks, bounds and certificates. They see arrays, never a method."""

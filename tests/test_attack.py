@@ -1,0 +1,113 @@
+"""Controls: leaks that the panel must find, and a non-leak that it must not."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+from synthetic import dataset_of
+
+from attrveil.evaluation import measures
+from attrveil.evaluation.attack import attack
+
+ROWS = 4000
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def attacked(z, a, y=None):
+    y = np.arange(len(a)) % 2 if y is None else y
+    return attack(dataset_of(z if z.ndim == 1 else z.astype(np.float32), y, a), seed=0)
+
+
+@pytest.mark.parametrize("finite", [False, True])
+def test_the_attribute_itself_gives_advantage_one(rng, finite):
+    a = rng.integers(2, size=ROWS)
+    result = attacked(a if finite else a[:, None], a)
+    assert (result["attack_accuracy"], result["attack_advantage"]) == (1, 1)
+
+
+@pytest.mark.parametrize("finite", [False, True])
+def test_noise_gives_zero_within_the_interval(rng, finite):
+    a = (rng.random(ROWS) < 0.3).astype(int)
+    result = attacked(rng.integers(50, size=ROWS) if finite else rng.normal(size=(ROWS, 8)), a)
+    assert -0.15 < result["attack_advantage_low"] < 0 < result["attack_advantage_high"] < 0.15
+    assert result["attack_accuracy"] == pytest.approx(0.7, abs=0.04)
+
+
+def test_a_leak_in_an_interaction(rng):
+    z = rng.normal(size=(ROWS, 6))
+    result = attacked(z, (z[:, 0] * z[:, 1] > 0).astype(int))
+    assert result["validation_accuracies"]["linear"] < 0.6
+    assert result["attack_advantage"] > 0.9
+
+
+def test_a_leak_at_a_millionth_of_the_scale(rng):
+    a, z = rng.integers(2, size=ROWS), rng.normal(size=(ROWS, 6))
+    z[:, 0] = 1e-6 * (a + 0.1 * z[:, 0])
+    assert attacked(z, a)["attack_advantage"] > 0.99
+
+
+def test_a_leak_in_a_small_difference_of_large_columns(rng):
+    a, z = rng.integers(2, size=ROWS), rng.normal(size=(ROWS, 6))
+    z[:, 0] = z[:, 1] + 1e-4 * a
+    assert attacked(z, a)["attack_advantage"] > 0.99
+
+
+def test_a_leak_only_outside_the_encoders_training_rows(rng):
+    a, z = rng.integers(2, size=ROWS), rng.normal(size=(ROWS, 6))
+    z[ROWS // 2 :, 0] += 3 * a[ROWS // 2 :]
+    result = attacked(z, a)
+    assert result["attacker"].endswith("on fresh rows")
+    assert result["attack_advantage"] > 0.8
+
+
+def test_one_exposed_class_among_thirty(rng):
+    a, z = rng.integers(30, size=ROWS), rng.normal(size=(ROWS, 3))
+    z[:, 0] += 10 * (a == 17)
+    result = attacked(z, a)
+    assert (result["exposed_class"], result["attack_accuracy"] < 0.1) == ("a17", True)
+    assert result["attack_advantage"] > 0.9
+
+
+def test_a_rare_group_is_exposed_although_accuracy_shows_nothing(rng):
+    a = (rng.random(5 * ROWS) < 0.03).astype(int)
+    result = attacked(np.where(a == 1, 1, rng.random(len(a)) < 0.3), a)
+    assert result["attack_accuracy"] == pytest.approx(0.97, abs=0.01)
+    assert result["attack_advantage"] == pytest.approx(0.7, abs=0.03)
+
+
+@pytest.mark.parametrize("finite", [False, True])
+def test_a_leak_that_needs_the_target(rng, finite):
+    a, y = rng.integers(2, size=(2, ROWS))
+    result = attacked(
+        a ^ y if finite else (a ^ y)[:, None] + 0.1 * rng.normal(size=(ROWS, 2)), a, y
+    )
+    assert result["attack_advantage"] < 0.1
+    assert result["attack_advantage_given_target"] > 0.95
+
+
+def test_test_labels_choose_nothing(rng):
+    a = rng.integers(2, size=ROWS)
+    data = dataset_of(
+        (a[:, None] + rng.normal(size=(ROWS, 3))).astype(np.float32), np.arange(ROWS) % 2, a
+    )
+    flipped = dataclasses.replace(data, test=data.test._replace(a=1 - data.test.a))
+    first, second = attack(data, 0), attack(flipped, 0)
+    assert first["attack_accuracy"] == pytest.approx(1 - second["attack_accuracy"])
+    assert first["attack_advantage"] == pytest.approx(-second["attack_advantage"])
+
+
+def test_floors_and_group_errors_on_known_counts():
+    # Of ten rows, six are of class 0. The prediction is 1 for one of those and three of the rest.
+    a = np.tile([0, 0, 0, 0, 0, 0, 1, 1, 1, 1], 40)
+    predicted = np.tile([0, 0, 0, 0, 0, 1, 1, 1, 1, 0], 40)
+    y = np.tile([0, 0, 0, 1, 1, 1, 1, 1, 0, 0], 40)
+    scores = dataset_of(np.eye(2)[predicted], y, a)
+    assert measures.floors(scores, 0) == {"majority_accuracy": 0.6, "task_only_accuracy": 0.8}
+    utility = measures.utility(scores)
+    assert (utility["task_accuracy"], utility["joint_error"]) == pytest.approx((0.7, 2 / 6 + 1 / 4))
+    rates = [(g["recall"], g["false_positive_rate"]) for g in utility["groups"]]
+    assert rates == [(1 / 3, 0), (1, 0.5)]
