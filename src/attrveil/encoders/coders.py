@@ -1,0 +1,63 @@
+"""Ways to give a row one of finitely many codes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.cluster.vq import vq
+
+from attrveil.encoders.stages import flatten
+from attrveil.storage import Part
+
+
+@dataclass(frozen=True, eq=False)
+class Coder(Part):
+    def probabilities(self, x: np.ndarray) -> np.ndarray:
+        """(rows, codes): the chance of each code, from that row alone."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False)
+class Nearest(Coder):
+    centres: np.ndarray
+
+    def probabilities(self, x: np.ndarray) -> np.ndarray:
+        return np.eye(len(self.centres))[vq(flatten(x), self.centres)[0]]
+
+
+@dataclass(frozen=True, eq=False)
+class Table(Coder):
+    """Takes a row's cell under each of several models, and follows a random one of them."""
+
+    codes_given_cell: np.ndarray
+
+    def probabilities(self, x: np.ndarray) -> np.ndarray:
+        return np.mean([self.codes_given_cell[cells] for cells in x.T], axis=0)
+
+
+@dataclass(frozen=True, eq=False)
+class Tree(Coder):
+    """The leaf of a decision tree.
+
+    Split i moves a row from leaf `leaves[i]` to the new leaf i + 1 if any of its `columns[i]`
+    exceeds `thresholds[i]`. Several columns are several levels of one categorical variable.
+    """
+
+    leaves: tuple[int, ...]
+    columns: tuple[tuple[int, ...], ...]
+    thresholds: tuple[float, ...]
+
+    def pruned(self, leaves: int) -> "Tree":
+        """The tree as it was when it had that many leaves."""
+        kept = slice(leaves - 1)
+        return Tree(self.leaves[kept], self.columns[kept], self.thresholds[kept])
+
+    def codes(self, x: np.ndarray) -> np.ndarray:
+        x, codes = flatten(x), np.zeros(len(x), np.int64)
+        for index, leaf in enumerate(self.leaves):
+            rows = np.flatnonzero(codes == leaf)
+            moves = (x[rows[:, None], self.columns[index]] > self.thresholds[index]).any(axis=1)
+            codes[rows[moves]] = index + 1
+        return codes
+
+    def probabilities(self, x: np.ndarray) -> np.ndarray:
+        return np.eye(len(self.leaves) + 1)[self.codes(x)]

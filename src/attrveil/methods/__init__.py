@@ -1,0 +1,1 @@
+"""One module per method: `alt-up` is the Method defined in `alt_up.py`."""

@@ -1,0 +1,21 @@
+"""LDP: the input itself, clipped, plus Laplace noise."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from pydantic import Field
+
+from attrveil.encoders.encoder import Encoder
+from attrveil.encoders.stages import LaplaceNoise
+from attrveil.methods.shared.base import Method, Task
+from attrveil.methods.shared.frozen import encoders_for
+
+
+class Ldp(Method):
+    noise: float = Field(0.5, gt=0, description="Scale of the noise on each standardised input")
+    clip: float = Field(3, gt=0, description="Inputs are clipped to ±clip first")
+
+    def fit(self, task: Task, seeds: Sequence[int]) -> list[Encoder]:
+        l1_sensitivity = 2 * self.clip * task.train.x[0].size
+        encoders = encoders_for(task, seeds, LaplaceNoise(self.clip, self.noise), deep=True)
+        return [replace(e, facts={"epsilon": l1_sensitivity / self.noise}) for e in encoders]

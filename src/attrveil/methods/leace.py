@@ -1,0 +1,23 @@
+"""LEACE (Belrose et al. 2023): the least change to the input that defeats every linear attacker."""
+
+import warnings
+from collections.abc import Sequence
+
+import torch
+
+from attrveil.data.dataset import indicators
+from attrveil.encoders.encoder import Encoder
+from attrveil.encoders.stages import Affine, flatten
+from attrveil.methods.shared.base import Method, Task
+from attrveil.methods.shared.frozen import encoders_for
+
+
+class Leace(Method):
+    def fit(self, task: Task, seeds: Sequence[int]) -> list[Encoder]:
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):
+            from concept_erasure import LeaceEraser  # warns of torch.jit on import
+
+        x = torch.tensor(flatten(task.train.x), dtype=torch.float64)
+        eraser = LeaceEraser.fit(x, torch.tensor(indicators(task.train.a, task.classes)))
+        weight, mean = eraser.P.T.numpy(), eraser.bias.numpy()
+        return encoders_for(task, seeds, Affine(weight, mean - mean @ weight), deep=True)

@@ -1,0 +1,54 @@
+"""Cross-fitted models of the target and the attribute, and the cells that their scores define."""
+
+import logging
+
+import numpy as np
+
+from attrveil.encoders.cells import Clusters, FoldCells, Grid, Partition
+from attrveil.encoders.stages import flatten
+from attrveil.evaluation.boosting import boost, class_probabilities
+from attrveil.methods.shared.base import Task
+from attrveil.methods.shared.clustering import k_means
+from attrveil.randomness import draw_seed
+
+log = logging.getLogger(__name__)
+
+BANDS, PLACES = 24, 10
+TREES = {"learning_rate": 0.15, "num_leaves": 16, "lambda_l2": 1.0}
+
+
+def fit_cells(
+    task: Task, folds: int, rng: np.random.Generator
+) -> tuple[FoldCells, np.ndarray, np.ndarray, np.ndarray]:
+    """The fitted stage, then the training rows' out-of-fold P(y|x), P(a|x) and cell."""
+    (x, *labels), (check_x, *check_labels) = task.train.map(flatten), task.validation.map(flatten)
+    scores = [np.empty((len(x), classes)) for classes in (task.targets, task.classes)]
+    fold_of = rng.permutation(len(x)) % folds
+    models = []
+    for fold in range(folds):
+        log.info("fold %d/%d", fold + 1, folds)
+        held, pair = fold_of == fold, []
+        for label, check, score in zip(labels, check_labels, scores, strict=True):
+            train, classes = (x[~held], label[~held]), score.shape[1]
+            booster = boost(train, (check_x, check), classes, draw_seed(rng), patience=15, **TREES)
+            score[held] = class_probabilities(booster, x[held])
+            pair.append(booster.model_to_string())
+        models.append((pair[0], pair[1]))
+    target, attribute = scores
+    partition = _partition(target, attribute, rng)
+    return FoldCells(tuple(models), partition), target, attribute, partition.cells(*scores)
+
+
+def _partition(target: np.ndarray, attribute: np.ndarray, rng: np.random.Generator) -> Partition:
+    if not target.shape[1] == attribute.shape[1] == 2:
+        count = max(BANDS * PLACES, 2 * (target.shape[1] + attribute.shape[1]))
+        return Clusters(k_means(Clusters.points(target, attribute), count, rng))
+
+    def quantiles(values: np.ndarray, parts: int) -> np.ndarray:
+        return np.quantile(values if len(values) else [0], np.arange(1, parts) / parts)
+
+    # An edge at one half lets an unconstrained channel make exactly the model's own decisions.
+    edges = np.unique([*quantiles(target[:, 1], BANDS), 0.5])
+    bands = np.searchsorted(edges, target[:, 1])
+    cuts = [quantiles(attribute[bands == band, 1], PLACES) for band in range(len(edges) + 1)]
+    return Grid(edges, np.array(cuts))

@@ -1,0 +1,38 @@
+"""Methods that release a linear projection found in closed form."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from pydantic import Field
+
+from attrveil.data.dataset import indicators, mean_and_scale
+from attrveil.encoders.encoder import Encoder
+from attrveil.encoders.stages import Affine, flatten
+from attrveil.methods.shared.base import Method, Task
+from attrveil.methods.shared.frozen import encoders_for
+
+
+class LinearFilter(Method):
+    uses_gpu = False
+
+    components: int = Field(64, ge=1, description="Width of the release")
+
+    def directions(self, x: np.ndarray, y: np.ndarray, a: np.ndarray) -> np.ndarray:
+        """Up to `components` columns to project on, from centred x and one-hot y and a."""
+        raise NotImplementedError
+
+    def fit(self, task: Task, seeds: Sequence[int]) -> list[Encoder]:
+        x = flatten(task.train.x).astype(np.float64)
+        mean = x.mean(axis=0)
+        x -= mean
+        y, a = indicators(task.train.y, task.targets), indicators(task.train.a, task.classes)
+        directions = self.directions(x, y, a)
+        # Unit variance changes no information, and lets one learning rate serve every filter.
+        weight = directions / mean_and_scale(x @ directions)[1]
+        return encoders_for(task, seeds, Affine(weight, -mean @ weight), deep=False)
+
+
+def principal_axes(x: np.ndarray, count: int) -> np.ndarray:
+    """Up to `count` directions in which centred `x` varies, by falling variance."""
+    variances, axes = np.linalg.eigh(x.T @ x)
+    return axes[:, variances > 1e-10 * variances[-1]][:, ::-1][:, :count]

@@ -1,0 +1,133 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.stats import binom
+from sklearn.metrics import roc_auc_score
+from sklearn.tree import DecisionTreeClassifier
+from synthetic import dataset_of, make_dataset, make_task
+
+from attrveil.data import adult
+from attrveil.data.dataset import Split
+from attrveil.encoders.assessment import assess
+from attrveil.encoders.releases import Codes
+from attrveil.evaluation import certificates
+from attrveil.evaluation.measures import certificates as certified_columns
+from attrveil.methods import channel
+from attrveil.methods.channel import Channel, best_channel
+from attrveil.methods.fare import Fare
+from attrveil.methods.shared.fair_tree import Grower
+from attrveil.methods.shared.finishing import within_budgets
+from attrveil.randomness import stream
+
+TRIALS = 400
+ALLOWED = binom.ppf(0.999, TRIALS, 0.05)
+
+
+def worst_advantage(probabilities, a):
+    return max(
+        np.abs(probabilities[a == c].mean(axis=0) - probabilities[a != c].mean(axis=0)).sum() / 2
+        for c in np.unique(a)
+    )
+
+
+def misses(targets, classes, codes):
+    """Fit once, then certify and mix on many samples of a population that is known in full."""
+    data = make_dataset(rows=8000, targets=targets, classes=classes)
+    # Promising the fit far more rows than it gets makes mixing the rule.
+    task = replace(make_task(data), test_rows=10**8)
+    [encoder] = Channel(max_advantage=0.12, codes=codes, folds=2).fit(task, [0])
+    [release] = encoder.releases.values()
+    people = Split(encoder.features(data.test.x, stream(0)), data.test.y, data.test.a)
+    unmixed, rng = release.unmixed(people.x, stream(0)), stream(1)
+
+    failures, mixings = np.zeros(2, int), []
+    for seed in range(TRIALS):
+        sample = people.take(rng.integers(len(people.a), size=1500))
+        [mixed] = within_budgets(
+            replace(encoder, trunk=()), sample, classes, seed
+        ).releases.values()
+        claim = certified_columns(
+            mixed.unmixed(sample.x, rng), mixed.mixing, replace(data, test=sample), seed
+        )
+        assert claim["certified_advantage"] <= 0.12
+        truth = (1 - mixed.mixing) * unmixed
+        truth[:, mixed.shares.argmax()] += mixed.mixing
+        accuracy = (np.eye(classes)[people.a].T @ truth).max(axis=0).sum() / len(people.a)
+        failures += [
+            worst_advantage(truth, people.a) > claim["certified_advantage"],
+            accuracy > claim["certified_accuracy"],
+        ]
+        mixings.append(mixed.mixing)
+    assert np.mean(np.array(mixings) > 0) > 0.1
+    return failures
+
+
+@pytest.mark.parametrize(("targets", "classes", "codes"), [(2, 2, None), (2, 2, 8), (3, 4, None)])
+def test_the_whole_method_keeps_its_promise(targets, classes, codes):
+    assert misses(targets, classes, codes).max() <= ALLOWED
+
+
+def test_without_the_slack_it_does_not(monkeypatch):
+    monkeypatch.setattr(certificates, "slack", lambda rows, delta: 0)
+    assert misses(2, 2, None)[0] > 2 * ALLOWED
+
+
+def test_mixing_scales_the_advantage_and_keeps_predictions_calibrated():
+    y = np.repeat([0, 1], [60000, 40000])
+    cells = y[:, None]
+    exact = Codes.calibrated(channel.Table(np.eye(2)), cells, np.eye(2)[y])
+    mixed = replace(exact, max_advantage=0.25).within_budget(1.0)
+    z = mixed.draw(cells, stream(0))
+    assert worst_advantage(np.eye(2)[z], y) == pytest.approx(0.25, abs=0.01)
+    predicted = mixed.predict(np.arange(2), stream(0))[:, 1]
+    assert predicted == pytest.approx([y[z == 0].mean(), y[z == 1].mean()], abs=0.01)
+
+
+def test_the_programme_finds_a_known_optimum():
+    # Target and attribute are the same bit, so accuracy is (1 + advantage) / 2 at best.
+    loss, counts = np.array([[0, 0.5], [0.5, 0]]), np.eye(2) * 100
+    table = best_channel(loss, counts, np.array([0.3, 0.3]))
+    assert (loss * table).sum() == pytest.approx(0.35)
+    assert worst_advantage(table, np.arange(2)) == pytest.approx(0.3)
+
+
+@pytest.mark.parametrize(("targets", "classes", "codes"), [(2, 2, None), (3, 3, None), (3, 2, 6)])
+def test_a_larger_budget_buys_accuracy(targets, classes, codes):
+    data = make_dataset(rows=12000, targets=targets, classes=classes)
+    [fitted] = Channel(max_advantage=[0.1, 0.5], codes=codes, folds=2).fit(make_task(data), [0])
+    tight, loose = assess(within_budgets(fitted, data.test, classes, 0), data, 0)
+    assert (
+        tight["attack_advantage"] < tight["certified_advantage"] <= 0.1 < loose["attack_advantage"]
+    )
+    assert 0.8 < tight["task_accuracy"] < loose["task_accuracy"]
+
+
+def test_a_graded_score_on_adult_ranks_well_within_its_budget(raw_adult):
+    data = adult.prepare(raw_adult, "gender")
+    [fitted] = Channel(max_advantage=0.06, codes=8).fit(make_task(data), [0])
+    [row] = assess(within_budgets(fitted, data.test, 2, 0), data, 0)
+    assert (row["codes"], row["certified_advantage"] <= 0.06) == (8, True)
+    assert row["task_auc"] >= 0.875
+
+
+def test_fares_tree_without_fairness_is_an_ordinary_gini_tree():
+    data = make_dataset().map(lambda x: x.round(1))
+    ours = Grower(make_task(data)).grow(gamma=0, max_leaves=6, min_rows=20).codes(data.train.x)
+    stock = DecisionTreeClassifier(max_leaf_nodes=6, min_samples_leaf=20, random_state=0)
+    theirs = stock.fit(data.train.x, data.train.y).apply(data.train.x)
+    assert len(set(ours)) == len(set(theirs)) == len(set(zip(ours, theirs, strict=True))) == 6
+
+
+def test_fare_groups_categories_and_avoids_the_revealing_column():
+    rng = np.random.default_rng(0)
+    level, a = rng.integers(6, size=20000), rng.integers(2, size=20000)
+    y = (rng.random(20000) < 0.1 + 0.4 * (level % 2) + 0.3 * a).astype(int)
+    x = np.column_stack([np.eye(6)[level] - 1 / 6, a]).astype(np.float32)
+    data = replace(dataset_of(x, y, a), categories=[list(range(6))])
+    halves = Grower(make_task(data)).grow(gamma=0.5, max_leaves=2, min_rows=20).codes(x)
+    assert roc_auc_score(level % 2, halves) in (0, 1)
+    tight, loose = assess(Fare(max_advantage=[0.1, 1]).fit(make_task(data), [0])[0], data, 0)
+    assert tight["certified_advantage"] < 0.1
+    assert tight["task_accuracy"] > 0.65
+    assert loose["task_accuracy"] >= tight["task_accuracy"] - 0.01
