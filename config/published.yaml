@@ -1,0 +1,62 @@
+# Published figures. None of these was computed here.
+version: 1
+source: >-
+  Han Zhao, Jianfeng Chi, Yuan Tian and Geoffrey J. Gordon, "Trade-offs and Guarantees of
+  Adversarial Representation Learning for Information Obfuscation", NeurIPS 2020
+
+distributions:
+  - {number: 1, dataset: adult, sensitive: gender, counts: [[20988, 9539], [13026, 1669]]}
+  - {number: 2, dataset: adult, sensitive: age, counts: [[18042, 2473], [15972, 8735]]}
+  - {number: 3, dataset: adult, sensitive: education, counts: [[20447, 4248], [13567, 6960]]}
+
+table_6:
+  conditions:
+    dataset: adult
+    max_rows: null
+    hidden: [64, 64]
+    training:
+      epochs: 40
+      batch_size: 128
+      optimiser: sgd
+      learning_rate: 0.001
+      momentum: 0.9
+      weight_decay: 0
+      decay_every: null
+  lambdas: [0, 0.1, 1, 5]
+  sweeps: # [mean, standard deviation] over ten seeds, at each λ
+    - sensitive: gender
+      method: alt-up
+      task_accuracy: [[0.8501, 0.0010], [0.8496, 0.0013], [0.8483, 0.0010], [0.8456, 0.0014]]
+      own_adversary_accuracy: [[0.7408, 0.0096], [0.6682, 0.0026], [0.6627, 0.0021], [0.6737, 0.0005]]
+    - sensitive: gender
+      method: grl
+      task_accuracy: [[0.8501, 0.0010], [0.8465, 0.0017], [0.8449, 0.0010], [0.8387, 0.0019]]
+      own_adversary_accuracy: [[0.7408, 0.0096], [0.6677, 0.0060], [0.6677, 0.0039], [0.6764, 0.0054]]
+    - sensitive: gender
+      method: max-ent
+      task_accuracy: [[0.8501, 0.0010], [0.8450, 0.0038], [0.8411, 0.0055], [0.7891, 0.0449]]
+      own_adversary_accuracy: [[0.7408, 0.0096], [0.6928, 0.0084], [0.6897, 0.0038], [0.5695, 0.1679]]
+    - sensitive: age
+      method: alt-up
+      task_accuracy: [[0.8467, 0.0011], [0.8468, 0.0009], [0.8472, 0.0011], [0.8451, 0.0008]]
+      own_adversary_accuracy: [[0.7190, 0.010], [0.6516, 0.0038], [0.5422, 0.0133], [0.5573, 0.0438]]
+    - sensitive: age
+      method: grl
+      task_accuracy: [[0.8467, 0.0011], [0.8444, 0.0009], [0.8445, 0.0012], [0.8422, 0.0013]]
+      own_adversary_accuracy: [[0.7190, 0.010], [0.6486, 0.0067], [0.5361, 0.0134], [0.5381, 0.0133]]
+    - sensitive: age
+      method: max-ent
+      task_accuracy: [[0.8467, 0.0011], [0.8379, 0.0056], [0.8194, 0.0345], [0.7795, 0.0406]]
+      own_adversary_accuracy: [[0.7190, 0.0100], [0.6633, 0.0669], [0.6201, 0.0820], [0.5400, 0.0316]]
+    - sensitive: education
+      method: alt-up
+      task_accuracy: [[0.8494, 0.0008], [0.8498, 0.0004], [0.8497, 0.0012], [0.8494, 0.0015]]
+      own_adversary_accuracy: [[0.7088, 0.0080], [0.6062, 0.0108], [0.6044, 0.0145], [0.5462, 0.0358]]
+    - sensitive: education
+      method: grl
+      task_accuracy: [[0.8494, 0.0008], [0.8525, 0.0010], [0.8518, 0.0007], [0.8500, 0.0013]]
+      own_adversary_accuracy: [[0.7088, 0.0080], [0.6082, 0.0119], [0.6015, 0.0154], [0.5528, 0.0260]]
+    - sensitive: education
+      method: max-ent
+      task_accuracy: [[0.8494, 0.0008], [0.8365, 0.0033], [0.8253, 0.0376], [0.8087, 0.0468]]
+      own_adversary_accuracy: [[0.7088, 0.0080], [0.5790, 0.0383], [0.5484, 0.0001], [0.5386, 0.0305]]

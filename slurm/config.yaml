@@ -1,0 +1,9 @@
+# Account, partition and GPU type are set under `cluster:` in config/config.yaml.
+executor: slurm
+jobs: 100
+retries: 2 # each with twice the memory and time, resuming from the last checkpoint
+keep-going: true
+latency-wait: 60
+slurm-status-command: squeue # sacct hangs on clusters without accounting
+slurm-init-seconds-before-status-checks: 10
+slurm-no-account: true # stops the guessing; a configured account is still used

@@ -1,0 +1,1 @@
+"""Config, output keys, and the steps that the Snakemake rules call."""

@@ -1,0 +1,114 @@
+"""The keys of config/config.yaml, of presets and of experiments."""
+
+from itertools import product
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_origin
+
+from pydantic import Field, field_validator
+
+from attrveil.data import sources
+from attrveil.errors import unknown
+from attrveil.methods.shared.base import Method
+from attrveil.settings import Settings
+from attrveil.training.schedule import Schedule
+
+
+class File(Settings):
+    version: Literal[1] = Field(1, description="Format of this file")
+
+
+class Cluster(Settings):
+    model_config = Settings.model_config | {"coerce_numbers_to_str": True}
+
+    account: str | None = Field(None, description="Slurm account")
+    partition: str | None = Field(None, description="Partition; Slurm's default if unset")
+    gpu_partition: str | None = Field(None, description="Partition for jobs that ask for a GPU")
+    gpu_model: str | None = Field(None, description="GPU type, such as `a100`")
+
+
+class Config(File):
+    preset: str = Field("quick", description="A file in `config/presets/`")
+    seeds: int | None = Field(None, ge=1, description="Replaces the preset's number of seeds")
+    data_dir: Path | None = Field(None, description="Folder with your own copies of the data")
+    download: bool = Field(False, description="Fetch Adult from UCI, not from the package")
+    gpu: bool = Field(True, description="`false`: never ask for or use a GPU")
+    cluster: Cluster = Field(Cluster(), description="Where Slurm jobs go")
+
+    @field_validator("data_dir")
+    @classmethod
+    def _must_be_a_folder(cls, path: Path | None) -> Path | None:
+        if path and not path.expanduser().is_dir():
+            raise ValueError(f"{path} is not a folder")
+        return path and path.expanduser()
+
+
+class Tolerance(Settings):
+    task_accuracy: float = Field(0.012, gt=0, description="For the target")
+    own_adversary_accuracy: float = Field(0.03, gt=0, description="For the paper's adversary")
+
+
+class Preset(File):
+    description: str = Field("", description="Shown at the top of the report")
+    seeds: int = Field(ge=1, description="Every run is repeated with seeds 0, 1, ...")
+    tolerance: Tolerance = Field(
+        Tolerance(), description="How near a published number counts as reproduced"
+    )
+    experiments: dict[str, dict[str, Any]] = Field(
+        min_length=1, description="By name: `use` an experiment file, and override any of its keys"
+    )
+
+
+class Needs(Settings):
+    threads: int = Field(1, ge=1, description="Cores of a job")
+    mem_mb: int = Field(3000, ge=1, description="Memory of a job's first attempt")
+    minutes: int = Field(30, ge=1, description="Time limit of a job's first attempt")
+
+
+class Resources(Settings):
+    seeds_per_job: int = Field(10, ge=1, description="Seeds that train side by side")
+    gpu: bool = Field(True, description="Whether the neural methods ask for a GPU")
+    train: Needs = Field(Needs(), description="For training jobs")
+    attack: Needs = Field(Needs(), description="For preprocessing and attack jobs")
+
+
+class Experiment(File):
+    dataset: str = Field(description="`adult`")
+    sensitive: str = Field(description="The attribute to hide: `gender`, `age` or `education`")
+    max_rows: int | None = Field(
+        None, ge=100, description="Scale down to this many rows in each split"
+    )
+    hidden: tuple[Annotated[int, Field(ge=1)], ...] = Field(
+        (64, 64), min_length=1, description="Widths of the feature network's layers"
+    )
+    training: Schedule = Field(Schedule(), description="For every network of a method")
+    quantised_codes: int = Field(
+        16, ge=2, le=256, description="Codes in the quantised version of a release"
+    )
+    methods: dict[str, dict[str, Any] | None] = Field(
+        min_length=1, description="By name, with their settings. A list is swept"
+    )
+    only: tuple[str, ...] | None = Field(
+        None, min_length=1, description="Run just these of `methods`"
+    )
+    resources: Resources = Field(Resources(), description="Changes no result")
+
+    @field_validator("dataset")
+    @classmethod
+    def _must_be_known(cls, name: str) -> str:
+        if name not in sources.NAMES:
+            raise unknown("dataset", name, sources.NAMES)
+        return name
+
+
+def sweep(method: type[Method], given: dict[str, Any]) -> list[dict[str, Any]]:
+    """Every combination of the listed values, except in settings that themselves take a list."""
+    whole = {
+        field.alias or name
+        for name, field in method.model_fields.items()
+        if get_origin(field.annotation) in (tuple, list)
+    }
+    choices = [
+        value if isinstance(value, list) and value and key not in whole else [value]
+        for key, value in given.items()
+    ]
+    return [dict(zip(given, values, strict=True)) for values in product(*choices)]

@@ -1,0 +1,23 @@
+"""Where results lie, relative to the study's folder."""
+
+from pathlib import Path
+
+CONFIG = Path("config")
+RESULTS = Path("results")
+RAW = RESULTS / "data" / "raw"
+DATASETS = RESULTS / "data" / "prepared"
+MODELS = RESULTS / "models"
+ATTACKS = RESULTS / "attacks"
+CHECKPOINTS = RESULTS / "checkpoints"
+AGGREGATES = RESULTS / "aggregates"
+REPORTS = Path("reports")
+
+FORMAT_VERSION = 1  # of the JSON files that the steps write
+
+
+def seed_folder(model: str, seed: int) -> Path:
+    return Path(model) / f"seed-{seed}"
+
+
+def seed_file(attack: str, seed: int) -> Path:
+    return Path(attack) / f"seed-{seed}.json"

@@ -1,0 +1,185 @@
+"""From config to the jobs of a preset and the keyed paths of their outputs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from attrveil.data.sources import find_source
+from attrveil.errors import InputError, unknown
+from attrveil.methods.shared.base import Method
+from attrveil.methods.shared.registry import find_method
+from attrveil.pipeline import layout
+from attrveil.pipeline.config import Config, Experiment, Preset, sweep
+from attrveil.pipeline.job import Job, digest
+from attrveil.pipeline.reading import find_yaml, located, merged, read_yaml
+from attrveil.report.published import Published
+
+TEMPLATES = Path(__file__).parents[1] / "report" / "templates"
+
+
+@dataclass(frozen=True)
+class Output:
+    job: Job
+    parent: Path
+    name: str
+
+    @property
+    def stem(self) -> str:
+        return f"{self.name}-{self.job.key}"
+
+    @property
+    def path(self) -> str:
+        return (self.parent / self.stem).as_posix()
+
+
+@dataclass(frozen=True)
+class Run:
+    """One setting of one method in one experiment, for all seeds."""
+
+    experiment_name: str
+    experiment: Experiment
+    method_name: str
+    method: Method
+    setting: str
+
+    @cached_property
+    def raw(self) -> Output:
+        dataset = self.experiment.dataset
+        job = Job("download", {"dataset": dataset}, [find_source(dataset).__name__])
+        return Output(job, layout.RAW, dataset)
+
+    @cached_property
+    def data(self) -> Output:
+        e = self.experiment
+        settings = e.model_dump(include={"dataset", "sensitive", "max_rows"})
+        job = Job("preprocess", settings | {"raw": self.raw.path})
+        return Output(job, layout.DATASETS, f"{e.dataset}-{e.sensitive}")
+
+    @cached_property
+    def model(self) -> Output:
+        kind = type(self.method)
+        settings = {
+            "data": self.data.path,
+            "method": f"{kind.__module__}:{kind.__qualname__}",
+            "settings": self.method.model_dump(mode="json", by_alias=True),
+            **self.experiment.model_dump(include={"hidden", "training", "quantised_codes"}),
+        }
+        name = f"{self.data.name}-{self.method_name.rpartition(':')[2]}"
+        return Output(Job("train", settings, [kind.__module__]), layout.MODELS, name)
+
+    @cached_property
+    def attack(self) -> Output:
+        settings = {"data": self.data.path, "model": self.model.path}
+        job = Job("attack", settings | {"method": self.model.job.settings["method"]})
+        return Output(job, layout.ATTACKS, self.model.name)
+
+    @property
+    def title(self) -> str:
+        return f"{self.experiment_name} {self.method_name} {self.setting}".strip()
+
+    def columns(self) -> dict[str, Any]:
+        """What names this run in results.csv."""
+        return {
+            "experiment": self.experiment_name,
+            "dataset": self.experiment.dataset,
+            "sensitive": self.experiment.sensitive,
+            "method": self.method_name,
+            "setting": self.setting,
+            "lambda": self.model.job.settings["settings"].get("lambda"),
+        }
+
+
+class Plan:
+    """Reads and checks all of a preset's config, so that no job starts on a mistake."""
+
+    def __init__(self, overrides: dict[str, Any]) -> None:
+        path = layout.CONFIG / "config.yaml"
+        given = merged(read_yaml(path), overrides)
+        with located(f"{path} or --config"):
+            self.config = Config.model_validate(given)
+            path = find_yaml(layout.CONFIG / "presets", self.config.preset, "preset")
+        given = read_yaml(path)
+        with located(path):
+            self.preset = Preset.model_validate(given)
+        self.seeds = list(range(self.config.seeds or self.preset.seeds))
+
+        self.experiments: dict[str, Experiment] = {}
+        self.runs: list[Run] = []
+        for name, entry in self.preset.experiments.items():
+            changes, place = dict(entry), f"{path}, experiment {name}"
+            if "use" in changes:
+                with located(place):
+                    used = find_yaml(
+                        layout.CONFIG / "experiments", changes.pop("use"), "experiment"
+                    )
+                changes, place = merged(read_yaml(used), changes), f"{place} (or {used})"
+            with located(place):
+                self.experiments[name] = Experiment.model_validate(changes)
+                self.runs += _runs(name, self.experiments[name])
+
+        given = read_yaml(path := layout.CONFIG / "published.yaml")
+        with located(path):
+            self.published = Published.model_validate(given)
+
+    @cached_property
+    def aggregate(self) -> Output:
+        datasets = {run.experiment_name: run.data.path for run in self.runs}
+        settings = {
+            "runs": [[run.columns(), run.attack.path] for run in self.runs],
+            "seeds": self.seeds,
+            "datasets": list(datasets.items()),
+        }
+        return Output(Job("aggregate", settings), layout.AGGREGATES, self.config.preset)
+
+    @cached_property
+    def report(self) -> Job:
+        study = {
+            "preset": self.config.preset,
+            "description": self.preset.description,
+            "seeds": len(self.seeds),
+            "tolerance": self.preset.tolerance.model_dump(),
+            "experiments": {
+                name: experiment.model_dump(mode="json", exclude={"resources", "version"})
+                for name, experiment in self.experiments.items()
+            },
+        }
+        settings = {
+            "aggregate": f"{self.aggregate.path}.json",
+            "study": study,
+            "published": self.published.model_dump(mode="json"),
+            "templates": digest([p.read_text("utf-8") for p in sorted(TEMPLATES.glob("*.*"))]),
+        }
+        return Job("report", settings)
+
+
+def _runs(name: str, experiment: Experiment) -> Iterator[Run]:
+    attributes = find_source(experiment.dataset).LABELS
+    if experiment.sensitive not in attributes:
+        raise unknown("sensitive attribute", experiment.sensitive, attributes)
+    for method_name in experiment.only or ():
+        if method_name not in experiment.methods:
+            raise unknown("method in `only`", method_name, experiment.methods)
+
+    for method_name, given in experiment.methods.items():
+        if experiment.only and method_name not in experiment.only:
+            continue
+        kind = find_method(method_name)
+        with located(f"methods.{method_name}"):
+            if objection := kind.objection(attributes[experiment.sensitive]):
+                raise InputError(objection)
+            methods = [kind.model_validate(settings) for settings in sweep(kind, given or {})]
+        for index, method in enumerate(methods):
+            if method not in methods[:index]:
+                yield Run(name, experiment, method_name, method, _label(method))
+
+
+def _label(method: Method) -> str:
+    """The settings that config spells out. Lists, such as budgets, name releases instead."""
+    values = method.model_dump(by_alias=True, exclude_unset=True)
+    return " ".join(
+        f"{key}={value:g}" if isinstance(value, float) else f"{key}={value}"
+        for key, value in values.items()
+        if value is not None and not isinstance(value, tuple | list)
+    )

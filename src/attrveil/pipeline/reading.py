@@ -1,0 +1,83 @@
+"""Reading config files, with errors that say where and what."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from attrveil.errors import InputError, unknown
+
+
+class _Loader(yaml.SafeLoader):
+    """Refuses a repeated key, of which YAML would silently keep the last."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                problem = f"the key '{key.value}' appears twice"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        raw = path.read_bytes()
+        wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        content = yaml.load(raw.decode("utf-16" if wide else "utf-8-sig"), _Loader)
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: save it as UTF-8 ({error})") from error
+    except (OSError, yaml.YAMLError) as error:
+        raise InputError(f"{path}: {error}") from error
+    if not isinstance(content, dict):
+        raise InputError(f"{path}: expected lines of the form `key: value`")
+    return content
+
+
+def names_in(folder: Path) -> list[str]:
+    return sorted(path.stem for path in folder.glob("[!.]*.yaml"))
+
+
+def find_yaml(folder: Path, name: object, what: str) -> Path:
+    if name not in names_in(folder):
+        raise unknown(what, name, names_in(folder))
+    return folder / f"{name}.yaml"
+
+
+def merged(base: dict[str, Any], override: dict[str, Any]) -> dict[str, Any]:
+    result = dict(base)
+    for key, value in override.items():
+        nested = isinstance(value, dict) and isinstance(base.get(key), dict)
+        result[key] = merged(base[key], value) if nested else value
+    return result
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Prefix any complaint about input with where it was found."""
+    try:
+        yield
+    except ValidationError as error:
+        raise InputError(f"{place}: {'; '.join(map(_describe, error.errors()))}") from None
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def _describe(error: ErrorDetails) -> str:
+    context = error.get("ctx", {})
+    if error["type"] == "value_error":
+        problem = str(context["error"])
+    elif error["type"] == "literal_error" and (names := re.findall("'(.*?)'", context["expected"])):
+        problem = str(unknown("value", error["input"], names))
+    elif error["type"] == "missing":
+        problem = "is required"
+    else:
+        problem = f"{error['msg'].removeprefix('Input ')}, not {error['input']!r}"
+    return f"{'.'.join(map(str, error['loc']))}: {problem}".removeprefix(": ")

@@ -1,0 +1,137 @@
+"""A plan in the terms that the Snakemake rules need: files, messages and resources."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+from attrveil.pipeline import layout
+from attrveil.pipeline.job import Job, digest
+from attrveil.pipeline.plan import Plan
+from attrveil.pipeline.reading import names_in
+from attrveil.storage import MANIFEST
+
+Seeds = tuple[int, ...]
+
+
+class Wiring:
+    def __init__(self, overrides: dict[str, Any]) -> None:
+        self.overrides, self.plan = overrides, Plan(overrides)
+        self.report_folder = layout.REPORTS / self.plan.config.preset
+        # Each wildcard is the last part of a keyed path.
+        self.runs = {
+            output.stem: run
+            for run in self.plan.runs
+            for output in (run.raw, run.data, run.model, run.attack)
+        }
+
+    def blocks(self, output: str) -> dict[Seeds, str]:
+        """For each block of seeds, a pattern matching the models or attacks that have it."""
+        stems: dict[Seeds, list[str]] = {}
+        seeds = self.plan.seeds
+        for stem, run in self.runs.items():
+            if stem == getattr(run, output).stem:
+                size = run.experiment.resources.seeds_per_job
+                for start in range(0, len(seeds), size):
+                    stems.setdefault(tuple(seeds[start : start + size]), []).append(stem)
+        return {block: "|".join(names) for block, names in stems.items()}
+
+    def raw_file(self, stem: str) -> str:
+        return f"{self.runs[stem].raw.path}/source.json"
+
+    def data_file(self, stem: str) -> str:
+        return f"{self.runs[stem].data.path}/dataset.json"
+
+    def model_files(self, stem: str, seeds: Seeds) -> list[str]:
+        return [f"{layout.seed_folder(self.runs[stem].model.path, s)}/{MANIFEST}" for s in seeds]
+
+    def targets(self, stage: str) -> list[str]:
+        """Every file of the preset in the stage "data", "models" or "attacks"."""
+        seeds, files = tuple(self.plan.seeds), []
+        for run in self.plan.runs:
+            files += {
+                "data": [self.raw_file(run.raw.stem), self.data_file(run.data.stem)],
+                "models": self.model_files(run.model.stem, seeds),
+                "attacks": [str(layout.seed_file(run.attack.path, seed)) for seed in seeds],
+            }[stage]
+        return list(dict.fromkeys(files))
+
+    def download(self, stem: str) -> str:
+        raw = self.runs[stem].raw
+        where = self.plan.config.model_dump(mode="json", include={"data_dir", "download"})
+        return raw.job.message(out=raw.path, **where)
+
+    def preprocess(self, stem: str) -> str:
+        return self.runs[stem].data.job.message(out=self.runs[stem].data.path)
+
+    def train(self, stem: str, seeds: Seeds) -> str:
+        model = self.runs[stem].model
+        checkpoints = layout.CHECKPOINTS / model.stem / f"seeds-{seeds[0]}-{seeds[-1]}"
+        return model.job.message(out=model.path, seeds=seeds, checkpoints=str(checkpoints))
+
+    def attack(self, stem: str, seeds: Seeds) -> str:
+        return self.runs[stem].attack.job.message(out=self.runs[stem].attack.path, seeds=seeds)
+
+    def aggregate(self) -> str:
+        return self.plan.aggregate.job.message(out=f"{self.plan.aggregate.path}.json")
+
+    def report(self) -> str:
+        return self.plan.report.message(out=str(self.report_folder), key=self.plan.report.key)
+
+    def prune(self) -> str:
+        return Job("prune", {}).message(overrides=self.overrides)
+
+    def stage_keys(self) -> str:
+        """One digest for each DVC stage, which changes exactly when one of its keys does."""
+        keys = {
+            "data": digest(self.targets("data")),
+            "train": digest(self.targets("models") + self.targets("attacks")),
+            "report": self.plan.report.key,
+        }
+        return Job("keys", keys).message()
+
+    def stamp(self) -> str:
+        """The file whose presence says that the report on disk is the current one."""
+        stamp = self.report_folder / f".stamp-{self.plan.report.key}"
+        try:
+            written = json.loads((self.report_folder / "provenance.json").read_bytes())["key"]
+        except (OSError, ValueError, KeyError):
+            written = None
+        # Git may since have put another report in its place.
+        if written != self.plan.report.key:
+            stamp.unlink(missing_ok=True)
+        return str(stamp)
+
+    def title(self, stem: str, seeds: Seeds) -> str:
+        return f"{self.runs[stem].title}, seeds {seeds[0]} to {seeds[-1]}"
+
+    def threads(self, step: str) -> Callable[[Any], int]:
+        return lambda w: getattr(self.runs[w.run].experiment.resources, step).threads
+
+    def resources(self, step: str) -> dict[str, Callable[[Any, int], int | str | None]]:
+        """`step` is "train" or "attack"."""
+
+        def resource(name: str) -> Callable[[Any, int], int | str | None]:
+            return lambda wildcards, attempt: self._request(wildcards.run, step, attempt)[name]
+
+        return {name: resource(name) for name in self._request(next(iter(self.runs)), step, 1)}
+
+    def _request(self, stem: str, step: str, attempt: int) -> dict[str, int | str | None]:
+        run, config = self.runs[stem], self.plan.config
+        resources, cluster = run.experiment.resources, config.cluster
+        needs, growth = getattr(resources, step), 2 ** (attempt - 1)
+        gpu = step == "train" and config.gpu and resources.gpu and run.method.uses_gpu
+        return {
+            "mem_mb": needs.mem_mb * growth,
+            "runtime": needs.minutes * growth,
+            "gpu": int(gpu),
+            "gpu_model": cluster.gpu_model if gpu else None,
+            "slurm_partition": (cluster.gpu_partition if gpu else None) or cluster.partition,
+            "slurm_account": cluster.account,
+        }
+
+    def farewell(self) -> str:
+        others = [n for n in names_in(layout.CONFIG / "presets") if n != self.plan.config.preset]
+        return (
+            f"The report is {self.report_folder / 'index.html'}\n"
+            f"Other presets: {', '.join(others) or 'none'}. Choose one with --config preset=NAME."
+        )

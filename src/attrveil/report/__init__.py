@@ -1,0 +1,1 @@
+"""Results in; tables, figures and a page out."""

@@ -1,0 +1,27 @@
+for seeds, runs in wiring.blocks("attack").items():
+
+    rule:
+        name:
+            f"attack_seeds_{seeds[0]}_to_{seeds[-1]}"
+        input:
+            ancient(lambda w: wiring.data_file(w.run)),
+            ancient(lambda w, seeds=seeds: wiring.model_files(w.run, seeds)),
+        output:
+            [f"{layout.ATTACKS}/{{run}}/seed-{seed}.json" for seed in seeds],
+        log:
+            f"logs/attack/{{run}}/seeds-{seeds[0]}-{seeds[-1]}.log",
+        wildcard_constraints:
+            run=runs,
+        conda:
+            ENVIRONMENT
+        threads: wiring.threads("attack")
+        resources:
+            **wiring.resources("attack"),
+        params:
+            step=STEP,
+            job=lambda w, seeds=seeds: wiring.attack(w.run, seeds),
+            title=lambda w, seeds=seeds: wiring.title(w.run, seeds),
+        message:
+            "Attacking {params.title}"
+        shell:
+            "{params.step:q} {params.job:q} >{log:q} 2>&1"

@@ -1,0 +1,34 @@
+# Every output's path holds a key of its settings, inputs and code, and every input is ancient():
+# a job runs if and only if its output is missing.
+
+import os
+import sys
+from pathlib import Path
+
+from snakemake.settings.types import DeploymentMethod
+
+import attrveil
+from attrveil.errors import InputError
+from attrveil.pipeline import layout
+from attrveil.pipeline.wiring import Wiring
+
+sys.path.append(os.getcwd())  # for methods given as module:Class
+
+try:
+    wiring = Wiring(config)
+except InputError as error:
+    print(f"Invalid config. {error}", file=sys.stderr, flush=True)
+    os._exit(2)  # Snakemake would bury the message under a traceback
+
+STAMP = wiring.stamp()
+ENVIRONMENT = "../../envs/attrveil.yaml"
+IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+STEP = [
+    "python" if IN_CONDA else sys.executable,
+    os.path.join(workflow.basedir, "workflow", "scripts", "step.py"),
+    attrveil.__file__,
+]
+
+
+wildcard_constraints:
+    run="[^/]+",

@@ -1,0 +1,36 @@
+rule download:
+    localrule: True  # compute nodes are often offline
+    output:
+        f"{layout.RAW}/{{run}}/source.json",
+    log:
+        "logs/download/{run}.log",
+    conda:
+        ENVIRONMENT
+    params:
+        step=STEP,
+        job=lambda w: wiring.download(w.run),
+    message:
+        "Obtaining {wildcards.run}"
+    shell:
+        "{params.step:q} {params.job:q} >{log:q} 2>&1"
+
+
+rule preprocess:
+    input:
+        ancient(lambda w: wiring.raw_file(w.run)),
+    output:
+        f"{layout.DATASETS}/{{run}}/dataset.json",
+    log:
+        "logs/preprocess/{run}.log",
+    conda:
+        ENVIRONMENT
+    threads: wiring.threads("attack")
+    resources:
+        **wiring.resources("attack"),
+    params:
+        step=STEP,
+        job=lambda w: wiring.preprocess(w.run),
+    message:
+        "Preparing {wildcards.run}"
+    shell:
+        "{params.step:q} {params.job:q} >{log:q} 2>&1"

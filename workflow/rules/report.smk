@@ -1,0 +1,47 @@
+REPORT = wiring.report_folder
+
+
+rule aggregate:
+    localrule: True
+    input:
+        ancient(wiring.targets("data")),
+        ancient(wiring.targets("attacks")),
+    output:
+        f"{wiring.plan.aggregate.path}.json",
+    log:
+        f"logs/aggregate/{REPORT.name}.log",
+    conda:
+        ENVIRONMENT
+    params:
+        step=STEP,
+        job=lambda w: wiring.aggregate(),
+    message:
+        "Gathering the results"
+    shell:
+        "{params.step:q} {params.job:q} >{log:q} 2>&1"
+
+
+rule write_report:
+    localrule: True
+    input:
+        ancient(rules.aggregate.output),
+    output:
+        STAMP,
+        report(f"{REPORT}/index.html", caption="../report/page.rst", category="Findings"),
+        report(f"{REPORT}/results.csv", caption="../report/results.rst", category="Findings"),
+        f"{REPORT}/metrics.json",
+        [
+            report(f"{REPORT}/figures/{name}.png", f"../report/{name}.rst", category="Figures")
+            for name in ("figure-1", "figure-2", "privacy-utility", "certified-frontier")
+        ],
+    log:
+        f"logs/report/{REPORT.name}.log",
+    conda:
+        ENVIRONMENT
+    params:
+        step=STEP,
+        job=lambda w: wiring.report(),
+    message:
+        "Writing the report"
+    shell:
+        "{params.step:q} {params.job:q} >{log:q} 2>&1"

@@ -1,0 +1,27 @@
+# A rule's outputs cannot depend on its wildcards, so each block of seeds has a rule.
+for seeds, runs in wiring.blocks("model").items():
+
+    rule:
+        name:
+            f"train_seeds_{seeds[0]}_to_{seeds[-1]}"
+        input:
+            ancient(lambda w: wiring.data_file(w.run)),
+        output:
+            [f"{layout.MODELS}/{{run}}/seed-{seed}/encoder.json" for seed in seeds],
+        log:
+            f"logs/train/{{run}}/seeds-{seeds[0]}-{seeds[-1]}.log",
+        wildcard_constraints:
+            run=runs,
+        conda:
+            ENVIRONMENT
+        threads: wiring.threads("train")
+        resources:
+            **wiring.resources("train"),
+        params:
+            step=STEP,
+            job=lambda w, seeds=seeds: wiring.train(w.run, seeds),
+            title=lambda w, seeds=seeds: wiring.title(w.run, seeds),
+        message:
+            "Training {params.title}"
+        shell:
+            "{params.step:q} {params.job:q} --gpus {resources.gpu} >{log:q} 2>&1"
