@@ -13,8 +13,8 @@ from attrveil.randomness import draw_seed
 
 log = logging.getLogger(__name__)
 
-BANDS, PLACES = 24, 10
-TREES = {"learning_rate": 0.15, "num_leaves": 16, "lambda_l2": 1.0}
+BANDS, PLACES, CLUSTERS = 48, 16, 240
+TREES = {"learning_rate": 0.2, "num_leaves": 8, "min_data_in_leaf": 10, "lambda_l2": 1.0}
 
 
 def fit_cells(
@@ -41,7 +41,7 @@ def fit_cells(
 
 def _partition(target: np.ndarray, attribute: np.ndarray, rng: np.random.Generator) -> Partition:
     if not target.shape[1] == attribute.shape[1] == 2:
-        count = max(BANDS * PLACES, 2 * (target.shape[1] + attribute.shape[1]))
+        count = max(CLUSTERS, 2 * (target.shape[1] + attribute.shape[1]))
         return Clusters(k_means(Clusters.points(target, attribute), count, rng))
 
     def quantiles(values: np.ndarray, parts: int) -> np.ndarray:
