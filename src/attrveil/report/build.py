@@ -1,0 +1,78 @@
+"""Everything in reports/<preset>/, from the aggregated results."""
+
+import base64
+import json
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import pandas as pd
+import yaml
+
+from attrveil.report import bars, reproduction, scatter, summaries
+from attrveil.report.findings import findings
+from attrveil.report.published import Published
+from attrveil.report.results import Results
+from attrveil.report.tables import write_frame
+
+FIGURES = {
+    "figure-1": bars.attacker_errors,
+    "figure-2": bars.joint_errors,
+    "privacy-utility": scatter.privacy_utility,
+    "certified-frontier": scatter.certified_frontier,
+}
+METRICS = ["task_accuracy", "own_adversary_accuracy", "attack_accuracy", "certified_advantage"]
+
+
+def build_report(
+    aggregate: dict[str, Any], study: dict[str, Any], published: Published, folder: Path
+) -> None:
+    results = Results(aggregate["rows"], aggregate["datasets"], study)
+    folder.mkdir(parents=True, exist_ok=True)
+    write_frame(results.rows, folder / "results.csv")
+    write_frame(results.groups, folder / "groups.csv")
+    write_frame(results.attackers, folder / "attackers.csv")
+    (folder / "metrics.json").write_text(json.dumps(_metrics(results), indent=1) + "\n")
+
+    comparisons = list(reproduction.comparisons(results, published))
+    distributions = reproduction.distributions(results, published)
+    tables = {f"table-{number}": table for number, table in distributions.items()}
+    tables["table-6"] = reproduction.table_6(results, published)
+    tables["table-6-compared"] = reproduction.comparison_table(comparisons)
+    for name, table in tables.items():
+        table.write(folder / "tables" / name)
+
+    images = {}
+    for name, draw in FIGURES.items():
+        draw(results, folder / "figures" / name)
+        images[name] = base64.b64encode((folder / "figures" / f"{name}.png").read_bytes()).decode()
+
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    page = templates.get_template("index.html").render(
+        results=results,
+        findings=findings(results, comparisons),
+        compared=tables["table-6-compared"],
+        distributions=distributions.values(),
+        summaries=summaries,
+        images=images,
+        source=published.source,
+        provenance=aggregate["provenance"],
+        config=yaml.safe_dump(study, sort_keys=False, default_flow_style=None, allow_unicode=True),
+    )
+    (folder / "index.html").write_text(page, encoding="utf-8")
+
+
+def _metrics(results: Results) -> dict[str, Any]:
+    """Means over seeds, for `dvc metrics`."""
+    metrics: dict[str, Any] = {"format_version": 1}
+    for _, row in results.means.iterrows():
+        name = " ".join(filter(None, row[["method", "setting", "release"]]))
+        values = {metric: round(row[metric], 4) for metric in METRICS if pd.notna(row[metric])}
+        metrics.setdefault(row["experiment"], {})[name] = values
+    return metrics

@@ -1,0 +1,164 @@
+"""What the results say, in plain words. Every claim is conditional on the numbers."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import pandas as pd
+
+from attrveil.report.reproduction import MEASURES, Comparison
+from attrveil.report.results import ADVERSARIAL, PRIVATE, Results
+from attrveil.report.tables import ceiling
+
+HEADLINE_BUDGET = 0.05
+
+
+class Finding(NamedTuple):
+    claim: str
+    evidence: list[str]
+
+
+def findings(results: Results, comparisons: list[Comparison]) -> list[Finding]:
+    found = [
+        *_fresh_attack(results),
+        *_reproduction(results, comparisons),
+        *_certified(results),
+        *_against_fare(results),
+        *_theorem(results),
+        *_trouble(results),
+    ]
+    return [finding for finding in found if finding.evidence]
+
+
+def _fresh_attack(results: Results) -> Iterator[Finding]:
+    means = results.means[~results.means["finite"]].dropna(subset="attack_accuracy")
+    adversarial = means[means["method"].isin(ADVERSARIAL)]
+    shown = adversarial if len(adversarial) else means
+    evidence = []
+    for name, runs in shown.groupby("experiment", sort=False):
+        usual = runs[(runs["method"] == "grl") & (runs["lambda"] == 1)]
+        run = (usual if len(usual) else runs).iloc[0]
+        evidence.append(
+            f"{results.title(name)}: {run['label']} holds its own adversary to "
+            f"{run['own_adversary_accuracy']:.1%}, where always guessing the larger group gives "
+            f"{run['majority_accuracy']:.1%}. An attacker trained afresh on the same release gets "
+            f"{run['sensitive']} right for {run['attack_accuracy']:.1%} of people "
+            f"(advantage {run['attack_advantage']:.2f}; 0 is blind, 1 is certain)."
+        )
+    floor = shown[["majority_accuracy", "task_only_accuracy"]].max(axis=1)
+    leaks = int((shown["attack_accuracy_low"] > floor).sum())
+    what = "adversarially trained" if len(adversarial) else "continuous"
+    if leaks:
+        claim = (
+            f"{leaks} of {len(shown)} {what} releases do not hide the attribute: anyone who has "
+            "such a release and some labelled examples can read it better than by guessing."
+        )
+    else:
+        claim = f"No fresh attack clearly beat the floors on the {what} releases. That proves no safety."
+    yield Finding(claim, evidence)
+
+
+def _reproduction(results: Results, comparisons: list[Comparison]) -> Iterator[Finding]:
+    cells = [(c, name) for c in comparisons if c.comparable for name in MEASURES]
+    if not cells:
+        reason = "No run has both a published figure and the paper's data, network and schedule."
+        yield Finding("Nothing here counts as a reproduction of Table 6.", [reason])
+        return
+    misses = [(c, name) for c, name in cells if c.verdict(name) == "no"]
+    tolerance = results.study["tolerance"]
+    evidence = [
+        f"That means within {tolerance['task_accuracy']:g} in task accuracy, and within "
+        f"{tolerance['own_adversary_accuracy']:g} in the accuracy of the one-layer adversary that "
+        f"trains beside the encoder, as a mean of {results.study['seeds']} seeds."
+    ]
+    for method in dict.fromkeys(c.ours["method"] for c, _ in misses):
+        listed = "; ".join(
+            f"{c.ours['label']} on {c.ours['sensitive']}, {MEASURES[name].lower()} "
+            f"{c.difference(name):+.3f}"
+            for c, name in misses
+            if c.ours["method"] == method
+        )
+        evidence.append(f"Missed: {listed}.")
+    claim = f"{len(cells) - len(misses)} of {len(cells)} comparisons with Table 6 reproduce it."
+    yield Finding(claim, evidence)
+
+
+def _certified(results: Results) -> Iterator[Finding]:
+    evidence = []
+    for name, means in results.experiments():
+        # Named beforehand: picking the best certificate afterwards would flatter it.
+        chosen = means[
+            (means["method"] == "channel") & (means["release"] == f"budget={HEADLINE_BUDGET}")
+        ]
+        for _, run in chosen.dropna(subset="task_accuracy").head(1).iterrows():
+            counts = pd.DataFrame(results.datasets[name]["counts"])
+            normal = means[(means["method"] == "norm-train") & ~means["finite"]]["task_accuracy"]
+            beside = f"NORM-TRAIN has {normal.mean():.1%} and " if normal.notna().any() else ""
+            evidence.append(
+                f"{results.title(name)}: task accuracy {run['task_accuracy']:.1%} at certified "
+                f"advantage {ceiling(run['certified_advantage'])} ({beside}a constant guess "
+                f"{'has ' * (not beside)}{counts.sum().max() / counts.sum().sum():.1%}). An attacker "
+                "who also knows the true target is not held to that, and reached "
+                f"{run['attack_advantage_given_target']:.2f}."
+            )
+    claim = (
+        f"channel's release is certified: with 95% confidence, no attacker who sees it alone has "
+        f"an advantage above {HEADLINE_BUDGET}."
+    )
+    yield Finding(claim, evidence)
+
+
+def _against_fare(results: Results) -> Iterator[Finding]:
+    rows = results.rows.dropna(subset="certified_advantage")
+    channel = rows[(rows["method"] == "channel") & ~rows["setting"].str.contains("codes=")]
+    pairs = rows[rows["method"] == "fare"].merge(
+        channel, on=["experiment", "seed"], suffixes=("_fare", "")
+    )
+    if pairs.empty:
+        return
+    within = pairs["certified_advantage"] <= pairs["certified_advantage_fare"]
+    pairs["gain"] = (pairs["task_accuracy"] - pairs["task_accuracy_fare"]).where(within)
+    release = ["experiment", "setting_fare", "release_fare"]
+    gains = pairs.groupby([*release, "seed"])["gain"].max().groupby(release).mean()
+    both = rows.dropna(subset="fare_certified_advantage")
+    ours, theirs = both["certified_advantage"], both["fare_certified_advantage"]
+    yield Finding(
+        f"channel is at least as accurate as FARE at {(gains >= 0).sum()} of FARE's {len(gains)} "
+        "certified points.",
+        [
+            "Against each, the best channel release with a certificate at least as strong differs "
+            f"in task accuracy by {gains.min():+.3f} to {gains.max():+.3f}.",
+            f"On the same encoders and rows, our bound is tighter than FARE's in "
+            f"{(ours < theirs).sum()} of {len(both)} runs and looser in {(ours > theirs).sum()}.",
+        ],
+    )
+
+
+def _theorem(results: Results) -> Iterator[Finding]:
+    rows = results.rows
+    runs = rows[rows["certified_advantage"].isna() & ~rows["method"].isin(PRIVATE)]
+    runs = runs.dropna(subset="theorem_3_1")
+    loose, exact = (
+        runs[f"{n}_beaten"].eq(True).sum() for n in ("theorem_3_1", "theorem_3_1_exact")
+    )
+    evidence = (
+        "It needs the true H(A|Z), and is given the own adversary's cross-entropy, which is larger. "
+        f"The fresh attack erred less than it allows in {loose} of {len(runs)} runs, and less than "
+        f"its exact form allows in {exact}."
+    )
+    claim = "The paper's guarantee (Theorem 3.1), as the paper computes it, is only an estimate."
+    yield Finding(claim, [evidence] if len(runs) else [])
+
+
+def _trouble(results: Results) -> Iterator[Finding]:
+    troubled = results.means[results.means["trouble"] != ""]
+    evidence = [
+        f"{results.title(name)}: "
+        + "; ".join(f"{r['label']}, {r['release']} ({r['trouble']})" for _, r in runs.iterrows())
+        + "."
+        for name, runs in troubled.groupby("experiment", sort=False)
+    ]
+    claim = (
+        "Some runs diverged, collapsed to a constant or failed. Those that have figures count in "
+        "every mean."
+    )
+    yield Finding(claim, evidence)

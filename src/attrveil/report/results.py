@@ -1,0 +1,103 @@
+"""A preset's rows of results, and their means over seeds."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+RUN = ["experiment", "dataset", "sensitive", "method", "setting", "lambda", "release"]
+MEASURES = [
+    *("task_accuracy", "task_auc", "joint_error", "own_adversary_accuracy"),
+    *("attack_accuracy", "attack_accuracy_low", "attack_accuracy_high"),
+    *("attack_advantage", "attack_advantage_low", "attack_advantage_high"),
+    *("majority_accuracy", "task_only_accuracy", "attack_advantage_given_target"),
+    *("attack_advantage_given_target_low", "attack_advantage_given_target_high"),
+    *("certified_accuracy", "certified_advantage", "certified_advantage_given_target"),
+    *("fare_certified_advantage", "codes", "mixing", "epsilon", "own_adversary_entropy"),
+    *("theorem_3_1", "theorem_3_1_exact", "js_divergence", "theorem_3_2", "theorem_3_3"),
+]
+REMARKS = [
+    *("theorem_basis", "theorem_3_1_beaten", "theorem_3_1_exact_beaten"),
+    *("attacker", "advantage_attacker", "exposed_class"),
+]
+COLUMNS = [*RUN, "seed", "status", *MEASURES, *REMARKS]
+NESTED = ["groups", "validation_accuracies"]
+
+ADVERSARIAL = ("alt-up", "max-ent", "grl")
+PRIVATE = ("ldp", "dpsgd")  # the paper claims no theorem for these
+
+
+@dataclass(frozen=True)
+class Results:
+    records: list[dict[str, Any]]
+    datasets: dict[str, dict[str, Any]]  # by experiment
+    study: dict[str, Any]
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        """results.csv. What a method reports of its own accord follows the fixed columns."""
+        rows = pd.DataFrame(self.records).drop(columns=NESTED, errors="ignore")
+        rows = rows.reindex(columns=[*COLUMNS, *rows.columns.difference(COLUMNS)])
+        return rows.astype(dict.fromkeys([*MEASURES, "lambda"], float))
+
+    @cached_property
+    def groups(self) -> pd.DataFrame:
+        """The task's errors within each class of the attribute."""
+        rows = [_names(r) | group for r in self.records for group in r.get("groups", [])]
+        rates = ["error", "recall", "false_positive_rate"]
+        columns = [*RUN, "seed", "group", "rows", *rates]
+        return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(rates, float))
+
+    @cached_property
+    def attackers(self) -> pd.DataFrame:
+        rows = [
+            _names(record) | {"attacker": name, "validation_accuracy": accuracy}
+            for record in self.records
+            for name, accuracy in record.get("validation_accuracies", {}).items()
+        ]
+        return pd.DataFrame(rows, columns=[*RUN, "seed", "attacker", "validation_accuracy"])
+
+    @cached_property
+    def means(self) -> pd.DataFrame:
+        """A row for each release: each measure's mean, its spread as `<measure>_sd`, and trouble."""
+        grouped = self.rows.groupby(RUN, sort=False, dropna=False)
+        means = grouped[MEASURES].mean().join(grouped[MEASURES].std().add_suffix("_sd"))
+        means["trouble"] = grouped.apply(_trouble)
+        means = means.reset_index()
+        means["label"] = list(map(label, means["method"], means["setting"]))
+        means["finite"] = means["certified_advantage"].notna()
+        means["budgeted"] = means["release"].str.startswith("budget=")
+        return means
+
+    def experiments(self) -> Iterator[tuple[str, pd.DataFrame]]:
+        yield from self.means.groupby("experiment", sort=False)
+
+    def title(self, experiment: str) -> str:
+        settings = self.study["experiments"][experiment]
+        usual = experiment == f"{settings['dataset']}-{settings['sensitive']}"
+        return f"{settings['dataset'].title() if usual else experiment}, hiding {settings['sensitive']}"
+
+
+def method_name(method: str) -> str:
+    """The papers' methods in the papers' capitals."""
+    return method.rpartition(":")[2] if ":" in method or method == "channel" else method.upper()
+
+
+def label(method: str, setting: str) -> str:
+    return (
+        f"{method_name(method)} {setting.replace('lambda', 'λ').replace('objective=', '')}".strip()
+    )
+
+
+def _names(record: dict[str, Any]) -> dict[str, Any]:
+    return {name: record[name] for name in (*RUN, "seed")}
+
+
+def _trouble(seeds: pd.DataFrame) -> str:
+    counts = seeds.loc[seeds["status"] != "ok", "status"].value_counts()
+    notes = [f"{count} of {len(seeds)} {status}" for status, count in counts.items()]
+    if missing := seeds["task_accuracy"].isna().sum():
+        notes.append(f"{missing} without figures")
+    return ", ".join(notes)

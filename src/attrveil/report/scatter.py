@@ -1,0 +1,83 @@
+"""Task accuracy against leakage, a panel for each experiment."""
+
+from pathlib import Path
+
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+
+from attrveil.report.results import Results, method_name
+from attrveil.report.style import GREY, mark, panels
+
+
+def _points(ax: Axes, means: pd.DataFrame, x: str, filled: bool) -> None:
+    for method, runs in means.dropna(subset=x).groupby("method", sort=False):
+        colour, marker = mark(method)
+        sns.scatterplot(
+            runs,
+            x=x,
+            y="task_accuracy",
+            marker=marker,
+            s=90 if marker == "*" else 34,
+            facecolor=colour if filled else "white",
+            edgecolor="white" if filled else colour,
+            linewidth=0.4 if filled else 0.9,
+            label=method_name(method) if filled else None,
+            legend=False,
+            zorder=4 if filled else 3,
+            ax=ax,
+        )
+
+
+def _hollow_key(ax: Axes, text: str) -> None:
+    ax.plot([], [], "o", markerfacecolor="white", color=GREY, label=text)
+
+
+def privacy_utility(results: Results, stem: Path) -> None:
+    """How far each continuous release moves when a fresh attacker replaces its own adversary."""
+    titles = [results.title(name) for name in results.datasets]
+    with panels(stem, titles, 4.6, share_y=False) as axes:
+        for ax, (_, everything) in zip(axes, results.experiments(), strict=True):
+            means = everything[~everything["finite"]]
+            ends = means["own_adversary_accuracy"], means["attack_accuracy"]
+            ax.hlines(means["task_accuracy"], *ends, "#cccccc", lw=0.7, zorder=2)
+            _points(ax, means, "own_adversary_accuracy", filled=False)
+            _points(ax, means, "attack_accuracy", filled=True)
+            _hollow_key(ax, "Hollow: own adversary")
+            ax.plot([], [], "o", color=GREY, label="Filled: fresh attack")
+            ax.axvline(
+                everything["majority_accuracy"].mean(), color=GREY, ls="--", label="Majority guess"
+            )
+            ax.set(xlabel="Attacker's accuracy (lower is more private)", ylabel="Task accuracy")
+
+
+def certified_frontier(results: Results, stem: Path) -> None:
+    """Certified upper bounds, and attacked lower bounds, on one axis."""
+    titles = [results.title(name) for name in results.datasets]
+    with panels(stem, titles, 4.6, share_y=True) as axes:
+        for ax, (_, means) in zip(axes, results.experiments(), strict=True):
+            for (method, name), runs in means[means["budgeted"]].groupby(
+                ["method", "label"], sort=False
+            ):
+                colour, marker = mark(method)
+                graded = "codes=" in name
+                ax.plot(
+                    *runs.sort_values("certified_advantage")[
+                        ["certified_advantage", "task_accuracy"]
+                    ].T.values,
+                    color=colour,
+                    marker="d" if graded else marker,
+                    markersize=3.5,
+                    ls=":" if graded else "-",
+                    label=f"{name}, certified",
+                    zorder=5,
+                )
+            _points(
+                ax, means[means["finite"] & ~means["budgeted"]], "certified_advantage", filled=False
+            )
+            _points(ax, means[~means["finite"]], "attack_advantage", filled=True)
+            ax.plot([], [], "o", color=GREY, label="Filled: as attacked")
+            _hollow_key(ax, "Hollow: quantised, certified")
+            ax.set(
+                xlabel="Advantage (lower is more private)", ylabel="Task accuracy", xlim=(0, 1.02)
+            )

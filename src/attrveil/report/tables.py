@@ -1,0 +1,91 @@
+"""Tables of text, and their CSV, Markdown and LaTeX forms."""
+
+import csv
+import math
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+LATEX = {
+    **{character: f"\\{character}" for character in "&%$#_{}"},
+    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
+    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}"},
+    **{"±": r"$\pm$", "λ": r"$\lambda$", "–": "--", "−": "$-$"},
+}
+BLANK = "–"
+
+
+@dataclass(frozen=True)
+class Table:
+    caption: str
+    header: list[str]
+    rows: list[list[str]]
+    labels: int = 1  # leading columns that name a row; the rest are figures
+
+    def write(self, stem: Path) -> None:
+        stem.parent.mkdir(parents=True, exist_ok=True)
+        with stem.with_suffix(".csv").open("w", encoding="utf-8", newline="") as file:
+            writer = csv.writer(file, lineterminator="\n")
+            writer.writerows(map(inert, row) for row in [self.header, *self.rows])
+        stem.with_suffix(".md").write_text(self.markdown(), encoding="utf-8")
+        stem.with_suffix(".tex").write_text(self.latex(), encoding="utf-8")
+
+    def markdown(self) -> str:
+        def escape(text: str) -> str:
+            return re.sub(r"([\\|*_`<>\[\]&$])", r"\\\1", text.replace("\n", " "))
+
+        rule = [":--" if column < self.labels else "--:" for column in range(len(self.header))]
+        lines = [map(escape, self.header), rule, *(map(escape, row) for row in self.rows)]
+        return f"{escape(self.caption)}\n\n" + "".join(f"| {' | '.join(r)} |\n" for r in lines)
+
+    def latex(self) -> str:
+        def line(cells: list[str]) -> str:
+            return " & ".join(cell.translate(str.maketrans(LATEX)) for cell in cells)
+
+        columns = "l" * self.labels + "r" * (len(self.header) - self.labels)
+        lines = [
+            r"% Needs \usepackage{booktabs}",
+            r"\begin{table}",
+            r"\centering\small",
+            rf"\caption{{{line([self.caption])}}}",
+            rf"\begin{{tabular}}{{{columns}}}",
+            r"\toprule",
+            rf"{line(self.header)} \\",
+            r"\midrule",
+            *(rf"{line(row)} \\" for row in self.rows),
+            r"\bottomrule",
+            r"\end{tabular}",
+            r"\end{table}",
+        ]
+        return "\n".join(lines) + "\n"
+
+
+def inert(cell: object) -> object:
+    """Keep a spreadsheet from running text as a formula."""
+    formula = isinstance(cell, str) and re.match(r"[=@\t\r]|[+-](?![\d.]+$)", cell)
+    return f"'{cell}" if formula else cell
+
+
+def write_frame(frame: pd.DataFrame, path: Path) -> None:
+    frame.map(inert).to_csv(path, index=False, float_format="%.6g", lineterminator="\n")
+
+
+def number(value: float, digits: int = 3) -> str:
+    return BLANK if math.isnan(value) else f"{round(value, digits) + 0:.{digits}f}"
+
+
+def ceiling(bound: float) -> str:
+    """An upper bound is never rounded down."""
+    return BLANK if math.isnan(bound) else number(math.ceil(bound * 1000 - 1e-6) / 1000)
+
+
+def spread(mean: float, deviation: float, digits: int = 3) -> str:
+    if math.isnan(deviation):
+        return number(mean, digits)
+    return f"{number(mean, digits)} ± {number(deviation, digits)}"
+
+
+def measure(row: pd.Series, name: str, digits: int = 3) -> str:
+    return spread(row[name], row[f"{name}_sd"], digits)
