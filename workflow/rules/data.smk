@@ -1,9 +1,9 @@
 rule download:
-    localrule: True  # compute nodes are often offline
     output:
         f"{layout.RAW}/{{run}}/source.json",
     log:
         "logs/download/{run}.log",
+    localrule: True  # compute nodes are often offline
     conda:
         ENVIRONMENT
     params:

@@ -2,7 +2,6 @@ REPORT = wiring.report_folder
 
 
 rule aggregate:
-    localrule: True
     input:
         ancient(wiring.targets("data")),
         ancient(wiring.targets("attacks")),
@@ -10,6 +9,7 @@ rule aggregate:
         f"{wiring.plan.aggregate.path}.json",
     log:
         f"logs/aggregate/{REPORT.name}.log",
+    localrule: True
     conda:
         ENVIRONMENT
     params:
@@ -22,7 +22,6 @@ rule aggregate:
 
 
 rule write_report:
-    localrule: True
     input:
         ancient(rules.aggregate.output),
     output:
@@ -36,6 +35,7 @@ rule write_report:
         ],
     log:
         f"logs/report/{REPORT.name}.log",
+    localrule: True
     conda:
         ENVIRONMENT
     params:

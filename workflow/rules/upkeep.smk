@@ -1,8 +1,8 @@
+# The digests on which the stages of dvc.yaml depend.
 rule keys:
-    """Write the digests on which the stages of dvc.yaml depend."""
-    localrule: True
     log:
         "logs/keys.log",
+    localrule: True
     conda:
         ENVIRONMENT
     params:
@@ -15,10 +15,9 @@ rule keys:
 
 
 rule prune:
-    """Remove the results that no preset names."""
-    localrule: True
     log:
         "logs/prune.log",
+    localrule: True
     conda:
         ENVIRONMENT
     params:

@@ -1,0 +1,25 @@
+# For `--sdm conda`: what the jobs import, at the versions of constraints.txt.
+# attrveil itself comes from the installation that runs Snakemake.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - concept-erasure==0.2.4
+      - jinja2==3.1.6
+      - lightgbm==4.7.0
+      - matplotlib==3.11.2
+      - numpy==2.4.6
+      - opacus==1.6.0
+      - pandas==3.1.2
+      - pooch==1.9.0
+      - pydantic==2.14.4
+      - pyyaml==6.0.5
+      - requests==2.34.2
+      - safetensors==0.8.0
+      - scikit-learn==1.9.1
+      - scipy==1.17.1
+      - seaborn==0.13.2
+      - torch==2.14.1

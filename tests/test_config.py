@@ -1,0 +1,155 @@
+import re
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from study import Study
+
+from attrveil.data import adult
+from attrveil.data.dataset import Labels
+from attrveil.errors import InputError
+from attrveil.methods.shared.registry import find_method, method_names
+from attrveil.pipeline import config
+from attrveil.pipeline.plan import Plan
+from attrveil.pipeline.wiring import Wiring
+from attrveil.training.schedule import Schedule
+
+DOCS = Path(__file__).parents[1] / "docs"
+
+
+@pytest.fixture
+def study(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return Study.create(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("change", "complaint"),
+    [
+        ({"trainig": {}}, "unknown key 'trainig'; did you mean 'training'"),
+        ({"training": {"epoch": 3}}, "training: unknown key 'epoch'; did you mean 'epochs'"),
+        (
+            {"training": {"epochs": 0}},
+            "training.epochs: should be greater than or equal to 1, not 0",
+        ),
+        ({"training": {"epochs": True}}, "training.epochs: cannot be true"),
+        ({"training": {"learning_rate": "0,01"}}, "learning_rate: should be a valid number"),
+        ({"training": {"optimiser": "SGD"}}, "optimiser: unknown value 'SGD'; did you mean 'sgd'"),
+        ({"sensitive": "gendre"}, "did you mean 'gender'"),
+        ({"dataset": "adults"}, "did you mean 'adult'"),
+        ({"use": "adlt"}, "unknown experiment 'adlt'; did you mean 'adult'"),
+        ({"only": ["glr"]}, "did you mean 'grl'"),
+        ({"methods": {"alt_up": {}}}, "unknown method 'alt_up'; did you mean 'alt-up'"),
+        (
+            {"methods": {"grl": {"lamda": 1}}},
+            "methods.grl: unknown key 'lamda'; did you mean 'lambda'",
+        ),
+        (
+            {"methods": {"grl": {"lambda": [1, -1]}}},
+            "lambda: should be greater than or equal to 0, not -1",
+        ),
+        ({"methods": {"grl": {"lambda": []}}}, "lambda: should be a valid number"),
+        (
+            {"methods": {"channel": {"max_advantage": 5}}},
+            "max_advantage.0: should be less than or equal to 1",
+        ),
+        ({"methods": {"absent:Method": {}}}, "cannot import the method 'absent:Method'"),
+        ({"methods": {"pathlib:Path": {}}}, "not a subclass"),
+        ({"version": 2}, "version: should be 1, not 2"),
+    ],
+)
+def test_a_mistake_is_named_with_its_file(study, change, complaint):
+    study.configure(**change)
+    with pytest.raises(InputError, match=r"config/presets/tiny\.yaml.*" + re.escape(complaint)):
+        Plan({})
+
+
+@pytest.mark.parametrize(
+    ("overrides", "complaint"),
+    [
+        ({"preset": "quik"}, "did you mean 'quick'"),
+        ({"data_dir": "absent"}, "absent is not a folder"),
+        ({"cluster": {"partiton": "a"}}, "did you mean 'partition'"),
+    ],
+)
+def test_a_mistake_on_the_command_line(study, overrides, complaint):
+    with pytest.raises(InputError, match=complaint):
+        Plan(overrides)
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("seeds: 1\nseeds: 2\n", "'seeds' appears twice"),
+        ("seeds: [1\n", "line 2"),
+        ("", "key: value"),
+    ],
+)
+def test_broken_yaml(study, text, complaint):
+    Path("config/presets/tiny.yaml").write_text(text)
+    with pytest.raises(InputError, match=complaint):
+        Plan({})
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_config_saved_on_windows_gives_the_same_keys(study, encoding):
+    before = Plan({"preset": "quick"}).report.key
+    for path in Path("config").rglob("*.yaml"):
+        text = path.read_text("utf-8").replace("learning_rate: 0.001", "learning_rate: 1e-3")
+        path.write_text(text, encoding, newline="\r\n")
+    assert Plan({"preset": "quick"}).report.key == before
+
+
+def test_a_pairing_that_cannot_work_is_refused_up_front(study, monkeypatch):
+    monkeypatch.setitem(
+        adult.LABELS, "gender", Labels(["hat", "smile"], ["m", "f"], multilabel=True)
+    )
+    study.configure(only=["channel"])
+    with pytest.raises(InputError, match="channel: cannot take a multi-label target"):
+        Plan({})
+
+
+def test_lists_are_swept_but_budgets_share_a_fit(study):
+    study.configure(only=["grl", "channel"], methods={"grl": {"lambda": [1, 1.0, 2]}})
+    assert [(run.method_name, run.setting) for run in Plan({}).runs] == [
+        ("grl", "lambda=1"),
+        ("grl", "lambda=2"),
+        ("channel", ""),
+        ("channel", "codes=8"),
+    ]
+
+
+def test_only_neural_training_asks_for_a_gpu_and_a_retry_asks_for_more(study):
+    study.configure(only=["pca", "grl"])
+    cluster = {"partition": "cpu", "gpu_partition": "accel", "gpu_model": "a100", "account": 42}
+
+    def request(step, index, attempt=1, **overrides):
+        wiring = Wiring({"cluster": cluster, **overrides})
+        job = SimpleNamespace(run=wiring.plan.runs[index].model.stem)
+        return {name: value(job, attempt) for name, value in wiring.resources(step).items()}
+
+    plain = {
+        "mem_mb": 3000,
+        "runtime": 30,
+        "gpu": 0,
+        "gpu_model": None,
+        "slurm_partition": "cpu",
+        "slurm_account": "42",
+    }
+    assert request("train", 0) == request("attack", 1) == request("train", 1, gpu=False) == plain
+    assert request("train", 1) == plain | {
+        "gpu": 1,
+        "gpu_model": "a100",
+        "slurm_partition": "accel",
+    }
+    assert request("train", 0, attempt=3) == plain | {"mem_mb": 12000, "runtime": 120}
+
+
+def test_every_key_is_in_the_manual():
+    models = [config.Config, config.Cluster, config.Preset, config.Tolerance, config.Experiment]
+    models += [config.Resources, config.Needs, Schedule, *map(find_method, method_names())]
+    keys = {field.alias or name for model in models for name, field in model.model_fields.items()}
+    manual = (DOCS / "config.md").read_text("utf-8")
+    assert [
+        key for key in keys | set(method_names()) if not re.search(rf"[`.]{key}[`.]", manual)
+    ] == []

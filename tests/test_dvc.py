@@ -1,0 +1,76 @@
+"""Real Git, DVC and Snakemake, with a folder as the remote.
+
+Each test tells one story, because every command costs seconds.
+"""
+
+import json
+
+from study import Study
+
+METRIC = "adult-gender.grl lambda=0.1 plain.task_accuracy"
+
+
+def test_each_change_retrains_just_what_it_affects(tmp_path):
+    study = Study.create(tmp_path, resources={"seeds_per_job": 1}).own_package()
+    assert study.trains("snakemake") == ["grl seeds-0-0"]
+    first = study.read("results.csv")
+    assert study.trains("dvc repro") == [], "DVC after Snakemake"
+    assert study.read("results.csv") == first
+
+    study.edit("src/attrveil/training/loop.py", "The one training loop.", "The loop.")
+    study.edit("src/attrveil/methods/grl.py", "batch.x)\n", "batch.x)  # a comment\n")
+    study.edit("src/attrveil/report/bars.py", "lower is better", "less is more")
+    figure = (tmp_path / "reports/tiny/figures/figure-2.png").read_bytes()
+    assert study.trains("dvc repro") == [], "a comment, a docstring and a figure"
+    assert (tmp_path / "reports/tiny/figures/figure-2.png").read_bytes() != figure
+
+    study.configure(seeds=2, resources={"seeds_per_job": 1})
+    assert study.trains("dvc repro") == ["grl seeds-1-1"], "one more seed"
+    assert study.read("results.csv").startswith(first)
+    assert "Nothing to be done" in study.run("snakemake"), "Snakemake after DVC"
+
+    study.configure(only=["grl", "pca"])
+    assert study.trains("snakemake train") == ["pca seeds-0-0"], "one more method"
+    study.edit("src/attrveil/methods/grl.py", "-self.weight", "-2 * self.weight")
+    assert study.trains("dvc repro train") == ["grl seeds-0-0"], "one method's code"
+
+
+def test_a_clone_never_shows_stale_metrics(tmp_path):
+    origin = Study.create(tmp_path / "origin")
+    assert origin.trains("dvc repro") == ["grl seeds-0-0"], "no remote is needed"
+    origin.run(f"dvc remote add -d store {tmp_path / 'store'} && dvc push")
+    origin.run("git add -A && git commit -qm 'First run' && git clone -q . ../clone")
+    first = origin.read("results.csv")
+
+    clone = Study(tmp_path / "clone")
+    assert clone.trains("dvc pull && dvc repro && snakemake") == [], "push, clone, pull"
+    assert clone.read("results.csv") == first
+    shown = json.loads(clone.run("dvc metrics show --json"))[""]["data"][
+        "reports/tiny/metrics.json"
+    ]
+    accuracy = shown["data"]["adult-gender"]["grl lambda=0.1 plain"]["task_accuracy"]
+    assert accuracy == clone.results()["task_accuracy"][0]
+    clone.run("dvc plots show")
+    assert "attack_advantage" in (clone.folder / "dvc_plots/index.html").read_text()
+
+    change = "config/presets/tiny.yaml:experiments.adult-gender.training.learning_rate=0.002"
+    assert clone.trains(f"dvc exp run -S {change}") == ["grl seeds-0-0"], "a changed setting"
+    second, changed = (
+        clone.read("results.csv"),
+        (clone.folder / "config/presets/tiny.yaml").read_text(),
+    )
+    difference = json.loads(clone.run("dvc metrics diff --json"))["reports/tiny/metrics.json"][
+        METRIC
+    ]
+    assert (difference["old"], difference["new"]) == (accuracy, clone.results()["task_accuracy"][0])
+    assert difference["diff"] != 0
+
+    # Git now puts the first report beside the second one's stamp.
+    clone.run("git checkout -q HEAD -- reports dvc.lock")
+    assert (clone.read("results.csv"), "0.002" in changed) == (first, True)
+    assert clone.trains("dvc repro") == []
+    assert clone.read("results.csv") == second
+
+    clone.run("git checkout -q HEAD -- config")
+    assert clone.trains("dvc repro") == [], "back to the earlier config"
+    assert clone.read("results.csv") == first

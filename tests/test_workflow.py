@@ -1,0 +1,116 @@
+"""The real Snakemake, end to end."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+from study import Study, kill, wait_for
+
+GUIDE = Path(__file__).parents[1] / "docs/adding-a-method.md"
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    """A study of two of our methods and the one that the guide tells users to write."""
+    methods = {"grl": {"lambda": 1}, "channel": {"max_advantage": [0.05, 0.3], "folds": 2}}
+    methods["shrink:Shrink"] = {"lambda": 0.01}
+    study = Study.create(
+        tmp_path_factory.mktemp("study"), seeds=2, methods=methods, only=list(methods)
+    )
+    study.edit("config/experiments/adult.yaml", "codes: [null, 8]", "codes: null")
+    (study.folder / "shrink.py").write_text(
+        re.search(r"```python\n(.*?)```", GUIDE.read_text(), re.S)[1]
+    )
+    study.output = study.run("snakemake --cores 2")
+    return study
+
+
+@pytest.mark.xdist_group("workflow")
+class TestAFinishedStudy:
+    def test_has_a_sound_row_for_every_release_and_seed(self, finished):
+        rows = finished.results()
+        assert rows.groupby("method", sort=False).size().to_dict() == {
+            "grl": 4,
+            "channel": 4,
+            "shrink:Shrink": 4,
+        }
+        plain = rows[rows["release"] == "plain"]
+        assert (plain["attack_accuracy"] > plain["majority_accuracy"] + 0.03).all()
+        assert plain["certified_advantage"].isna().all()
+        loose = rows[rows["release"] == "budget=0.3"]
+        assert (loose["certified_advantage"] <= 0.3).all()
+        assert (loose["task_accuracy"] > 0.8).all()
+        assert rows[["theorem_3_1", "theorem_3_2", "task_only_accuracy"]].notna().all(axis=None)
+
+    def test_has_its_report_and_says_where(self, finished):
+        assert "reports/tiny/index.html" in finished.output
+        assert "Other presets: adult, quick" in finished.output
+        folder = finished.folder / "reports/tiny"
+        assert {path.suffix for path in folder.glob("tables/table-6.*")} == {".csv", ".md", ".tex"}
+        assert {path.suffix for path in folder.glob("figures/figure-1.*")} == {".png", ".pdf"}
+        page = finished.read("index.html")
+        assert "scaled down to 1000 rows" in page
+        assert "Nothing here counts as a reproduction" in page
+        assert not re.search(r'(src|href)="(?!data:|#)', page)
+
+    def test_held_each_job_to_its_threads(self, finished):
+        for file in finished.folder.glob("results/attacks/*/seed-0.json"):
+            assert [o["threads"] for o in json.loads(file.read_text())["provenance"].values()] == [
+                1,
+                1,
+            ]
+
+    def test_does_nothing_the_second_time(self, finished):
+        assert "Nothing to be done" in finished.run("snakemake --cores 2")
+
+    def test_gives_snakemakes_own_report_with_captions(self, finished):
+        finished.run("snakemake --report report.html")
+        assert "error rates on the task" in (finished.folder / "report.html").read_text()
+
+    def test_prunes_only_what_no_preset_names(self, finished):
+        kept = sorted(finished.folder.glob("results/*/*/*"))
+        stale = finished.folder / "results/models/adult-gender-grl-000000000000/seed-0"
+        stale.mkdir(parents=True)
+        finished.run("snakemake prune")
+        assert sorted(finished.folder.glob("results/*/*/*")) == kept
+
+    def test_plans_the_whole_adult_study(self, finished):
+        plan = finished.run("snakemake --dry-run --quiet rules --config preset=adult")
+        assert re.search(r"train_seeds_0_to_9 +72\n", plan)
+
+    def test_refuses_a_misspelt_key_before_any_job(self, finished):
+        output = finished.run("snakemake --config prest=adult", code=2)
+        assert "unknown key 'prest'; did you mean 'preset'?" in output
+        assert "Traceback" not in output
+
+
+def test_kill_9_loses_no_finished_work_and_changes_no_number(tmp_path):
+    resources = {"seeds_per_job": 1}
+    study = Study.create(tmp_path, seeds=2, training={"epochs": 150}, resources=resources)
+    process = study.start("snakemake --cores 1 train >killed.log 2>&1")
+
+    def second_job_is_under_way():
+        done = list(tmp_path.glob("results/models/*/seed-*/encoder.json"))
+        running = [
+            file
+            for file in tmp_path.glob("results/checkpoints/*/*/game/*.safetensors")
+            if done and file.stem[0] != done[0].parent.name[-1]
+        ]
+        return running and running[0].stem[0]
+
+    seed = wait_for(second_job_is_under_way, process)
+    kill(process)
+    assert len(list(tmp_path.glob("results/models/*/seed-*/encoder.json"))) == 1
+
+    study.run("snakemake --unlock")
+    assert study.trains("snakemake --cores 1 train") == [f"grl seeds-{seed}-{seed}"]
+    [log] = tmp_path.glob(f"logs/train/*/seeds-{seed}-{seed}.log")
+    assert "resuming after epoch" in log.read_text()
+
+    [folder] = tmp_path.glob(f"results/models/*/seed-{seed}")
+    resumed = (folder / "tensors.safetensors").read_bytes()
+    (folder / "encoder.json").unlink()
+    study.run("snakemake --cores 1 train")
+    assert "resuming" not in log.read_text()
+    assert (folder / "tensors.safetensors").read_bytes() == resumed
