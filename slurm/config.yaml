@@ -6,4 +6,3 @@ keep-going: true
 latency-wait: 60
 slurm-status-command: squeue # sacct hangs on clusters without accounting
 slurm-init-seconds-before-status-checks: 10
-slurm-no-account: true # stops the guessing; a configured account is still used

@@ -83,7 +83,8 @@ def test_a_plug_ins_helpers_count(study):
 
 def test_only_comments_docstrings_and_blank_lines_are_ignored():
     code = 'def f(λ):\n    return "# λ" + λ'
-    noisy = '"""Module."""\n\n# Why.\ndef f(λ):  # λ\n    """Two\n    lines."""\n\n    return "# λ" + λ  \n'
+    noisy = '"""Module."""\n\n# Why.\ndef f(λ):  # λ\n'
+    noisy += '    """Two\n    lines."""\n\n    return "# λ" + λ  \n'
     assert fingerprint.bare_code(noisy) == code
     assert fingerprint.bare_code('def f(): "doc"; return 1') == 'def f(): "doc"; return 1'
 

@@ -163,13 +163,13 @@ def _runs(name: str, experiment: Experiment) -> Iterator[Run]:
             raise unknown("method in `only`", method_name, experiment.methods)
 
     for method_name, given in experiment.methods.items():
-        if experiment.only and method_name not in experiment.only:
-            continue
         kind = find_method(method_name)
         with located(f"methods.{method_name}"):
+            methods = [kind.model_validate(settings) for settings in sweep(kind, given or {})]
+            if experiment.only and method_name not in experiment.only:
+                continue
             if objection := kind.objection(attributes[experiment.sensitive]):
                 raise InputError(objection)
-            methods = [kind.model_validate(settings) for settings in sweep(kind, given or {})]
         for index, method in enumerate(methods):
             if method not in methods[:index]:
                 yield Run(name, experiment, method_name, method, _label(method))

@@ -26,7 +26,7 @@ def _panels(results: Results, stem: Path) -> Iterator[tuple[Axes, pd.DataFrame, 
     rows = rows.assign(label=list(map(label, rows["method"], rows["setting"])))
     order, names = list(rows["label"].unique()), list(results.datasets)
     titles = [results.title(name) for name in names]
-    with panels(stem, titles, 1.8 + 0.27 * len(order), share_y=True) as axes:
+    with panels(stem, titles, 1.8 + 0.27 * len(order)) as axes:
         for ax, name in zip(axes, names, strict=True):
             if len(own := rows[rows["experiment"] == name]):
                 yield ax, own, order

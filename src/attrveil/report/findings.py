@@ -49,11 +49,11 @@ def _fresh_attack(results: Results) -> Iterator[Finding]:
     what = "adversarially trained" if len(adversarial) else "continuous"
     if leaks:
         claim = (
-            f"{leaks} of {len(shown)} {what} releases do not hide the attribute: anyone who has "
-            "such a release and some labelled examples can read it better than by guessing."
+            f"{leaks} of {len(shown)} {what} releases do not hide the attribute. Anyone with the "
+            "release and some labelled examples reads it better than the prediction alone allows."
         )
     else:
-        claim = f"No fresh attack clearly beat the floors on the {what} releases. That proves no safety."
+        claim = f"No attack beat the floors' accuracy on {what} releases. That proves no safety."
     yield Finding(claim, evidence)
 
 
@@ -73,7 +73,7 @@ def _reproduction(results: Results, comparisons: list[Comparison]) -> Iterator[F
     for method in dict.fromkeys(c.ours["method"] for c, _ in misses):
         listed = "; ".join(
             f"{c.ours['label']} on {c.ours['sensitive']}, {MEASURES[name].lower()} "
-            f"{c.difference(name):+.3f}"
+            f"{c.signed(name, 3)}"
             for c, name in misses
             if c.ours["method"] == method
         )
@@ -90,15 +90,16 @@ def _certified(results: Results) -> Iterator[Finding]:
             (means["method"] == "channel") & (means["release"] == f"budget={HEADLINE_BUDGET}")
         ]
         for _, run in chosen.dropna(subset="task_accuracy").head(1).iterrows():
-            counts = pd.DataFrame(results.datasets[name]["counts"])
+            counts = pd.DataFrame(results.datasets[name]["counts"]).sum()
+            beside = f"a constant guess has {counts.max() / counts.sum():.1%}"
             normal = means[(means["method"] == "norm-train") & ~means["finite"]]["task_accuracy"]
-            beside = f"NORM-TRAIN has {normal.mean():.1%} and " if normal.notna().any() else ""
+            if normal.notna().any():
+                beside += f", NORM-TRAIN {normal.mean():.1%}"
             evidence.append(
-                f"{results.title(name)}: task accuracy {run['task_accuracy']:.1%} at certified "
-                f"advantage {ceiling(run['certified_advantage'])} ({beside}a constant guess "
-                f"{'has ' * (not beside)}{counts.sum().max() / counts.sum().sum():.1%}). An attacker "
-                "who also knows the true target is not held to that, and reached "
-                f"{run['attack_advantage_given_target']:.2f}."
+                f"{results.title(name)}: task accuracy {run['task_accuracy']:.1%} ({beside}) at "
+                f"certified advantage {ceiling(run['certified_advantage'])}. An attacker who also "
+                "knows the true target is not held to that, and reached "
+                f"{run['attack_advantage_given_target']:.2f} within one target class."
             )
     claim = (
         f"channel's release is certified: with 95% confidence, no attacker who sees it alone has "
@@ -108,29 +109,32 @@ def _certified(results: Results) -> Iterator[Finding]:
 
 
 def _against_fare(results: Results) -> Iterator[Finding]:
-    rows = results.rows.dropna(subset="certified_advantage")
+    rows = results.rows.dropna(subset="certified_advantage").sort_values("certified_advantage")
+    fare = rows[rows["method"] == "fare"]
     channel = rows[(rows["method"] == "channel") & ~rows["setting"].str.contains("codes=")]
-    pairs = rows[rows["method"] == "fare"].merge(
-        channel, on=["experiment", "seed"], suffixes=("_fare", "")
-    )
-    if pairs.empty:
+    fare = fare[fare["experiment"].isin(channel["experiment"])]
+    if fare.empty:
         return
-    within = pairs["certified_advantage"] <= pairs["certified_advantage_fare"]
-    pairs["gain"] = (pairs["task_accuracy"] - pairs["task_accuracy_fare"]).where(within)
-    release = ["experiment", "setting_fare", "release_fare"]
-    gains = pairs.groupby([*release, "seed"])["gain"].max().groupby(release).mean()
-    both = rows.dropna(subset="fare_certified_advantage")
-    ours, theirs = both["certified_advantage"], both["fare_certified_advantage"]
-    yield Finding(
-        f"channel is at least as accurate as FARE at {(gains >= 0).sum()} of FARE's {len(gains)} "
-        "certified points.",
-        [
-            "Against each, the best channel release with a certificate at least as strong differs "
-            f"in task accuracy by {gains.min():+.3f} to {gains.max():+.3f}.",
-            f"On the same encoders and rows, our bound is tighter than FARE's in "
-            f"{(ours < theirs).sum()} of {len(both)} runs and looser in {(ours > theirs).sum()}.",
-        ],
+    pairs = pd.merge_asof(
+        fare, channel, on="certified_advantage", by=["experiment", "seed"], suffixes=("_fare", "")
     )
+    gains = (
+        (pairs["task_accuracy"] - pairs["task_accuracy_fare"])
+        .groupby([pairs["experiment"], pairs["setting_fare"], pairs["release_fare"]])
+        .agg(lambda seeds: seeds.mean(skipna=False))
+    )
+    ours, theirs = rows["certified_advantage"], rows["fare_certified_advantage"]
+    evidence = ["Each is set against channel's nearest release with as strong a certificate."]
+    if gains.notna().any():
+        evidence.append(f"Task accuracy differs by {gains.min():+.3f} to {gains.max():+.3f}.")
+    if unmatched := gains.isna().sum():
+        evidence.append(f"At {unmatched} of them, channel has no such release for some seed.")
+    evidence.append(
+        "On the same encoders and rows, our bound is tighter than FARE's in "
+        f"{(ours < theirs).sum()} of {theirs.count()} runs and looser in {(ours > theirs).sum()}."
+    )
+    claim = f"at least as accurate as FARE at {(gains >= 0).sum()} of FARE's {len(gains)} points."
+    yield Finding(f"channel is {claim}", evidence)
 
 
 def _theorem(results: Results) -> Iterator[Finding]:
@@ -141,7 +145,7 @@ def _theorem(results: Results) -> Iterator[Finding]:
         runs[f"{n}_beaten"].eq(True).sum() for n in ("theorem_3_1", "theorem_3_1_exact")
     )
     evidence = (
-        "It needs the true H(A|Z), and is given the own adversary's cross-entropy, which is larger. "
+        "It needs the true H(A|Z), and gets the own adversary's cross-entropy, which is larger. "
         f"The fresh attack erred less than it allows in {loose} of {len(runs)} runs, and less than "
         f"its exact form allows in {exact}."
     )

@@ -24,6 +24,10 @@ class Comparison:
     def difference(self, name: str) -> float:
         return self.ours[name] - self.published[name][0]
 
+    def signed(self, name: str, digits: int) -> str:
+        difference = self.difference(name)
+        return "no figure" if pd.isna(difference) else f"{difference:+.{digits}f}"
+
     def verdict(self, name: str) -> str:
         if not self.comparable:
             return "not comparable"
@@ -55,7 +59,7 @@ def comparison_table(found: list[Comparison]) -> Table:
             *(c.ours["sensitive"], c.ours["label"], title),
             spread(*c.published[name], 4),
             measure(c.ours, name, 4),
-            f"{c.difference(name):+.4f}",
+            c.signed(name, 4),
             c.verdict(name),
             measure(c.ours, "attack_accuracy") if name == "own_adversary_accuracy" else "",
             c.ours["trouble"],

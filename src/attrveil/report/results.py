@@ -61,7 +61,7 @@ class Results:
 
     @cached_property
     def means(self) -> pd.DataFrame:
-        """A row for each release: each measure's mean, its spread as `<measure>_sd`, and trouble."""
+        """A row for each release: each measure's mean, `<measure>_sd`, and any trouble."""
         grouped = self.rows.groupby(RUN, sort=False, dropna=False)
         means = grouped[MEASURES].mean().join(grouped[MEASURES].std().add_suffix("_sd"))
         means["trouble"] = grouped.apply(_trouble)
@@ -77,7 +77,8 @@ class Results:
     def title(self, experiment: str) -> str:
         settings = self.study["experiments"][experiment]
         usual = experiment == f"{settings['dataset']}-{settings['sensitive']}"
-        return f"{settings['dataset'].title() if usual else experiment}, hiding {settings['sensitive']}"
+        subject = settings["dataset"].title() if usual else experiment
+        return f"{subject}, hiding {settings['sensitive']}"
 
 
 def method_name(method: str) -> str:

@@ -36,7 +36,7 @@ def _hollow_key(ax: Axes, text: str) -> None:
 def privacy_utility(results: Results, stem: Path) -> None:
     """How far each continuous release moves when a fresh attacker replaces its own adversary."""
     titles = [results.title(name) for name in results.datasets]
-    with panels(stem, titles, 4.6, share_y=False) as axes:
+    with panels(stem, titles, 4.6) as axes:
         for ax, (_, everything) in zip(axes, results.experiments(), strict=True):
             means = everything[~everything["finite"]]
             ends = means["own_adversary_accuracy"], means["attack_accuracy"]
@@ -54,7 +54,7 @@ def privacy_utility(results: Results, stem: Path) -> None:
 def certified_frontier(results: Results, stem: Path) -> None:
     """Certified upper bounds, and attacked lower bounds, on one axis."""
     titles = [results.title(name) for name in results.datasets]
-    with panels(stem, titles, 4.6, share_y=True) as axes:
+    with panels(stem, titles, 4.6) as axes:
         for ax, (_, means) in zip(axes, results.experiments(), strict=True):
             for (method, name), runs in means[means["budgeted"]].groupby(
                 ["method", "label"], sort=False

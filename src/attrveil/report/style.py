@@ -42,13 +42,17 @@ def mark(method: str) -> tuple[str, str]:
 
 
 @contextmanager
-def panels(stem: Path, titles: list[str], height: float, share_y: bool) -> Iterator[list[Axes]]:
+def panels(stem: Path, titles: list[str], height: float) -> Iterator[list[Axes]]:
     """Yield a row of axes; then add one legend for them all, and save as PNG and PDF."""
     # Names from config are text, whatever `$` they hold.
     rules: dict[Any, Any] = {"text.parse_math": False, "pdf.fonttype": 42, "grid.color": "#e6e6e6"}
     with sns.axes_style("whitegrid"), sns.plotting_context("paper", 1.1), mpl.rc_context(rules):
         figure = Figure((max(7, 1.5 + 3.3 * len(titles)), height), layout="constrained")
-        axes = list(figure.subplots(1, len(titles), sharey=share_y, squeeze=False)[0])
+        axes = list(
+            figure.subplots(
+                1, len(titles), sharey=True, squeeze=False, gridspec_kw={"wspace": 0.06}
+            )[0]
+        )
         yield axes
         legend: dict[str, Any] = {}
         for ax, title in zip(axes, titles, strict=True):
