@@ -40,7 +40,7 @@ def test_a_wheel_runs_a_study_of_its_own(tmp_path):
     assert str(site / "attrveil") in output
     assert str(ROOT / "src") not in output
     assert study.results()["attack_accuracy"][0] > 0.7
-    assert "reports/tiny/metrics.json" in study.run("dvc stage list")
+    assert "reports/tiny/index.html" in study.run("dvc stage list")
 
 
 def test_init_overwrites_nothing(tmp_path):

@@ -13,12 +13,14 @@ GUIDE = Path(__file__).parents[1] / "docs/adding-a-method.md"
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
     """A study of two of our methods and the one that the guide tells users to write."""
-    methods = {"grl": {"lambda": 1}, "channel": {"max_advantage": [0.05, 0.3], "folds": 2}}
-    methods["shrink:Shrink"] = {"lambda": 0.01}
+    methods = {
+        "grl": {"lambda": 1},
+        "channel": {"max_advantage": [0.05, 0.3], "folds": 2, "codes": None},
+        "shrink:Shrink": {"lambda": 0.01},
+    }
     study = Study.create(
         tmp_path_factory.mktemp("study"), seeds=2, methods=methods, only=list(methods)
     )
-    study.edit("config/experiments/adult.yaml", "codes: [null, 8]", "codes: null")
     (study.folder / "shrink.py").write_text(
         re.search(r"```python\n(.*?)```", GUIDE.read_text(), re.S)[1]
     )
