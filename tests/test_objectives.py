@@ -6,15 +6,16 @@ import torch
 from scipy.linalg import eigh
 from scipy.stats import laplace
 from sklearn.decomposition import PCA
-from sklearn.linear_model import LogisticRegression
 from synthetic import make_dataset, make_task
 from torch import nn
 from torch.distributions import Categorical
 
-from attrveil.data.dataset import indicators
+from attrveil.data import adult
+from attrveil.data.dataset import indicators, mean_and_scale
 from attrveil.methods.shared.registry import find_method
 from attrveil.randomness import stream
 from attrveil.training.game import Batch
+from attrveil.training.schedule import Schedule
 
 DATA = make_dataset()
 X = DATA.train.x - DATA.train.x.mean(axis=0, dtype=float)
@@ -96,11 +97,17 @@ def test_plda_solves_the_generalised_problem_and_breaks_ties_by_variance():
     assert np.all(np.diff((X @ ours[:, 1:-1]).var(axis=0)) < 0)
 
 
-def test_leace_defeats_a_linear_probe_that_worked_before():
-    [encoder] = method("leace").fit(make_task(DATA), [0])
-    z, a = encoder.transform(DATA.train.x, "plain", stream(0)), DATA.train.a
-    assert LogisticRegression().fit(X, a).score(X, a) > 0.9
-    assert np.allclose(z[a == 0].mean(axis=0), z[a == 1].mean(axis=0), atol=1e-4)
+def test_leace_equalises_the_groups_means_at_every_scale(raw_adult):
+    data = adult.prepare(raw_adult, "gender")
+    [encoder] = method("leace").fit(make_task(data, Schedule(epochs=1)), [0])
+    x, _, a = data.train
+
+    def gap(z):
+        standard = (z - z.mean(axis=0)) / mean_and_scale(z)[1]
+        return np.abs(standard[a == 0].mean(axis=0) - standard[a == 1].mean(axis=0)).max()
+
+    assert gap(x) > 1
+    assert gap(encoder.transform(x, "plain", stream(0))) < 1e-3
 
 
 def test_ldp_reports_the_worst_likelihood_ratio_of_its_noise():

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 
 from attrveil.data.dataset import indicators
@@ -20,4 +21,8 @@ class Leace(Method):
         x = torch.tensor(flatten(task.train.x), dtype=torch.float64)
         eraser = LeaceEraser.fit(x, torch.tensor(indicators(task.train.a, task.classes)))
         weight, mean = eraser.P.T.numpy(), eraser.bias.numpy()
+        # Rounding writes a trace of the erased direction into a constant column, where an
+        # attacker's standardisation would find it.
+        constant = np.ptp(x.numpy(), axis=0) == 0
+        weight[:, constant] = np.eye(len(weight))[:, constant]
         return encoders_for(task, seeds, Affine(weight, mean - mean @ weight), deep=True)
