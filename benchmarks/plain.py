@@ -18,7 +18,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_curve
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 from torch.utils.data import DataLoader, TensorDataset
@@ -149,6 +149,13 @@ def linear(fit: tuple[np.ndarray, ...], check: tuple[np.ndarray, ...]) -> Guess:
     return lambda z: model.predict_proba(z)[:, 1]
 
 
+def clipped(fit: tuple[np.ndarray, ...], check: tuple[np.ndarray, ...]) -> Guess:
+    middle = np.median(fit[0], axis=0)
+    signs = FunctionTransformer(lambda z: (4 * (z - middle)).clip(-1, 1))
+    model = make_pipeline(signs, LogisticRegression(C=0.01, max_iter=200)).fit(*fit)
+    return lambda z: model.predict_proba(z)[:, 1]
+
+
 def trees(fit: tuple[np.ndarray, ...], check: tuple[np.ndarray, ...]) -> Guess:
     settings = {"learning_rate": 0.15, "max_bin": 63, "lambda_l2": 1, "num_threads": 1}
     return lightgbm.train(
@@ -188,7 +195,7 @@ def attack(release: list[Tensor], data: list[list[Tensor]]) -> dict[str, float]:
     z = [scaler.transform(split.numpy()) for split in release]
     halves = [(z[1][start::2], a[1][start::2]) for start in (0, 1)]
     candidates = []
-    for attacker in (linear, trees, neighbours, mlp):
+    for attacker in (linear, clipped, trees, neighbours, mlp):
         guess = attacker((z[0], a[0]), (z[1], a[1]))
         candidates.append((guess(z[1]), guess))
         fresh, scores = [attacker(*halves), attacker(*halves[::-1])], np.empty(len(a[1]))

@@ -64,6 +64,13 @@ def test_a_leak_only_outside_the_encoders_training_rows(rng):
     assert result["attack_advantage"] > 0.8
 
 
+def test_a_faint_leak_under_laplace_noise(rng):
+    a = rng.integers(2, size=5 * ROWS)
+    result = attacked(0.1 * a[:, None] + rng.laplace(size=(len(a), 40)), a)
+    # The likelihood ratio gives about 0.24 here, and the best linear rule 0.18.
+    assert result["attack_advantage"] > 0.2
+
+
 def test_one_exposed_class_among_thirty(rng):
     a, z = rng.integers(30, size=ROWS), rng.normal(size=(ROWS, 3))
     z[:, 0] += 10 * (a == 17)

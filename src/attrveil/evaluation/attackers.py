@@ -26,6 +26,7 @@ from attrveil.training.schedule import Schedule
 Guess = Callable[[np.ndarray], np.ndarray]
 Attacker = Callable[[Split, Split, int, int], Guess]
 
+CLIP = 0.25  # standard deviations
 NEIGHBOURS = 25
 MAX_REFERENCE_ROWS = 30_000  # keeps the search linear in the rows
 MLP_HIDDEN = (128, 64)
@@ -42,6 +43,17 @@ def linear(train: Split, check: Split, classes: int, seed: int) -> Guess:
     whiten = axes / np.sqrt(np.maximum(variances, 1e-10))
     guess = _fit(LogisticRegression(max_iter=200), train.x @ whiten, train.a, classes)
     return lambda z: guess(z @ whiten)
+
+
+def clipped(train: Split, check: Split, classes: int, seed: int) -> Guess:
+    """Linear on nearly the inputs' signs, which is the best reading under heavy Laplace noise."""
+    middle = np.median(train.x, axis=0)
+
+    def signs(z: np.ndarray) -> np.ndarray:
+        return ((z - middle) / CLIP).clip(-1, 1)
+
+    guess = _fit(LogisticRegression(C=0.01, max_iter=200), signs(train.x), train.a, classes)
+    return lambda z: guess(signs(z))
 
 
 def trees(train: Split, check: Split, classes: int, seed: int) -> Guess:

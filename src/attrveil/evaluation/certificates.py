@@ -38,7 +38,8 @@ def certify(
 
     Args:
         codes: each row's code, of any type; or, for a randomised encoder, an array of shape
-            (rows, codes) holding each row's code probabilities.
+            (rows, codes) holding each row's code probabilities. The bounds are then for one code
+            drawn from them, never for a release of the probabilities themselves.
         sensitive: each row's class, of any type.
         confidence: the probability with which each of the two bounds holds.
         classes: the classes that exist, or their number. By default, those seen in `sensitive`.

@@ -13,6 +13,7 @@ from attrveil.randomness import draw_seed, stream
 
 PANEL: dict[str, Attacker] = {
     "linear": attackers.linear,
+    "clipped": attackers.clipped,
     "trees": attackers.trees,
     "neighbours": attackers.neighbours,
     "mlp": attackers.mlp,
