@@ -119,8 +119,13 @@ def test_channel_wins_only_with_as_strong_a_certificate():
 
     fare = [finite("fare", 0.02, 0.76), finite("fare", 0.15, 0.85), finite("fare", 0.3, 0.85)]
     text = words(results(*fare, finite("channel", 0.1, 0.84), finite("channel", 0.2, 0.87)))
-    assert "at 1 of FARE's 3 points" in text
+    assert "at 1 of FARE's 3 trees" in text
     assert "differs by -0.010 to +0.020" in text
+
+
+def test_the_worst_seeds_certificate_is_shown():
+    made = results(row(certified_advantage=0.1), row(seed=1, certified_advantage=0.3))
+    assert made.means["certified_advantage"].tolist() == [0.3]
 
 
 def test_a_bound_is_never_rounded_down():

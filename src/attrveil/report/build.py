@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-import pandas as pd
 import yaml
 
 from attrveil.report import bars, reproduction, scatter, summaries
 from attrveil.report.findings import findings
 from attrveil.report.published import Published
 from attrveil.report.results import Results
-from attrveil.report.tables import write_frame
+from attrveil.report.tables import ceiling, number, write_frame
 
 FIGURES = {
     "figure-1": bars.attacker_errors,
@@ -69,10 +68,13 @@ def build_report(
 
 
 def _metrics(results: Results) -> dict[str, Any]:
-    """Means over seeds, for `dvc metrics`."""
+    """Means over seeds and the largest certificate, for `dvc metrics`."""
     metrics: dict[str, Any] = {"format_version": 1}
     for _, row in results.means.iterrows():
         name = " ".join(filter(None, row[["method", "setting", "release"]]))
-        values = {metric: round(row[metric], 4) for metric in METRICS if pd.notna(row[metric])}
+        values = {
+            metric: float(ceiling(value) if "certified" in metric else number(value, 4))
+            for metric, value in row[METRICS].dropna().items()
+        }
         metrics.setdefault(row["experiment"], {})[name] = values
     return metrics

@@ -101,6 +101,11 @@ def _certified(results: Results) -> Iterator[Finding]:
                 "knows the true target is not held to that, and reached "
                 f"{run['attack_advantage_given_target']:.2f} within one target class."
             )
+    if evidence:
+        evidence.append(
+            "This assumes people drawn independently from the test rows' population, and one "
+            "release for each. The certified advantage is the largest of the seeds'."
+        )
     claim = (
         f"channel's release is certified: with 95% confidence, no attacker who sees it alone has "
         f"an advantage above {HEADLINE_BUDGET}."
@@ -110,7 +115,9 @@ def _certified(results: Results) -> Iterator[Finding]:
 
 def _against_fare(results: Results) -> Iterator[Finding]:
     rows = results.rows.dropna(subset="certified_advantage").sort_values("certified_advantage")
-    fare = rows[rows["method"] == "fare"]
+    # A constant release is no rival, and several budgets may have chosen one tree.
+    fare = rows[(rows["method"] == "fare") & (rows["status"] == "ok")]
+    fare = fare.drop_duplicates(["experiment", "seed", "certified_advantage", "task_accuracy"])
     channel = rows[(rows["method"] == "channel") & ~rows["setting"].str.contains("codes=")]
     fare = fare[fare["experiment"].isin(channel["experiment"])]
     if fare.empty:
@@ -133,7 +140,7 @@ def _against_fare(results: Results) -> Iterator[Finding]:
         "On the same encoders and rows, our bound is tighter than FARE's in "
         f"{(ours < theirs).sum()} of {theirs.count()} runs and looser in {(ours > theirs).sum()}."
     )
-    claim = f"at least as accurate as FARE at {(gains >= 0).sum()} of FARE's {len(gains)} points."
+    claim = f"at least as accurate as FARE at {(gains >= 0).sum()} of FARE's {len(gains)} trees."
     yield Finding(f"channel is {claim}", evidence)
 
 

@@ -61,9 +61,12 @@ class Results:
 
     @cached_property
     def means(self) -> pd.DataFrame:
-        """A row for each release: each measure's mean, `<measure>_sd`, and any trouble."""
+        """A row for each release: each measure's mean and `<measure>_sd`, but the worst bound."""
         grouped = self.rows.groupby(RUN, sort=False, dropna=False)
         means = grouped[MEASURES].mean().join(grouped[MEASURES].std().add_suffix("_sd"))
+        # A mean of certificates would bound no encoder in particular.
+        bounds = [name for name in MEASURES if "certified" in name]
+        means[bounds] = grouped[bounds].max()
         means["trouble"] = grouped.apply(_trouble)
         means = means.reset_index()
         means["label"] = list(map(label, means["method"], means["setting"]))

@@ -46,7 +46,9 @@ def attacked(means: pd.DataFrame) -> Table:
     }
     caption = (
         "Continuous releases, which nothing certifies. ± is the standard deviation over seeds; "
-        "brackets hold the mean of the seeds' 95% intervals."
+        "brackets hold the mean of the seeds' 95% intervals. LDP's ε is for one released row. "
+        "DPSGD's, at its configured δ, is for the training rows, and does nothing to hide the "
+        "attribute of a released row."
     )
     return _table(caption, means[~means["finite"]], columns)
 
@@ -64,7 +66,10 @@ def certified(means: pd.DataFrame) -> Table:
         "Certified, knowing the target": _bound("certified_advantage_given_target"),
         "Mixing t": _mean("mixing"),
     }
-    caption = "Finite releases, each with its own task accuracy. Bounds are rounded up."
+    caption = (
+        "Finite releases, each with its own task accuracy. Every seed has its own certificate: "
+        "the largest is shown, rounded up. Other figures are means."
+    )
     return _table(caption, means[means["finite"]], columns)
 
 
