@@ -46,7 +46,7 @@ stages:
       - reports/${preset}/figures: {persist: true, cache: false}
       - reports/${preset}/tables: {persist: true, cache: false}
     metrics:
-      - reports/${preset}/metrics.json: {persist: true, cache: false}
+      - reports/${preset}/metrics: {persist: true, cache: false}
 
 plots:
   - privacy-utility:

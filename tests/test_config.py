@@ -55,7 +55,7 @@ def study(tmp_path, monkeypatch):
         ),
         ({"methods": {"absent:Method": {}}}, "cannot import the method 'absent:Method'"),
         ({"methods": {"pathlib:Path": {}}}, "not a subclass"),
-        ({"version": 2}, "version: should be 1, not 2"),
+        ({"version": 2}, "version: format 2 needs a newer attrveil"),
     ],
 )
 def test_a_mistake_is_named_with_its_file(study, change, complaint):

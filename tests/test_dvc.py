@@ -7,7 +7,7 @@ import json
 
 from study import Study
 
-METRIC = "adult-gender.grl lambda=0.1 plain.task_accuracy"
+METRICS = "reports/tiny/metrics/adult-gender_grl_lambda=0.1_plain.json"
 
 
 def test_each_change_retrains_just_what_it_affects(tmp_path):
@@ -45,10 +45,8 @@ def test_a_clone_never_shows_stale_metrics(tmp_path):
     clone = Study(tmp_path / "clone")
     assert clone.trains("dvc pull && dvc repro && snakemake") == [], "push, clone, pull"
     assert clone.read("results.csv") == first
-    shown = json.loads(clone.run("dvc metrics show --json"))[""]["data"][
-        "reports/tiny/metrics.json"
-    ]
-    accuracy = shown["data"]["adult-gender"]["grl lambda=0.1 plain"]["task_accuracy"]
+    shown = json.loads(clone.run("dvc metrics show --json"))[""]["data"][METRICS]
+    accuracy = shown["data"]["task_accuracy"]
     assert accuracy == clone.results()["task_accuracy"][0]
     clone.run("dvc plots show")
     assert "attack_advantage" in (clone.folder / "dvc_plots/index.html").read_text()
@@ -59,9 +57,7 @@ def test_a_clone_never_shows_stale_metrics(tmp_path):
         clone.read("results.csv"),
         (clone.folder / "config/presets/tiny.yaml").read_text(),
     )
-    difference = json.loads(clone.run("dvc metrics diff --json"))["reports/tiny/metrics.json"][
-        METRIC
-    ]
+    difference = json.loads(clone.run("dvc metrics diff --json"))[METRICS]["task_accuracy"]
     assert (difference["old"], difference["new"]) == (accuracy, clone.results()["task_accuracy"][0])
     assert difference["diff"] != 0
 

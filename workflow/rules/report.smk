@@ -28,7 +28,6 @@ rule write_report:
         STAMP,
         report(f"{REPORT}/index.html", caption="../report/page.rst", category="Findings"),
         report(f"{REPORT}/results.csv", caption="../report/results.rst", category="Findings"),
-        f"{REPORT}/metrics.json",
         [
             report(f"{REPORT}/figures/{name}.png", f"../report/{name}.rst", category="Figures")
             for name in ("figure-1", "figure-2", "privacy-utility", "certified-frontier")

@@ -2,7 +2,7 @@
 
 from itertools import product
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_origin
+from typing import Annotated, Any, get_origin
 
 from pydantic import Field, field_validator
 
@@ -14,7 +14,14 @@ from attrveil.training.schedule import Schedule
 
 
 class File(Settings):
-    version: Literal[1] = Field(1, description="Format of this file")
+    version: int = Field(1, ge=1, description="Format of this file")
+
+    @field_validator("version")
+    @classmethod
+    def _must_not_be_newer(cls, version: int) -> int:
+        if version > 1:
+            raise ValueError(f"format {version} needs a newer attrveil")
+        return version
 
 
 class Cluster(Settings):

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,7 @@ def build_report(
     write_frame(results.rows, folder / "results.csv")
     write_frame(results.groups, folder / "groups.csv")
     write_frame(results.attackers, folder / "attackers.csv")
-    (folder / "metrics.json").write_text(json.dumps(_metrics(results), indent=1) + "\n")
+    _write_metrics(results, folder / "metrics")
 
     comparisons = list(reproduction.comparisons(results, published))
     distributions = reproduction.distributions(results, published)
@@ -67,14 +68,14 @@ def build_report(
     (folder / "index.html").write_text(page, encoding="utf-8")
 
 
-def _metrics(results: Results) -> dict[str, Any]:
-    """Means over seeds and the largest certificate, for `dvc metrics`."""
-    metrics: dict[str, Any] = {"format_version": 1}
+def _write_metrics(results: Results, folder: Path) -> None:
+    """A file for each release, which `dvc metrics show` prints as a row."""
     for _, row in results.means.iterrows():
-        name = " ".join(filter(None, row[["method", "setting", "release"]]))
         values = {
             metric: float(ceiling(value) if "certified" in metric else number(value, 4))
             for metric, value in row[METRICS].dropna().items()
         }
-        metrics.setdefault(row["experiment"], {})[name] = values
-    return metrics
+        name = " ".join(row[["experiment", "method", "setting", "release"]])
+        path = folder / (re.sub(r"[^\w.=+-]+", "_", name) + ".json")
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(json.dumps(values) + "\n")
