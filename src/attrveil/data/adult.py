@@ -43,7 +43,8 @@ LABELS = {
     "education": Labels(INCOME, ["Other", "College"]),
 }
 EDUCATION_NOTE = (
-    "As in the paper, education-num stays among the inputs although it determines the hidden label."
+    "Where Adult's education is hidden, education-num stays among the inputs as in the paper, "
+    "although it determines the hidden label."
 )
 
 

@@ -7,14 +7,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from attrveil.files import atomically, read_json, write_json
+from attrveil.files import atomically, link_or_copy, read_json, write_json
 
 FORMAT_VERSION = 1
 SPLITS = ("train", "validation", "test")
 
 
 class Split(NamedTuple):
-    x: np.ndarray  # (rows, ...): a table, embeddings or images
+    x: np.ndarray  # (rows, ...): a table, embeddings, or images as (rows, 3, side, side) of uint8
     y: np.ndarray  # (rows,) class indices, or (rows, labels) of 0 and 1
     a: np.ndarray  # (rows,) class indices
 
@@ -32,6 +32,11 @@ class Labels:
     target: list[str]
     sensitive: list[str]
     multilabel: bool = False
+
+    @classmethod
+    def numbered(cls, targets: int, classes: int, multilabel: bool = False) -> Self:
+        """For planning, before the files that have the names are there."""
+        return cls([*map(str, range(targets))], [*map(str, range(classes))], multilabel)
 
 
 @dataclass(frozen=True)
@@ -55,7 +60,8 @@ class Dataset:
         train, validation, test = (split.map(function) for split in self.splits)
         return replace(self, train=train, validation=validation, test=test)
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: Path, features_from: Path | None = None) -> None:
+        """`features_from` is a folder that already has the features' files, to share."""
         about = {
             "labels": asdict(self.labels),
             "categories": self.categories,
@@ -66,17 +72,31 @@ class Dataset:
             write_json(scratch / "dataset.json", about, FORMAT_VERSION)
             for name, split in zip(SPLITS, self.splits, strict=True):
                 for part, array in split._asdict().items():
-                    np.save(scratch / f"{name}-{part}.npy", array, allow_pickle=False)
+                    if part == "x" and features_from:
+                        link_or_copy(*(features_file(f, name) for f in (features_from, scratch)))
+                    else:
+                        np.save(scratch / f"{name}-{part}.npy", array, allow_pickle=False)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         about = read_json(folder / "dataset.json", FORMAT_VERSION)
-
-        def mapped(name: str) -> np.ndarray:
-            return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="c"))
-
-        train, validation, test = (Split(*(mapped(f"{s}-{p}") for p in "xya")) for s in SPLITS)
+        train, validation, test = (
+            Split(*(mapped(folder / f"{split}-{part}.npy") for part in "xya")) for split in SPLITS
+        )
         return cls(train, validation, test, Labels(**about.pop("labels")), **about)
+
+
+def features_file(folder: Path, split: str) -> Path:
+    return folder / f"{split}-x.npy"
+
+
+def mapped(path: Path) -> np.ndarray:
+    return np.asarray(np.load(path, mmap_mode="c"))
+
+
+def as_floats(x: np.ndarray) -> np.ndarray:
+    """Pixels, which are the only uint8 features, go to [-1, 1]."""
+    return x.astype(np.float32) / 127.5 - 1 if x.dtype == np.uint8 else x
 
 
 def indicators(labels: np.ndarray, classes: int) -> np.ndarray:

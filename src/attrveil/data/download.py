@@ -3,6 +3,7 @@
 import logging
 import time
 from dataclasses import dataclass
+from itertools import cycle
 from pathlib import Path
 
 import pooch
@@ -18,28 +19,38 @@ class Remote:
     name: str
     url: str
     digest: str  # "sha256:..." or "md5:..."
+    others: tuple[str, ...] = ()  # addresses that take turns with the first
+    page: str | None = None  # where a person can get it
+
+    @property
+    def advice(self) -> str:
+        return (
+            f"Get {self.name} from {self.page or self.url} and put it in the folder that "
+            "`data_dir` names, as in `--config data_dir=FOLDER`."
+        )
+
+
+def google_drive(file_id: str) -> str:
+    return f"https://drive.usercontent.google.com/download?id={file_id}&export=download&confirm=t"
 
 
 def fetch(
     remote: Remote, folder: Path, attempts: int = 4, timeout: float = 30, pause: float = 2
 ) -> Path:
     """Return the verified file in `folder`. `timeout` is the silence tolerated, in seconds."""
-    for attempt in range(1, attempts + 1):
-        log.info("downloading %s (attempt %d of %d)", remote.url, attempt, attempts)
+    downloader = _Downloader(progressbar=True, timeout=timeout, chunk_size=1 << 16)
+    for attempt, url in zip(range(1, attempts + 1), cycle([remote.url, *remote.others])):
+        log.info("downloading %s (attempt %d of %d)", url, attempt, attempts)
         try:
-            downloader = _Downloader(timeout=timeout, chunk_size=1 << 16)
             return Path(
-                pooch.retrieve(
-                    remote.url, remote.digest, remote.name, folder, downloader=downloader
-                )
+                pooch.retrieve(url, remote.digest, remote.name, folder, downloader=downloader)
             )
         except (requests.RequestException, ValueError) as error:
             cause = str(error)
             log.warning("failed: %s", cause)
             time.sleep(pause * attempt if attempt < attempts else 0)
     raise InputError(
-        f"could not download {remote.name} in {attempts} attempts: {cause}\n"
-        f"Get it from {remote.url} and put it in the folder that `data_dir` names."
+        f"could not download {remote.name} in {attempts} attempts: {cause}\n{remote.advice}"
     )
 
 

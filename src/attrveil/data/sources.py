@@ -1,12 +1,16 @@
 """The datasets that config can name."""
 
 import importlib
+import zipfile
 from pathlib import Path
 from typing import Protocol, cast
 
+from attrveil.data.catalogue import Catalogue
 from attrveil.data.dataset import Dataset, Labels
+from attrveil.data.download import Remote
 
-NAMES = ("adult",)
+IMAGE_SETS = ("utkface", "cifar100", "celeba")
+NAMES = ("adult", *IMAGE_SETS)
 
 
 class Source(Protocol):
@@ -15,10 +19,27 @@ class Source(Protocol):
     __name__: str
     LABELS: dict[str, Labels]  # for each attribute that can be hidden
 
+
+class TableSource(Source, Protocol):
     def obtain(self, out: Path, data_dir: Path | None, download: bool) -> None: ...
 
     def prepare(self, raw: Path, sensitive: str) -> Dataset: ...
 
 
+class ImageSource(Source, Protocol):
+    FILES: tuple[Remote, ...]
+    SIZE: int  # the side of an image in the paper
+
+    def catalogue(self, files: zipfile.ZipFile, identities: int | None) -> Catalogue: ...
+
+
 def find_source(name: str) -> Source:
     return cast(Source, importlib.import_module(f"attrveil.data.{name}"))
+
+
+def table_source(name: str) -> TableSource:
+    return cast(TableSource, find_source(name))
+
+
+def image_source(name: str) -> ImageSource:
+    return cast(ImageSource, find_source(name))

@@ -1,0 +1,94 @@
+"""CelebA (Liu et al. 2015). The target is its 40 attributes, and the identity is hidden."""
+
+import codecs
+import hashlib
+import zipfile
+from collections import Counter
+
+import numpy as np
+
+from attrveil.data.catalogue import Catalogue, Record
+from attrveil.data.dataset import Labels
+from attrveil.data.download import Remote, google_drive
+from attrveil.errors import InputError
+
+PAGE = "https://mmlab.ie.cuhk.edu.hk/projects/CelebA.html"
+ATTRIBUTES, IDENTITIES, IMAGES = FILES = (
+    Remote(
+        "list_attr_celeba.txt",
+        google_drive("0B7EVK8r0v71pblRyaVFSWGxPY0U"),
+        "md5:75e246fa4810816ffd6ee81facbd244c",
+        page=PAGE,
+    ),
+    Remote(
+        "identity_CelebA.txt",
+        google_drive("1_ee_0u7vcNLOfNLegJRHmolfH5ICW-XS"),
+        "md5:32bd1bd63d3c78cd57e08160ec5ed1e2",
+        page=PAGE,
+    ),
+    Remote(
+        "img_align_celeba.zip",
+        google_drive("0B7EVK8r0v71pZjFTYXZWM3FlRnM"),
+        "md5:00d2c5bc6d35e252742224ab0c1e8fcb",
+        others=("https://s3.amazonaws.com/pytorch-tutorial-assets/img_align_celeba.zip",),
+        page=PAGE,
+    ),
+)
+# Of the published files' rows, with single spaces between all words.
+CONTENT = {ATTRIBUTES.name: "1f5fb4c64b99937d", IDENTITIES.name: "8f29374c94a85deb"}
+SEPARATORS = str.maketrans(',;"', "   ")  # for copies saved as CSV
+SIZE = 128
+LABELS = {"identity": Labels.numbered(40, 10_177, multilabel=True)}
+
+
+def catalogue(files: zipfile.ZipFile, identities: int | None) -> Catalogue:
+    """The official partitions share no identity, so each identity's images are split instead."""
+    notes: list[str] = []
+    names, signs = _table(files, ATTRIBUTES, notes)
+    _, people = _table(files, IDENTITIES, notes)
+    if not names:
+        raise InputError(f"{ATTRIBUTES.name} has no line of names. {ATTRIBUTES.advice}")
+    person_of, skipped = {}, {}
+    for name in sorted(set(files.namelist()) - set(CONTENT)):
+        row, person = signs.get(name, []), " ".join(people.get(name, []))
+        if len(row) == len(names) and set(row) <= {"-1", "1"} and person.isdecimal():
+            person_of[name] = int(person)
+        else:
+            skipped[name] = "no valid labels"
+
+    kept = sorted(person for person, _ in Counter(person_of.values()).most_common(identities))
+    number = {person: index for index, person in enumerate(kept)}
+    records = [
+        Record(name, np.array(signs[name]) == "1", {"identity": number[person]}, pool=person)
+        for name, person in person_of.items()
+        if person in number
+    ]
+    if identities:
+        notes.append(
+            f"CelebA is scaled down to the {len(kept):,} identities that have the most of this "
+            f"copy's {len(person_of):,} images."
+        )
+    labels = {"identity": Labels(names, [str(person) for person in kept], multilabel=True)}
+    expected = None if identities else 202_599
+    return Catalogue(
+        "CelebA", records, labels, files.read, skipped=skipped, notes=notes, expected=expected
+    )
+
+
+def _table(
+    files: zipfile.ZipFile, remote: Remote, notes: list[str]
+) -> tuple[list[str], dict[str, list[str]]]:
+    """The names of the columns, and each image's row."""
+    raw = files.read(remote.name)
+    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = raw.decode("utf-16" if wide else "utf-8-sig", "replace")
+    lines = [words for line in text.translate(SEPARATORS).splitlines() if (words := line.split())]
+    rows = {words[0]: words[1:] for words in lines if words[0].endswith(".jpg")}
+    if not rows:
+        raise InputError(f"{remote.name} has no line for any image. {remote.advice}")
+    content = " ".join(f"{name} {' '.join(rows[name])}" for name in sorted(rows))
+    if hashlib.sha256(content.encode()).hexdigest()[:16] != CONTENT[remote.name]:
+        notes.append(f"This copy's {remote.name} differs from the published one.")
+    width = Counter(map(len, rows.values())).most_common(1)[0][0]
+    headers = (words for words in lines[:3] if words[0] not in rows and len(words) >= width)
+    return next(headers, [])[-width:], rows
