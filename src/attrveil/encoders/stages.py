@@ -1,5 +1,6 @@
 """The steps from a row to its release."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -7,6 +8,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from attrveil.data.dataset import as_floats
 from attrveil.networks.blueprints import Blueprint
 from attrveil.storage import Part
 from attrveil.training.inference import apply
@@ -27,7 +29,14 @@ def run_stages(stages: tuple[Stage, ...], x: np.ndarray, rng: np.random.Generato
 
 
 def flatten(x: np.ndarray) -> np.ndarray:
-    return x.reshape(len(x), -1)
+    """Each row as a vector of floats."""
+    return as_floats(x.reshape(len(x), -1))
+
+
+def _in_pieces(function: Callable[[np.ndarray], np.ndarray], x: np.ndarray) -> np.ndarray:
+    """Keeps the temporary arrays small."""
+    pieces = np.array_split(x, max(1, x.size // 2**24))
+    return np.concatenate([function(piece).astype(np.float32) for piece in pieces])
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +45,7 @@ class Affine(Stage):
     bias: np.ndarray
 
     def __call__(self, x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        return (flatten(x) @ self.weight + self.bias).astype(np.float32)
+        return _in_pieces(lambda rows: flatten(rows) @ self.weight + self.bias, x)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +54,11 @@ class LaplaceNoise(Stage):
     scale: float
 
     def __call__(self, x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        noise = rng.laplace(scale=self.scale, size=x.shape)
-        return (x.clip(-self.clip, self.clip) + noise).astype(np.float32)
+        def noisy(rows: np.ndarray) -> np.ndarray:
+            noise = rng.laplace(scale=self.scale, size=rows.shape)
+            return as_floats(rows).clip(-self.clip, self.clip) + noise
+
+        return _in_pieces(noisy, x)
 
 
 @dataclass(frozen=True, eq=False)

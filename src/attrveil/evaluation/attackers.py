@@ -12,10 +12,12 @@ from scipy.special import softmax
 from sklearn.base import ClassifierMixin
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
+from torch import nn
 
 from attrveil.data.dataset import Split
 from attrveil.evaluation.boosting import boost, class_probabilities
-from attrveil.networks.blueprints import Mlp
+from attrveil.networks.blueprints import Blueprint, Mlp
+from attrveil.networks.convolutional import WideResNet
 from attrveil.randomness import stream
 from attrveil.training.game import classification, cross_entropy
 from attrveil.training.inference import apply
@@ -33,7 +35,11 @@ MLP_HIDDEN = (128, 64)
 MLP_SCHEDULE = Schedule(
     optimiser="adam", learning_rate=0.006, batch_size=512, epochs=13, decay_every=10
 )
-MLP_BATCHES = 12  # at least, or few rows would get too few steps to learn anything
+WRN_WIDTHS = (16, 32, 64)
+WRN_SCHEDULE = Schedule(
+    optimiser="adam", learning_rate=0.002, batch_size=64, epochs=6, decay_every=5
+)
+FEWEST_BATCHES = 12  # or few rows would get too few steps to learn anything
 TREES = {"learning_rate": 0.15, "num_leaves": 31, "max_bin": 63, "lambda_l2": 1.0}
 
 
@@ -68,16 +74,13 @@ def neighbours(train: Split, check: Split, classes: int, seed: int) -> Guess:
 
 
 def mlp(train: Split, check: Split, classes: int, seed: int) -> Guess:
-    game = classification(
-        {"attacker": Mlp(train.x.shape[1:], MLP_HIDDEN, classes)},
-        score=lambda logits, labels: -cross_entropy(logits, labels),
-    )
-    schedule = MLP_SCHEDULE.model_copy(
-        update={"batch_size": min(MLP_SCHEDULE.batch_size, math.ceil(len(train.a) / MLP_BATCHES))}
-    )
-    entry = Entry(seed, train._replace(y=train.a), check._replace(y=check.a))
-    net = train_network(game, [entry], schedule)[0].net["attacker"]
-    return lambda z: softmax(apply(net, z).astype(np.float64), axis=1)
+    return _network([Mlp(train.x.shape[1:], MLP_HIDDEN, classes)], MLP_SCHEDULE, train, check, seed)
+
+
+def convolutional(train: Split, check: Split, classes: int, seed: int) -> Guess:
+    """For a release that is still an image."""
+    f = WideResNet(train.x.shape[1:], WRN_WIDTHS)
+    return _network([f, Mlp((f.width,), outputs=classes)], WRN_SCHEDULE, train, check, seed)
 
 
 def lookup(train: Split, check: Split, classes: int, seed: int) -> Guess:
@@ -88,6 +91,18 @@ def lookup(train: Split, check: Split, classes: int, seed: int) -> Guess:
     counts += (counts.sum(axis=0) + 1) / (len(index) + classes)
     table = counts / counts.sum(axis=1, keepdims=True)
     return lambda z: table[np.where(np.isin(z, codes), np.searchsorted(codes, z), -1)]
+
+
+def _network(
+    parts: list[Blueprint], schedule: Schedule, train: Split, check: Split, seed: int
+) -> Guess:
+    players = {str(index): part for index, part in enumerate(parts)}
+    game = classification(players, score=lambda logits, labels: -cross_entropy(logits, labels))
+    size = min(schedule.batch_size, math.ceil(len(train.a) / FEWEST_BATCHES))
+    entry = Entry(seed, train._replace(y=train.a), check._replace(y=check.a))
+    [result] = train_network(game, [entry], schedule.model_copy(update={"batch_size": size}))
+    net = nn.Sequential(*result.net.values())
+    return lambda z: softmax(apply(net, z).astype(np.float64), axis=1)
 
 
 def _fit(model: ClassifierMixin, x: np.ndarray, a: np.ndarray, classes: int) -> Guess:

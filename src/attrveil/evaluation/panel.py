@@ -31,13 +31,13 @@ class Candidate:
 
 def fit_panel(release: Dataset, seed: int) -> list[Candidate]:
     """Every attacker twice: on the encoder's training rows, and on rows it was not fitted to."""
+    shape, rows = release.train.x.shape[1:], _standardised(release)
     panel: dict[str, Attacker] = {"lookup": attackers.lookup} if _finite(release) else PANEL
-    release = _standardised(release)
-    return [
-        fit(name, attacker, release, seed)
-        for name, attacker in panel.items()
-        for fit in (on_training_rows, on_fresh_rows)
-    ]
+    attacks = [(name, attacker, rows) for name, attacker in panel.items()]
+    if len(shape) == 3:
+        images = rows.map(lambda z: z.reshape(-1, *shape))
+        attacks.append(("convolutional", attackers.convolutional, images))
+    return [fit(*attack, seed) for attack in attacks for fit in (on_training_rows, on_fresh_rows)]
 
 
 def fit_informed(release: Dataset, seed: int) -> list[Candidate]:

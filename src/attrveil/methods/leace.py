@@ -14,6 +14,8 @@ from attrveil.methods.shared.frozen import encoders_for
 
 
 class Leace(Method):
+    holds_all_rows = True
+
     def fit(self, task: Task, seeds: Sequence[int]) -> list[Encoder]:
         with warnings.catch_warnings(action="ignore", category=FutureWarning):
             from concept_erasure import LeaceEraser  # warns of torch.jit on import

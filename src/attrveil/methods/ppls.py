@@ -14,8 +14,11 @@ class Ppls(LinearFilter):
         loadings, basis = [], np.empty((x.shape[1], 0))
         for _ in range(min(self.components, x.shape[1])):
             scores = x @ _top_eigenvector(s, m, self.weight)
-            loadings.append(x.T @ scores / (scores @ scores))
-            new = _without(basis, loadings[-1])
+            loading = x.T @ scores / (scores @ scores)
+            new = _without(basis, loading)
+            if np.linalg.norm(new) < 1e-9 * np.linalg.norm(loading):
+                break  # the data has no further direction
+            loadings.append(loading)
             basis = np.column_stack([basis, new / np.linalg.norm(new)])
             s, before = _without(basis, s), np.linalg.norm(s)
             if np.linalg.norm(s) < 1e-9 * before:

@@ -4,15 +4,12 @@ import numpy as np
 import torch
 from torch import nn
 
-from attrveil.training.rows import best_device
-
-BATCH = 2048
+from attrveil.training.device import best_device, float_batch, rows_at_once
 
 
 @torch.no_grad()
-def apply(net: nn.Module, x: np.ndarray) -> np.ndarray:
-    device = best_device()
+def apply(net: nn.Module, x: np.ndarray, batch: int = 2048) -> np.ndarray:
+    device, size = best_device(), rows_at_once(x.shape, batch)
     net.to(device).eval()
-    chunks = (x[start : start + BATCH] for start in range(0, len(x), BATCH))
-    outputs = [net(torch.tensor(chunk, dtype=torch.float32, device=device)) for chunk in chunks]
-    return torch.cat(outputs).cpu().numpy()
+    chunks = (torch.tensor(x[i : i + size], device=device) for i in range(0, len(x), size))
+    return torch.cat([net(float_batch(chunk)).cpu() for chunk in chunks]).numpy()

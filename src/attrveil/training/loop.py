@@ -13,11 +13,13 @@ from torch import Tensor, nn
 from attrveil.data.dataset import Split
 from attrveil.networks.stacked import can_stack, stack, unstack
 from attrveil.randomness import draw_seed, stream
+from attrveil.training.augmentation import augmented
 from attrveil.training.checkpoint import restore_checkpoint, save_checkpoint
 from attrveil.training.descent import Descent
+from attrveil.training.device import best_device, rows_at_once
 from attrveil.training.game import Batch, Game
 from attrveil.training.optimiser import Optimiser
-from attrveil.training.rows import Rows, best_device
+from attrveil.training.rows import Rows
 from attrveil.training.schedule import Schedule
 
 log = logging.getLogger(__name__)
@@ -54,7 +56,7 @@ def train(
 ) -> list[Trained]:
     """Train a model for each entry. `checkpoint` is a folder for this call alone."""
     models = [_initial_model(game, entry.seed) for entry in entries]
-    if len(entries) > 1 and not _independent(game, models, entries):
+    if len(entries) > 1 and (schedule.augment or not _independent(game, models, entries)):
         return [train(game, [entry], schedule, descent, checkpoint)[0] for entry in entries]
 
     run = _Run(game, models, entries, schedule, descent or Descent())
@@ -142,6 +144,8 @@ class _Run:
         rngs = [stream(seed, "batches", epoch) for seed in self.seeds]
         rate, steps = self.schedule.rate(epoch), 0
         for batch in self.descent.batches(self.net, self.train, self.schedule.batch_size, rngs):
+            if self.schedule.augment and batch.x.ndim == 4:
+                batch = batch._replace(x=augmented(batch.x))
             for loss, players in self.game.moves(self.net, batch):
                 if loss.shape != batch.a.shape:
                     raise ValueError(f"a move needs one loss a row, not {tuple(loss.shape)}")
@@ -160,7 +164,8 @@ class _Run:
         """Score every seed, and keep the weights of those that did better than before."""
         self.net.eval()
         seeds, rows = len(self.seeds), self.validation
-        chunks = torch.arange(rows.count, device=rows.device).split(VALIDATION_BATCH)
+        size = rows_at_once(rows.x.shape, VALIDATION_BATCH)
+        chunks = torch.arange(rows.count, device=rows.device).split(size)
         parts = [self.game.score(self.net, rows.take(chunk)).view(seeds, -1) for chunk in chunks]
         scores = torch.cat(parts, dim=1).cpu().double().mean(dim=1)
         for value in self.weights.values():

@@ -1,9 +1,4 @@
-"""DPSGD's gradients (Abadi et al. 2016), as Opacus defines them, for stacks of linear layers.
-
-A linear layer's gradient for one row is the outer product of its input and its output gradient.
-Its norm is thus a product of two norms, and the clipped sum is one matrix product, so the
-gradients of single rows are never formed. The tests compare the result with Opacus's.
-"""
+"""DPSGD's gradients (Abadi et al. 2016), as Opacus defines them. The tests compare the two."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -13,8 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from attrveil.networks.convolutional import Convolutional
 from attrveil.networks.stacked import StackedLinear
 from attrveil.randomness import draw_seed
+from attrveil.training.clipping import Pass, opacus_sums, stacked_sums
 from attrveil.training.descent import Descent
 from attrveil.training.game import Batch
 from attrveil.training.rows import Rows
@@ -39,7 +36,7 @@ class PrivateDescent(Descent):
 
     def __init__(self, noise_multiplier: float, clip: float) -> None:
         self.noise_multiplier, self.clip = noise_multiplier, clip
-        self.passes: list[tuple[StackedLinear, Tensor, Tensor]] = []
+        self.passes: list[Pass] = []
 
     def batches(
         self, net: nn.Module, rows: Rows, size: int, rngs: Sequence[np.random.Generator]
@@ -47,7 +44,11 @@ class PrivateDescent(Descent):
         steps = steps_per_epoch(rows.count, size)
         self.expected_size = rows.count // steps
         self.noises = [torch.Generator(rows.device).manual_seed(draw_seed(rng)) for rng in rngs]
-        layers = [layer for layer in net.modules() if isinstance(layer, StackedLinear)]
+        for module in net.modules():
+            if isinstance(module, Convolutional):
+                module.mixed_precision = False  # rounding could carry a gradient past the clip
+        layers = [layer for layer in net.modules() if list(layer.parameters(recurse=False))]
+        self.tensors = {layer: len(list(layer.parameters())) for layer in layers}
         hooks = [layer.register_forward_hook(self._record) for layer in layers]
         try:
             for chosen in zip(*(poisson_batches(rows.count, steps, r) for r in rngs), strict=True):
@@ -63,33 +64,27 @@ class PrivateDescent(Descent):
             for hook in hooks:
                 hook.remove()
 
-    def _record(self, layer: StackedLinear, inputs: tuple[Tensor], output: Tensor) -> None:
-        self.passes.append((layer, inputs[0].detach(), output))
+    def _record(self, layer: nn.Module, inputs: tuple[Tensor], output: Tensor) -> None:
+        self.passes.append(Pass(layer, inputs[0].detach(), output))
+
+    def _weights(self, norms: Tensor) -> Tensor:
+        return (self.clip / (norms + 1e-6)).clamp(max=1) * self.real / self.expected_size
 
     def gradients(self, loss: Tensor, parameters: list[Tensor]) -> list[Tensor]:
-        if 2 * len(self.passes) != len(parameters):
-            raise NotImplementedError("DPSGD needs a network of linear layers, each used once")
-        layers, inputs, outputs = zip(*self.passes, strict=True)
-        shape = (*self.real.shape, -1)
-        xs = [x.view(shape) for x in inputs]
-        gs = [g.view(shape) for g in torch.autograd.grad(loss, outputs, torch.ones_like(loss))]
-        squares = [
-            (x.norm(dim=2).square() + 1) * g.norm(dim=2).square()
-            for x, g in zip(xs, gs, strict=True)
-        ]
-        norms = torch.stack(squares).sum(dim=0).sqrt()
-        weights = (self.clip / (norms + 1e-6)).clamp(max=1) * self.real / self.expected_size
+        if sum(self.tensors[layer] for layer, _, _ in self.passes) != len(parameters):
+            raise NotImplementedError("DPSGD needs one move that uses every layer once")
+        seeds = len(self.noises)
+        if isinstance(self.passes[0].layer, StackedLinear):
+            sums = stacked_sums(loss, self.passes, seeds, self._weights)
+        else:
+            sums = opacus_sums(loss, self.passes, self._weights)
 
-        sizes = [parameter[0].numel() for parameter in parameters]
-        noise = loss.new_empty(len(self.noises), sum(sizes))
+        sizes = [parameter.numel() // seeds for parameter in parameters]
+        noise = loss.new_empty(seeds, sum(sizes))
         deviation = self.noise_multiplier * self.clip / self.expected_size
         for line, generator in zip(noise, self.noises, strict=True):
             line.normal_(std=deviation, generator=generator)
 
-        sums = {}
-        for layer, x, g in zip(layers, xs, gs, strict=True):
-            clipped = g * weights[..., None]
-            sums[layer.weight], sums[layer.bias] = x.mT @ clipped, clipped.sum(1, keepdim=True)
         return [
             sums[parameter].add_(part.view(parameter.shape))
             for parameter, part in zip(parameters, noise.split(sizes, dim=1), strict=True)

@@ -7,11 +7,8 @@ import torch
 from torch import Tensor
 
 from attrveil.data.dataset import Split
+from attrveil.training.device import float_batch
 from attrveil.training.game import Batch
-
-
-def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 class Rows:
@@ -23,7 +20,11 @@ class Rows:
             raise ValueError("the seeds of a block need equally many rows")
         shared = all(split is splits[0] for split in splits)
         joined = splits[0] if shared else map(np.concatenate, zip(*splits, strict=True))
-        self.x, self.y, self.a = (torch.as_tensor(array, device=device) for array in joined)
+        x, y, a = joined
+        # Features that would crowd a GPU stay on the host, and cross batch by batch.
+        roomy = device.type == "cpu" or x.nbytes < torch.cuda.mem_get_info()[0] / 2
+        self.x = torch.as_tensor(x, device=device if roomy else None)
+        self.y, self.a = (torch.as_tensor(labels, device=device) for labels in (y, a))
         self.starts = torch.arange(self.seeds, device=device)[:, None] * (
             0 if shared else self.count
         )
@@ -31,5 +32,5 @@ class Rows:
     def take(self, rows: Tensor) -> Batch:
         """`rows` has a line of indices for each seed, or one line for all of them."""
         flat = (rows + self.starts).view(-1)
-        x, y, a = (array.index_select(0, flat) for array in (self.x, self.y, self.a))
-        return Batch(x.float(), y, a)
+        x = self.x.index_select(0, flat.to(self.x.device)).to(self.device)
+        return Batch(float_batch(x), self.y.index_select(0, flat), self.a.index_select(0, flat))

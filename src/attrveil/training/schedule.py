@@ -17,6 +17,7 @@ class Schedule(Settings):
     decay_every: int | None = Field(
         None, ge=1, description="Epochs between tenfold drops of the step size"
     )
+    augment: bool = Field(False, description="Mirror and shift the training images at random")
 
     def rate(self, epoch: int) -> float:
         return self.learning_rate * 0.1 ** (epoch // self.decay_every if self.decay_every else 0)

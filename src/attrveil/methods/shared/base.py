@@ -8,8 +8,11 @@ from typing import ClassVar, Self
 from attrveil.data.dataset import Dataset, Labels, Split
 from attrveil.encoders.encoder import Encoder
 from attrveil.networks.blueprints import Blueprint, Mlp
+from attrveil.networks.convolutional import WideResNet
 from attrveil.settings import Settings
 from attrveil.training.schedule import Schedule
+
+MAX_SIDE = 64
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,8 @@ class Task:
 
     def extractor(self, shape: tuple[int, ...] | None = None) -> Blueprint:
         """The experiment's feature network f, for the data's own shape unless told another."""
-        return Mlp(shape or self.train.x.shape[1:], self.hidden)
+        shape = shape or self.train.x.shape[1:]
+        return WideResNet(shape, self.hidden) if len(shape) == 3 else Mlp(shape, self.hidden)
 
     def checkpoint(self, name: str) -> Path | None:
         return self.checkpoints / name if self.checkpoints else None
@@ -58,16 +62,22 @@ class Method(Settings):
     uses_gpu: ClassVar[bool] = True
     takes_multilabel: ClassVar[bool] = True
     max_classes: ClassVar[int | None] = None
+    holds_all_rows: ClassVar[bool] = False  # as floats, which rules out large images
 
     def fit(self, task: Task, seeds: Sequence[int]) -> list[Encoder]:
         """One encoder for each seed, depending on that seed alone."""
         raise NotImplementedError
 
     @classmethod
-    def objection(cls, labels: Labels) -> str | None:
+    def objection(cls, labels: Labels, pixels: int = 0) -> str | None:
         """Why the method cannot take such data, if so."""
         if labels.multilabel and not cls.takes_multilabel:
             return "cannot take a multi-label target"
         if cls.max_classes and len(labels.sensitive) > cls.max_classes:
             return f"takes at most {cls.max_classes} sensitive classes"
+        if cls.holds_all_rows and pixels > 3 * MAX_SIDE**2:
+            return (
+                f"holds all rows in memory as floats, and so takes an `image_size` of at most "
+                f"{MAX_SIDE}. Use smaller images or an `embedding`."
+            )
         return None

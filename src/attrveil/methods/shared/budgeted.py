@@ -13,6 +13,7 @@ class Budgeted(Method):
     uses_gpu = False
     takes_multilabel = False
     max_classes = 100
+    holds_all_rows = True
 
     max_advantage: tuple[Annotated[float, Field(gt=0, le=1)], ...] = Field(
         (0.05,), min_length=1, description="One or more budgets; one fit serves them all"

@@ -1,5 +1,6 @@
 """Methods that release a linear projection found in closed form."""
 
+import logging
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,9 +12,12 @@ from attrveil.encoders.stages import Affine, flatten
 from attrveil.methods.shared.base import Method, Task
 from attrveil.methods.shared.frozen import encoders_for
 
+log = logging.getLogger(__name__)
+
 
 class LinearFilter(Method):
     uses_gpu = False
+    holds_all_rows = True
 
     components: int = Field(64, ge=1, description="Width of the release")
 
@@ -27,6 +31,7 @@ class LinearFilter(Method):
         x -= mean
         y, a = indicators(task.train.y, task.targets), indicators(task.train.a, task.classes)
         directions = self.directions(x, y, a)
+        log.info("the filter is %d × %d", *directions.shape)
         # Unit variance changes no information, and lets one learning rate serve every filter.
         weight = directions / mean_and_scale(x @ directions)[1]
         return encoders_for(task, seeds, Affine(weight, -mean @ weight), deep=False)
@@ -34,5 +39,7 @@ class LinearFilter(Method):
 
 def principal_axes(x: np.ndarray, count: int) -> np.ndarray:
     """Up to `count` directions in which centred `x` varies, by falling variance."""
-    variances, axes = np.linalg.eigh(x.T @ x)
-    return axes[:, variances > 1e-10 * variances[-1]][:, ::-1][:, :count]
+    wide = x.shape[1] > len(x)  # the rows' products are then the smaller problem
+    variances, axes = np.linalg.eigh(x @ x.T if wide else x.T @ x)
+    top = np.flatnonzero(variances > 1e-10 * variances[-1])[::-1][:count]
+    return x.T @ axes[:, top] / np.sqrt(variances[top]) if wide else axes[:, top]
