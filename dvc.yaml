@@ -13,6 +13,8 @@ stages:
       - config/config.yaml:
       - config/presets/${preset}.yaml:
       - config/experiments/adult.yaml:
+      - config/experiments/utkface.yaml:
+      - config/experiments/utkface-embedded.yaml:
     outs:
       - results/keys
 

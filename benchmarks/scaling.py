@@ -1,4 +1,4 @@
-"""Time and peak memory of fitting and attacking, on Adult and on ten times its rows."""
+"""CPU time and peak memory of fitting and attacking, on Adult and on ten times its rows."""
 
 import os
 
@@ -34,13 +34,13 @@ def measure(method: str, copies: int, raw: Path) -> str:
 
     train, validation, test = map(enlarged, data.splits)
     data = replace(data, train=train, validation=validation, test=test)
-    task, start = Task.of(data, (64, 64), Schedule()), time.perf_counter()
+    task, start = Task.of(data, (64, 64), Schedule()), time.process_time()
     [encoder] = find_method(method)().fit(task, [0])
     encoder = within_budgets(with_quantised(encoder, task, 16, 0), test, task.classes, 0)
-    fitted = time.perf_counter()
+    fitted = time.process_time()
     assess(encoder, data, 0)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    return f"{method},{copies},{fitted - start:.1f},{time.perf_counter() - fitted:.1f},{peak:.0f}"
+    return f"{method},{copies},{fitted - start:.1f},{time.process_time() - fitted:.1f},{peak:.0f}"
 
 
 def main() -> None:

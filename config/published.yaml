@@ -8,10 +8,13 @@ distributions:
   - {number: 1, dataset: adult, sensitive: gender, counts: [[20988, 9539], [13026, 1669]]}
   - {number: 2, dataset: adult, sensitive: age, counts: [[18042, 2473], [15972, 8735]]}
   - {number: 3, dataset: adult, sensitive: education, counts: [[20447, 4248], [13567, 6960]]}
+  - {number: 4, dataset: utkface, sensitive: ethnicity, counts: [[5477, 4601], [6914, 6713]]}
+  - {number: 5, dataset: utkface, sensitive: age, counts: [[6889, 8218], [5502, 3096]]}
 
-table_6:
-  conditions:
-    dataset: adult
+# An experiment is at the paper's scale if it has these values. Where the paper is silent, they are
+# our reading of it.
+setups:
+  adult:
     max_rows: null
     hidden: [64, 64]
     training:
@@ -22,6 +25,26 @@ table_6:
       momentum: 0.9
       weight_decay: 0
       decay_every: null
+  utkface:
+    max_rows: null
+    image_size: 64
+    hidden: [256, 512, 1024, 2048]
+    training:
+      epochs: 30
+      batch_size: 64
+      optimiser: sgd
+      learning_rate: 0.01
+      momentum: 0.9
+      weight_decay: 0
+      decay_every: 10
+      augment: false
+    methods:
+      pca: {components: 2048}
+      ppls: {components: 2048}
+      plda: {components: 2048}
+
+table_6:
+  dataset: adult
   lambdas: [0, 0.1, 1, 5]
   sweeps: # [mean, standard deviation] over ten seeds, at each λ
     - sensitive: gender

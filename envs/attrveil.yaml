@@ -13,6 +13,7 @@ dependencies:
       - numpy==2.4.6
       - opacus==1.6.0
       - pandas==3.1.2
+      - pillow==13.0.0
       - pooch==1.9.0
       - pydantic==2.14.4
       - pyyaml==6.0.5
@@ -21,4 +22,8 @@ dependencies:
       - scikit-learn==1.9.1
       - scipy==1.17.1
       - seaborn==0.13.2
+      - timm==1.0.32
       - torch==2.14.1
+      - torchvision==0.29.1
+      - tqdm==4.70.2
+      - transformers==5.27.1

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 import yaml
+from publishers import utkface_files, write_tar
 
 import attrveil
 from attrveil.pipeline.scaffold import write_study
@@ -21,6 +22,15 @@ TINY = {
     "training": {"epochs": 3, "learning_rate": 0.02},
     "only": ["grl"],
     "methods": {"grl": {"lambda": 0.1}},
+}
+FACES = {
+    "use": "utkface",
+    "sensitive": "ethnicity",
+    "image_size": 16,
+    "hidden": [16, 32],
+    "training": {"epochs": 6, "batch_size": 32, "optimiser": "adam", "learning_rate": 0.005},
+    "only": ["norm-train"],
+    "resources": {"train": {"threads": 1}, "attack": {"threads": 1}},
 }
 IDENTITY = {"NAME": "test", "EMAIL": "test@example.org"}
 
@@ -38,16 +48,24 @@ class Study:
         self.env["DVC_SITE_CACHE_DIR"] = str(folder.parent / f"{folder.name}-dvc")
 
     @classmethod
-    def create(cls, folder, seeds=1, **experiment):
+    def create(cls, folder, seeds=1, base=TINY, **experiment):
         write_study(folder)
-        return cls(folder).configure(seeds, **experiment)
+        return cls(folder).configure(seeds, base, **experiment)
 
-    def configure(self, seeds=1, **experiment):
-        preset = {"seeds": seeds, "experiments": {"adult-gender": TINY | experiment}}
+    def configure(self, seeds=1, base=TINY, **experiment):
+        preset = {
+            "seeds": seeds,
+            "experiments": {"{use}-{sensitive}".format(**base): base | experiment},
+        }
         (self.folder / "config/presets/tiny.yaml").write_text(
             yaml.safe_dump(preset, sort_keys=False)
         )
         self.edit("config/config.yaml", "preset: quick", "preset: tiny", required=False)
+        return self
+
+    def with_faces(self, count):
+        write_tar(self.folder / "data/UTKFace.tar.gz", utkface_files(count))
+        self.edit("config/config.yaml", "data_dir: null", "data_dir: data")
         return self
 
     def own_package(self):

@@ -33,5 +33,5 @@ def make_dataset(rows=1600, targets=2, classes=2, multilabel=False, shape=(12,),
     return dataset_of(x, y, a, multilabel)
 
 
-def make_task(dataset, schedule=FAST, checkpoints=None):
-    return Task.of(dataset, (16, 16), schedule, checkpoints)
+def make_task(dataset, schedule=FAST, checkpoints=None, hidden=(16, 16)):
+    return Task.of(dataset, hidden, schedule, checkpoints)

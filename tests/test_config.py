@@ -55,6 +55,13 @@ def study(tmp_path, monkeypatch):
         ),
         ({"methods": {"absent:Method": {}}}, "cannot import the method 'absent:Method'"),
         ({"methods": {"pathlib:Path": {}}}, "not a subclass"),
+        ({"image_size": 32}, "adult has no images"),
+        ({"identities": 5}, "only celeba has `identities`"),
+        ({"training": {"augment": True}}, "`training.augment` needs images"),
+        (
+            {"dataset": "celeba", "sensitive": "identity", "only": ["pca"]},
+            "methods.pca: holds all rows in memory as floats",
+        ),
         ({"version": 2}, "version: format 2 needs a newer attrveil"),
     ],
 )
@@ -147,7 +154,13 @@ def test_only_neural_training_asks_for_a_gpu_and_a_retry_asks_for_more(study):
 
 def test_every_key_is_in_the_manual():
     models = [config.Config, config.Cluster, config.Preset, config.Tolerance, config.Experiment]
-    models += [config.Resources, config.Needs, Schedule, *map(find_method, method_names())]
+    models += [
+        config.Resources,
+        config.Needs,
+        config.Embedding,
+        Schedule,
+        *map(find_method, method_names()),
+    ]
     keys = {field.alias or name for model in models for name, field in model.model_fields.items()}
     manual = (DOCS / "config.md").read_text("utf-8")
     assert [

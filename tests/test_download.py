@@ -2,12 +2,14 @@ import hashlib
 import io
 import threading
 import zipfile
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from attrveil.data import adult
 from attrveil.data.download import Remote, fetch
+from attrveil.data.originals import gather
 from attrveil.errors import InputError
 
 BODY = bytes(range(256)) * 1000
@@ -21,7 +23,7 @@ class Handler(BaseHTTPRequestHandler):
         body = {"page": b"\n<!DOCTYPE html><p>Quota exceeded", "corrupt": whole[::-1]}.get(
             fault, whole
         )
-        self.send_response(503 if fault == "error" else 200)
+        self.send_response(503 if fault == "error" or self.path == "/missing" else 200)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body[: len(body) // 2] if fault in ("truncate", "stall") else body)
@@ -72,6 +74,28 @@ def test_a_lasting_fault_is_named_and_leaves_nothing(serve, tmp_path, fault, cau
     assert remote.url in str(caught.value)
     assert "data_dir" in str(caught.value)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_second_address_takes_over(serve, tmp_path):
+    good = serve([])
+    remote = replace(good, url=good.url.replace("data.bin", "missing"), others=(good.url,))
+    assert fetch(remote, tmp_path, attempts=2, **IMPATIENT).read_bytes() == BODY
+
+
+def test_only_the_files_that_a_copy_lacks_are_downloaded(serve, tmp_path):
+    (tmp_path / "labels.txt").write_text("mine")
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr("images/1.jpg", "pixels")
+    images = serve([], packed.getvalue(), "images.zip")
+    labels = replace(images, name="labels.txt")
+    gather([labels, images], "faces", tmp_path, tmp_path / "out")
+    [gathered] = (tmp_path / "out").iterdir()
+    with zipfile.ZipFile(gathered) as files:
+        assert {name: files.read(name) for name in files.namelist()} == {
+            "labels.txt": b"mine",
+            "1.jpg": b"pixels",
+        }
 
 
 def test_adult_comes_from_its_publisher_when_asked(serve, raw_adult, tmp_path, monkeypatch):

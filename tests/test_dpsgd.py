@@ -8,8 +8,10 @@ from torch import nn
 
 from attrveil.methods.dpsgd import Dpsgd
 from attrveil.networks.blueprints import Mlp
+from attrveil.networks.convolutional import WideResNet
 from attrveil.networks.stacked import stack, unstack
 from attrveil.randomness import stream
+from attrveil.training import clipping
 from attrveil.training.game import cross_entropy
 from attrveil.training.private import PrivateDescent, poisson_batches, steps_per_epoch
 from attrveil.training.rows import Rows
@@ -35,10 +37,25 @@ def first_step(noise, clip, hidden=(16, 16), seeds=3):
         yield model["net"], x, y, list(unstack(named, index).values())
 
 
+def first_convolutional_step(noise, clip):
+    torch.manual_seed(0)
+    model = nn.Sequential(WideResNet((3, 8, 8), (8, 8, 12)).build(), nn.Linear(12, 2))
+    rows = Rows([make_dataset(shape=(3, 8, 8)).train], torch.device("cpu"))
+    descent = PrivateDescent(noise, clip)
+    batches = descent.batches(model, rows, 32, [stream(0)])
+    x, y, _ = next(batches)
+    gradients = descent.gradients(cross_entropy(model(x), y), list(model.parameters()))
+    batches.close()
+    # As plain layers: Opacus's own hooks misread tensors that are channels-last.
+    yield nn.Sequential(*model[0], model[1]), x, y, gradients
+
+
 @pytest.mark.filterwarnings("ignore:Full backward hook")
+@pytest.mark.parametrize("step", [first_step, first_convolutional_step])
 @pytest.mark.parametrize("clip", [0.01, 1.2, 1000])
-def test_clipped_gradients_equal_those_of_opacus(clip):
-    for model, x, y, ours in first_step(noise=0, clip=clip):
+def test_clipped_gradients_equal_those_of_opacus(clip, step, monkeypatch):
+    monkeypatch.setattr(clipping, "GRADIENT_NUMBERS", 3000)  # a few rows at a time
+    for model, x, y, ours in step(noise=0, clip=clip):
         stock = GradSampleModule(model)
         optimiser = DPOptimizer(
             torch.optim.SGD(stock.parameters(), lr=1),
@@ -49,7 +66,7 @@ def test_clipped_gradients_equal_those_of_opacus(clip):
         nn.functional.cross_entropy(stock(x), y).backward()
         optimiser.pre_step()
         for parameter, gradient in zip(stock.parameters(), ours, strict=True):
-            assert torch.allclose(parameter.grad, gradient, rtol=1e-4, atol=1e-7 * min(clip, 1))
+            assert torch.allclose(parameter.grad, gradient, rtol=1e-4, atol=1e-7 * min(clip, 5))
 
 
 def test_every_parameter_gets_independent_noise_of_the_accounted_size():

@@ -18,7 +18,7 @@ KINDS = {
     "binary": {},
     "many classes": {"targets": 3, "classes": 4},
     "multi-label": {"targets": 3, "multilabel": True},
-    "images": {"shape": (3, 2, 2)},
+    "images": {"shape": (12, 1, 1)},
 }
 # So few rows support no small budget, and steps this large no large λ.
 SETTINGS = {

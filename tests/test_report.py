@@ -38,12 +38,13 @@ def row(method="grl", figures=FIGURES, **changes):
 
 
 def results(*rows, **changes):
-    experiment = PUBLISHED.table_6.conditions | {"sensitive": "gender"} | changes
+    experiment = PUBLISHED.setups["adult"] | {"dataset": "adult", "sensitive": "gender"} | changes
     name, tolerance = (
         rows[0]["experiment"],
         {"task_accuracy": 0.012, "own_adversary_accuracy": 0.03},
     )
     study = {"preset": "p", "description": "", "seeds": 2, "tolerance": tolerance}
+    study["headline_budget"] = 0.05
     return Results(list(rows), {name: DATA}, study | {"experiments": {name: experiment}})
 
 
@@ -84,6 +85,17 @@ def test_a_miss_is_listed():
 )
 def test_a_changed_experiment_is_no_reproduction(change):
     assert "Nothing here counts as a reproduction" in words(results(row(), **change))
+
+
+def test_utkface_is_not_compared_with_adults_figures_and_says_how_it_was_scaled_down(tmp_path):
+    setup = PUBLISHED.setups["utkface"] | {"dataset": "utkface", "sensitive": "age"}
+    face = row(experiment="utkface-age", dataset="utkface", sensitive="age")
+    assert not list(comparisons(results(face, **setup), PUBLISHED))
+    assert PUBLISHED.departures(setup) == []
+    page = build(results(face, **setup | {"image_size": 32, "methods": {"pca": None}}), tmp_path)
+    top = page[: page.index("<h2>Findings")]
+    assert "image_size is 32, not 64; pca.components is unset, not 2048." in top
+    assert not list(tmp_path.glob("tables/table-6*"))
 
 
 def test_table_6_has_the_papers_layout_and_shows_trouble():

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from study import Study, kill, wait_for
+from study import FACES, Study, kill, wait_for
 
 CLUSTER = Path(os.environ.get("LOCAL_SLURM_DIR", Path(tempfile.gettempdir()) / "local-slurm"))
 INSIDE = f"{Path(__file__).with_name('local-slurm.sh')} exec"
@@ -16,12 +16,13 @@ pytestmark = pytest.mark.skipif(
 )
 
 EXPERIMENT = {
+    "base": FACES,
     "only": ["dpsgd"],
     "methods": {"dpsgd": {"noise": 1}},
-    "training": {"epochs": 200},
+    "training": {"epochs": 100},
     "resources": {
-        "train": {"mem_mb": 1500, "minutes": 7},
-        "attack": {"mem_mb": 1200, "minutes": 5},
+        "train": {"threads": 1, "mem_mb": 1500, "minutes": 7},
+        "attack": {"threads": 1, "mem_mb": 1200, "minutes": 5},
     },
 }
 
@@ -36,7 +37,7 @@ def submitted(study):
 
 
 def test_a_cancelled_gpu_job_resumes_and_equals_a_local_run(tmp_path):
-    study = Study.create(tmp_path / "cluster", **EXPERIMENT)
+    study = Study.create(tmp_path / "cluster", **EXPERIMENT).with_faces(200)
     study.edit("config/config.yaml", " partition: null", " partition: main")
     # Only the pace differs from what users get.
     study.edit("slurm/config.yaml", "status-checks: 10", "status-checks: 2")
@@ -61,6 +62,7 @@ def test_a_cancelled_gpu_job_resumes_and_equals_a_local_run(tmp_path):
         for j in submitted(study)
     ]
     assert requests == [
+        ("decode", "COMPLETED", "1200M", "00:05:00", None),
         ("preprocess", "COMPLETED", "1200M", "00:05:00", None),
         ("train", "CANCELLED", "1500M", "00:07:00", "gres:gpu:1"),
         ("train", "COMPLETED", "3000M", "00:14:00", "gres:gpu:1"),
@@ -69,7 +71,7 @@ def test_a_cancelled_gpu_job_resumes_and_equals_a_local_run(tmp_path):
     [log] = study.trained()
     assert "resuming after epoch" in log.read_text()
 
-    local = Study.create(tmp_path / "local", **EXPERIMENT)
+    local = Study.create(tmp_path / "local", **EXPERIMENT).with_faces(200)
     local.run("snakemake --cores 1")
     assert study.read("results.csv") == local.read("results.csv")
     assert (study.results()["epsilon"] > 0).all()
@@ -77,4 +79,4 @@ def test_a_cancelled_gpu_job_resumes_and_equals_a_local_run(tmp_path):
     [attack] = study.folder.glob("results/attacks/*/seed-0.json")
     attack.unlink()
     study.run(f"{INSIDE} env SNAKEMAKE_PROFILE=slurm dvc repro train")
-    assert [job["Comment"].split("_")[1] for job in submitted(study)[4:]] == ["attack"]
+    assert [job["Comment"].split("_")[1] for job in submitted(study)[5:]] == ["attack"]

@@ -19,7 +19,7 @@ for seeds, runs in wiring.blocks("attack").items():
             **wiring.resources("attack"),
         params:
             step=STEP,
-            job=lambda w, seeds=seeds: wiring.attack(w.run, seeds),
+            job=lambda w, seeds=seeds: wiring.message(w.run, seeds=seeds),
             title=lambda w, seeds=seeds: wiring.title(w.run, seeds),
         message:
             "Attacking {params.title}"

@@ -1,6 +1,6 @@
 rule download:
     output:
-        f"{layout.RAW}/{{run}}/source.json",
+        f"{layout.RAW}/{{run}}/{layout.SOURCE}",
     log:
         "logs/download/{run}.log",
     localrule: True  # compute nodes are often offline
@@ -17,7 +17,7 @@ rule download:
 
 rule preprocess:
     input:
-        ancient(lambda w: wiring.raw_file(w.run)),
+        ancient(lambda w: wiring.inputs(w.run)),
     output:
         f"{layout.DATASETS}/{{run}}/dataset.json",
     log:
@@ -29,7 +29,7 @@ rule preprocess:
         **wiring.resources("attack"),
     params:
         step=STEP,
-        job=lambda w: wiring.preprocess(w.run),
+        job=lambda w: wiring.message(w.run),
     message:
         "Preparing {wildcards.run}"
     shell:

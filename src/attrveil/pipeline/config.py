@@ -1,12 +1,14 @@
 """The keys of config/config.yaml, of presets and of experiments."""
 
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
-from typing import Annotated, Any, get_origin
+from typing import Annotated, Any, Self, get_origin
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from attrveil.data import sources
+from attrveil.data.dataset import Labels
 from attrveil.errors import unknown
 from attrveil.methods.shared.base import Method
 from attrveil.settings import Settings
@@ -60,6 +62,9 @@ class Preset(File):
     tolerance: Tolerance = Field(
         Tolerance(), description="How near a published number counts as reproduced"
     )
+    headline_budget: float = Field(
+        0.05, gt=0, le=1, description="The budget of `channel` that the findings quote"
+    )
     experiments: dict[str, dict[str, Any]] = Field(
         min_length=1, description="By name: `use` an experiment file, and override any of its keys"
     )
@@ -75,17 +80,33 @@ class Resources(Settings):
     seeds_per_job: int = Field(10, ge=1, description="Seeds that train side by side")
     gpu: bool = Field(True, description="Whether the neural methods ask for a GPU")
     train: Needs = Field(Needs(), description="For training jobs")
-    attack: Needs = Field(Needs(), description="For preprocessing and attack jobs")
+    attack: Needs = Field(Needs(), description="For decoding, preprocessing and attack jobs")
+    embed: Needs = Field(Needs(minutes=120), description="For computing embeddings")
+
+
+class Embedding(Settings):
+    model: str = Field(description="A name on the Hugging Face Hub, or a folder")
+    revision: str | None = Field(None, description="A commit on the Hub; by default the newest")
+    size: int = Field(224, ge=16, le=1024, description="Side of the images that the model gets")
 
 
 class Experiment(File):
-    dataset: str = Field(description="`adult`")
-    sensitive: str = Field(description="The attribute to hide: `gender`, `age` or `education`")
+    dataset: str = Field(description="`adult`, `utkface`, `cifar100` or `celeba`")
+    sensitive: str = Field(description="The attribute to hide")
     max_rows: int | None = Field(
         None, ge=100, description="Scale down to this many rows in each split"
     )
+    image_size: int | None = Field(
+        None, ge=8, le=512, description="Side of the decoded images; by default the paper's"
+    )
+    identities: int | None = Field(
+        None, ge=2, description="Scale CelebA down to this many, those with the most images"
+    )
+    embedding: Embedding | None = Field(
+        None, description="Give the methods a frozen model's embeddings in place of pixels"
+    )
     hidden: tuple[Annotated[int, Field(ge=1)], ...] = Field(
-        (64, 64), min_length=1, description="Widths of the feature network's layers"
+        (64, 64), min_length=1, description="Widths of the feature network's layers or blocks"
     )
     training: Schedule = Field(Schedule(), description="For every network of a method")
     quantised_codes: int = Field(
@@ -105,6 +126,37 @@ class Experiment(File):
         if name not in sources.NAMES:
             raise unknown("dataset", name, sources.NAMES)
         return name
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_to_the_papers_size(cls, given: Any) -> Any:
+        if given.get("dataset") in sources.IMAGE_SETS and given.get("image_size") is None:
+            return given | {"image_size": sources.image_source(given["dataset"]).SIZE}
+        return given
+
+    @model_validator(mode="after")
+    def _must_suit_the_dataset(self) -> Self:
+        attributes = sources.find_source(self.dataset).LABELS
+        if self.sensitive not in attributes:
+            raise unknown("sensitive attribute", self.sensitive, attributes)
+        if self.dataset not in sources.IMAGE_SETS and (self.image_size or self.embedding):
+            raise ValueError(f"{self.dataset} has no images, so no `image_size` or `embedding`")
+        if self.identities and self.dataset != "celeba":
+            raise ValueError("only celeba has `identities`")
+        if self.training.augment and not self.pixels:
+            raise ValueError("`training.augment` needs images, not a table or embeddings")
+        return self
+
+    @property
+    def labels(self) -> Labels:
+        """As far as they are known before the data is read."""
+        labels = sources.find_source(self.dataset).LABELS[self.sensitive]
+        return replace(labels, sensitive=labels.sensitive[: self.identities])
+
+    @property
+    def pixels(self) -> int:
+        """The numbers in one image, if the methods get images."""
+        return 3 * self.image_size**2 if self.image_size and not self.embedding else 0
 
 
 def sweep(method: type[Method], given: dict[str, Any]) -> list[dict[str, Any]]:

@@ -5,12 +5,19 @@ from pathlib import Path
 CONFIG = Path("config")
 RESULTS = Path("results")
 RAW = RESULTS / "data" / "raw"
+IMAGES = RESULTS / "data" / "images"
+PRETRAINED = RESULTS / "data" / "pretrained"
+EMBEDDINGS = RESULTS / "data" / "embeddings"
 DATASETS = RESULTS / "data" / "prepared"
 MODELS = RESULTS / "models"
 ATTACKS = RESULTS / "attacks"
 CHECKPOINTS = RESULTS / "checkpoints"
 AGGREGATES = RESULTS / "aggregates"
+KEYED = (RAW, IMAGES, PRETRAINED, EMBEDDINGS, DATASETS, MODELS, ATTACKS, CHECKPOINTS, AGGREGATES)
+DIGESTS = RESULTS / "digests"
 REPORTS = Path("reports")
+
+SOURCE = "source.json"  # says where a download came from
 
 FORMAT_VERSION = 1  # of the JSON files that the steps write
 

@@ -6,32 +6,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from attrveil.data.sources import find_source
 from attrveil.errors import InputError, unknown
 from attrveil.methods.shared.base import Method
 from attrveil.methods.shared.registry import find_method
 from attrveil.pipeline import layout
 from attrveil.pipeline.config import Config, Experiment, Preset, sweep
 from attrveil.pipeline.job import Job, digest
+from attrveil.pipeline.outputs import Output, dataset_output
 from attrveil.pipeline.reading import find_yaml, located, merged, read_yaml
 from attrveil.report.published import Published
 
 TEMPLATES = Path(__file__).parents[1] / "report" / "templates"
-
-
-@dataclass(frozen=True)
-class Output:
-    job: Job
-    parent: Path
-    name: str
-
-    @property
-    def stem(self) -> str:
-        return f"{self.name}-{self.job.key}"
-
-    @property
-    def path(self) -> str:
-        return (self.parent / self.stem).as_posix()
 
 
 @dataclass(frozen=True)
@@ -43,19 +28,7 @@ class Run:
     method_name: str
     method: Method
     setting: str
-
-    @cached_property
-    def raw(self) -> Output:
-        dataset = self.experiment.dataset
-        job = Job("download", {"dataset": dataset}, [find_source(dataset).__name__])
-        return Output(job, layout.RAW, dataset)
-
-    @cached_property
-    def data(self) -> Output:
-        e = self.experiment
-        settings = e.model_dump(include={"dataset", "sensitive", "max_rows"})
-        job = Job("preprocess", settings | {"raw": self.raw.path})
-        return Output(job, layout.DATASETS, f"{e.dataset}-{e.sensitive}")
+    data: Output
 
     @cached_property
     def model(self) -> Output:
@@ -74,6 +47,10 @@ class Run:
         settings = {"data": self.data.path, "model": self.model.path}
         job = Job("attack", settings | {"method": self.model.job.settings["method"]})
         return Output(job, layout.ATTACKS, self.model.name)
+
+    @property
+    def outputs(self) -> list[Output]:
+        return [*self.data.lineage(), self.model, self.attack]
 
     @property
     def title(self) -> str:
@@ -117,7 +94,7 @@ class Plan:
                 changes, place = merged(read_yaml(used), changes), f"{place} (or {used})"
             with located(place):
                 self.experiments[name] = Experiment.model_validate(changes)
-                self.runs += _runs(name, self.experiments[name])
+                self.runs += _runs(name, self.experiments[name], self.config.data_dir)
 
         given = read_yaml(path := layout.CONFIG / "published.yaml")
         with located(path):
@@ -139,6 +116,7 @@ class Plan:
             "preset": self.config.preset,
             "description": self.preset.description,
             "seeds": len(self.seeds),
+            "headline_budget": self.preset.headline_budget,
             "tolerance": self.preset.tolerance.model_dump(),
             "experiments": {
                 name: experiment.model_dump(mode="json", exclude={"resources", "version"})
@@ -154,10 +132,8 @@ class Plan:
         return Job("report", settings)
 
 
-def _runs(name: str, experiment: Experiment) -> Iterator[Run]:
-    attributes = find_source(experiment.dataset).LABELS
-    if experiment.sensitive not in attributes:
-        raise unknown("sensitive attribute", experiment.sensitive, attributes)
+def _runs(name: str, experiment: Experiment, data_dir: Path | None) -> Iterator[Run]:
+    data = dataset_output(experiment, data_dir)
     for method_name in experiment.only or ():
         if method_name not in experiment.methods:
             raise unknown("method in `only`", method_name, experiment.methods)
@@ -168,11 +144,11 @@ def _runs(name: str, experiment: Experiment) -> Iterator[Run]:
             methods = [kind.model_validate(settings) for settings in sweep(kind, given or {})]
             if experiment.only and method_name not in experiment.only:
                 continue
-            if objection := kind.objection(attributes[experiment.sensitive]):
+            if objection := kind.objection(experiment.labels, experiment.pixels):
                 raise InputError(objection)
         for index, method in enumerate(methods):
             if method not in methods[:index]:
-                yield Run(name, experiment, method_name, method, _label(method))
+                yield Run(name, experiment, method_name, method, _label(method), data)
 
 
 def _label(method: Method) -> str:

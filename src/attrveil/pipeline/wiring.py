@@ -18,11 +18,8 @@ class Wiring:
         self.overrides, self.plan = overrides, Plan(overrides)
         self.report_folder = layout.REPORTS / self.plan.config.preset
         # Each wildcard is the last part of a keyed path.
-        self.runs = {
-            output.stem: run
-            for run in self.plan.runs
-            for output in (run.raw, run.data, run.model, run.attack)
-        }
+        self.runs = {output.stem: run for run in self.plan.runs for output in run.outputs}
+        self.outputs = {output.stem: output for run in self.plan.runs for output in run.outputs}
 
     def blocks(self, output: str) -> dict[Seeds, str]:
         """For each block of seeds, a pattern matching the models or attacks that have it."""
@@ -35,11 +32,11 @@ class Wiring:
                     stems.setdefault(tuple(seeds[start : start + size]), []).append(stem)
         return {block: "|".join(names) for block, names in stems.items()}
 
-    def raw_file(self, stem: str) -> str:
-        return f"{self.runs[stem].raw.path}/source.json"
+    def inputs(self, stem: str) -> list[str]:
+        return [output.file for output in self.outputs[stem].inputs]
 
     def data_file(self, stem: str) -> str:
-        return f"{self.runs[stem].data.path}/dataset.json"
+        return self.runs[stem].data.file
 
     def model_files(self, stem: str, seeds: Seeds) -> list[str]:
         return [f"{layout.seed_folder(self.runs[stem].model.path, s)}/{MANIFEST}" for s in seeds]
@@ -49,27 +46,25 @@ class Wiring:
         seeds, files = tuple(self.plan.seeds), []
         for run in self.plan.runs:
             files += {
-                "data": [self.raw_file(run.raw.stem), self.data_file(run.data.stem)],
+                "data": [output.file for output in run.data.lineage()],
                 "models": self.model_files(run.model.stem, seeds),
                 "attacks": [str(layout.seed_file(run.attack.path, seed)) for seed in seeds],
             }[stage]
         return list(dict.fromkeys(files))
 
-    def download(self, stem: str) -> str:
-        raw = self.runs[stem].raw
-        where = self.plan.config.model_dump(mode="json", include={"data_dir", "download"})
-        return raw.job.message(out=raw.path, **where)
+    def message(self, stem: str, **arguments: Any) -> str:
+        return self.outputs[stem].job.message(out=self.outputs[stem].path, **arguments)
 
-    def preprocess(self, stem: str) -> str:
-        return self.runs[stem].data.job.message(out=self.runs[stem].data.path)
+    def download(self, stem: str) -> str:
+        where = self.plan.config.model_dump(mode="json", include={"data_dir", "download"})
+        return self.message(stem, **where)
+
+    def embed(self, stem: str) -> str:
+        return self.message(stem, checkpoints=str(layout.CHECKPOINTS / stem))
 
     def train(self, stem: str, seeds: Seeds) -> str:
-        model = self.runs[stem].model
-        checkpoints = layout.CHECKPOINTS / model.stem / f"seeds-{seeds[0]}-{seeds[-1]}"
-        return model.job.message(out=model.path, seeds=seeds, checkpoints=str(checkpoints))
-
-    def attack(self, stem: str, seeds: Seeds) -> str:
-        return self.runs[stem].attack.job.message(out=self.runs[stem].attack.path, seeds=seeds)
+        checkpoints = layout.CHECKPOINTS / stem / f"seeds-{seeds[0]}-{seeds[-1]}"
+        return self.message(stem, seeds=seeds, checkpoints=str(checkpoints))
 
     def aggregate(self) -> str:
         return self.plan.aggregate.job.message(out=f"{self.plan.aggregate.path}.json")
@@ -108,7 +103,7 @@ class Wiring:
         return lambda w: getattr(self.runs[w.run].experiment.resources, step).threads
 
     def resources(self, step: str) -> dict[str, Callable[[Any, int], int | str | None]]:
-        """`step` is "train" or "attack"."""
+        """`step` is "train", "attack" or "embed"."""
 
         def resource(name: str) -> Callable[[Any, int], int | str | None]:
             return lambda wildcards, attempt: self._request(wildcards.run, step, attempt)[name]
@@ -119,7 +114,8 @@ class Wiring:
         run, config = self.runs[stem], self.plan.config
         resources, cluster = run.experiment.resources, config.cluster
         needs, growth = getattr(resources, step), 2 ** (attempt - 1)
-        gpu = step == "train" and config.gpu and resources.gpu and run.method.uses_gpu
+        neural = step == "embed" or (step == "train" and run.method.uses_gpu)
+        gpu = neural and config.gpu and resources.gpu
         return {
             "mem_mb": needs.mem_mb * growth,
             "runtime": needs.minutes * growth,

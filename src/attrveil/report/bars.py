@@ -9,7 +9,7 @@ import seaborn as sns
 from matplotlib.axes import Axes
 
 from attrveil.report.results import PRIVATE, Results, label
-from attrveil.report.style import BLACK, BLUE, GREY, ORANGE, SKY, panels
+from attrveil.report.style import BLACK, BLUE, GREY, ORANGE, SKY, arrange, panels
 
 BARS: dict[str, Any] = {
     "y": "label",
@@ -24,12 +24,13 @@ def _panels(results: Results, stem: Path) -> Iterator[tuple[Axes, pd.DataFrame, 
     """Each experiment's axes, its continuous releases, and the order of all the bars."""
     rows = results.rows[results.rows["certified_advantage"].isna()].dropna(subset="task_accuracy")
     rows = rows.assign(label=list(map(label, rows["method"], rows["setting"])))
-    order, names = list(rows["label"].unique()), list(results.datasets)
-    titles = [results.title(name) for name in names]
-    with panels(stem, titles, 1.8 + 0.27 * len(order)) as axes:
-        for ax, name in zip(axes, names, strict=True):
+    lines = arrange(results, results.datasets)
+    orders = [list(rows.loc[rows["experiment"].isin(names), "label"].unique()) for names in lines]
+    order_of = {name: order for names, order in zip(lines, orders, strict=True) for name in names}
+    with panels(results, stem, lines, [0.9 + 0.27 * len(order) for order in orders]) as axes:
+        for name, ax in axes.items():
             if len(own := rows[rows["experiment"] == name]):
-                yield ax, own, order
+                yield ax, own, order_of[name]
                 ax.set_ylabel("")
             else:
                 ax.text(0.5, 0.5, "no continuous release", ha="center", transform=ax.transAxes)

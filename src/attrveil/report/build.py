@@ -40,7 +40,8 @@ def build_report(
     tables["table-6"] = reproduction.table_6(results, published)
     tables["table-6-compared"] = reproduction.comparison_table(comparisons)
     for name, table in tables.items():
-        table.write(folder / "tables" / name)
+        if table.rows:
+            table.write(folder / "tables" / name)
 
     images = {}
     for name, draw in FIGURES.items():
@@ -62,10 +63,30 @@ def build_report(
         summaries=summaries,
         images=images,
         source=published.source,
+        caveats=_caveats(results, published),
         provenance=aggregate["provenance"],
         config=yaml.safe_dump(study, sort_keys=False, default_flow_style=None, allow_unicode=True),
     )
     (folder / "index.html").write_text(page, encoding="utf-8")
+
+
+def _caveats(results: Results, published: Published) -> list[str]:
+    """What a reader must know before any figure: how the data and the setup are not the paper's."""
+    caveats = []
+    for name, experiment in results.study["experiments"].items():
+        subject, embedding = results.subject(name), experiment.get("embedding")
+        if embedding:
+            caveats.append(
+                f"{subject} are the output of {results.datasets[name]['digests']['embedding']}, "
+                f"frozen, on images of {embedding['size']} × {embedding['size']}. The papers have "
+                "no such experiment."
+            )
+        elif departures := published.departures(experiment):
+            caveats.append(f"{subject} differs from the paper's setup: {'; '.join(departures)}.")
+        if experiment["max_rows"]:
+            caveats.append(f"{subject} is scaled down to {experiment['max_rows']} rows a split.")
+        caveats += results.datasets[name]["notes"]
+    return list(dict.fromkeys(caveats))
 
 
 def _write_metrics(results: Results, folder: Path) -> None:

@@ -9,8 +9,6 @@ from attrveil.report.reproduction import MEASURES, Comparison
 from attrveil.report.results import ADVERSARIAL, PRIVATE, Results
 from attrveil.report.tables import ceiling
 
-HEADLINE_BUDGET = 0.05
-
 
 class Finding(NamedTuple):
     claim: str
@@ -61,7 +59,7 @@ def _reproduction(results: Results, comparisons: list[Comparison]) -> Iterator[F
     cells = [(c, name) for c in comparisons if c.comparable for name in MEASURES]
     if not cells:
         reason = "No run has both a published figure and the paper's data, network and schedule."
-        yield Finding("Nothing here counts as a reproduction of Table 6.", [reason])
+        yield Finding("Nothing here counts as a reproduction of a published accuracy.", [reason])
         return
     misses = [(c, name) for c, name in cells if c.verdict(name) == "no"]
     tolerance = results.study["tolerance"]
@@ -83,12 +81,10 @@ def _reproduction(results: Results, comparisons: list[Comparison]) -> Iterator[F
 
 
 def _certified(results: Results) -> Iterator[Finding]:
-    evidence = []
+    budget, evidence = results.study["headline_budget"], []
     for name, means in results.experiments():
         # Named beforehand: picking the best certificate afterwards would flatter it.
-        chosen = means[
-            (means["method"] == "channel") & (means["release"] == f"budget={HEADLINE_BUDGET}")
-        ]
+        chosen = means[(means["method"] == "channel") & (means["release"] == f"budget={budget:g}")]
         for _, run in chosen.dropna(subset="task_accuracy").head(1).iterrows():
             counts = pd.DataFrame(results.datasets[name]["counts"]).sum()
             beside = f"a constant guess has {counts.max() / counts.sum():.1%}"
@@ -108,7 +104,7 @@ def _certified(results: Results) -> Iterator[Finding]:
         )
     claim = (
         f"channel's release is certified: with 95% confidence, no attacker who sees it alone has "
-        f"an advantage above {HEADLINE_BUDGET}."
+        f"an advantage above {budget:g}."
     )
     yield Finding(claim, evidence)
 

@@ -1,5 +1,6 @@
 """The papers' own figures, as config/published.yaml holds them."""
 
+from collections.abc import Iterator
 from typing import Any, Literal
 
 from attrveil.settings import Settings
@@ -22,7 +23,7 @@ class Sweep(Settings):
 
 
 class Table6(Settings):
-    conditions: dict[str, Any]  # an experiment is comparable if it has these values
+    dataset: str
     lambdas: list[float]
     sweeps: list[Sweep]
 
@@ -31,4 +32,22 @@ class Published(Settings):
     version: Literal[1] = 1
     source: str
     distributions: list[Distribution]
+    setups: dict[str, dict[str, Any]]  # by dataset: the experiment's keys, as in the paper
     table_6: Table6
+
+    def departures(self, experiment: dict[str, Any]) -> list[str]:
+        """Where an experiment's config is not the paper's."""
+        return list(_departures(experiment, self.setups.get(experiment["dataset"], {})))
+
+
+def _departures(ours: dict[str, Any], paper: dict[str, Any], path: str = "") -> Iterator[str]:
+    for key, theirs in paper.items():
+        if not isinstance(theirs, dict):
+            if ours.get(key) != theirs:
+                yield f"{path}{key} is {_word(ours.get(key))}, not {_word(theirs)}"
+        elif key in ours:
+            yield from _departures(ours[key] or {}, theirs, f"{key}.")
+
+
+def _word(value: Any) -> str:
+    return "unset" if value is None else str(value).lower()

@@ -1,4 +1,4 @@
-"""Our figures beside the trade-offs paper's Tables 1 to 3 and 6."""
+"""Our figures beside the trade-offs paper's Tables 1 to 6."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -36,9 +36,8 @@ class Comparison:
 
 def comparisons(results: Results, published: Published) -> Iterator[Comparison]:
     table = published.table_6
-    for name, means in results.experiments():
-        settings = results.study["experiments"][name]
-        comparable = all(settings.get(key) == value for key, value in table.conditions.items())
+    for name, means in results.experiments(table.dataset):
+        comparable = not published.departures(results.study["experiments"][name])
         for _, ours in means[means["release"] == "plain"].iterrows():
             # The paper repeats NORM-TRAIN's figures as λ = 0 in every sweep.
             normal = ours["method"] == "norm-train"
@@ -80,7 +79,7 @@ def table_6(results: Results, published: Published) -> Table:
     """In the paper's layout, with a third line for the fresh attack."""
     lambdas, rows = published.table_6.lambdas, []
     lines = MEASURES | {"attack_accuracy": "Fresh attack"}
-    for name, means in results.experiments():
+    for name, means in results.experiments(published.table_6.dataset):
         plain = means[means["release"] == "plain"]
         normal = plain[plain["method"] == "norm-train"].assign(**{"lambda": 0})
         swept = plain[plain["method"].isin({sweep.method for sweep in published.table_6.sweeps})]
@@ -103,7 +102,7 @@ def _cell(run: pd.Series, column: str) -> str:
 
 
 def distributions(results: Results, published: Published) -> dict[int, Table]:
-    """Tables 1 to 3, by number."""
+    """Tables 1 to 5, by number."""
     tables = {}
     for paper in published.distributions:
         for name, data in results.datasets.items():

@@ -25,6 +25,7 @@ REMARKS = [
 COLUMNS = [*RUN, "seed", "status", *MEASURES, *REMARKS]
 NESTED = ["groups", "validation_accuracies"]
 
+DATASETS = {"adult": "Adult", "utkface": "UTKFace", "cifar100": "CIFAR-100", "celeba": "CelebA"}
 ADVERSARIAL = ("alt-up", "max-ent", "grl")
 PRIVATE = ("ldp", "dpsgd")  # the paper claims no theorem for these
 
@@ -74,14 +75,21 @@ class Results:
         means["budgeted"] = means["release"].str.startswith("budget=")
         return means
 
-    def experiments(self) -> Iterator[tuple[str, pd.DataFrame]]:
-        yield from self.means.groupby("experiment", sort=False)
+    def experiments(self, dataset: str | None = None) -> Iterator[tuple[str, pd.DataFrame]]:
+        means = self.means[self.means["dataset"] == dataset] if dataset else self.means
+        yield from means.groupby("experiment", sort=False)
+
+    def subject(self, experiment: str) -> str:
+        """What its methods are given."""
+        settings = self.study["experiments"][experiment]
+        name = DATASETS.get(settings["dataset"], settings["dataset"])
+        return f"{name} embeddings" if settings.get("embedding") else name
 
     def title(self, experiment: str) -> str:
         settings = self.study["experiments"][experiment]
-        usual = experiment == f"{settings['dataset']}-{settings['sensitive']}"
-        subject = settings["dataset"].title() if usual else experiment
-        return f"{subject}, hiding {settings['sensitive']}"
+        usual = experiment.removesuffix("-embedded") == "{dataset}-{sensitive}".format(**settings)
+        hidden = settings["sensitive"].replace("_", " ")
+        return f"{self.subject(experiment) if usual else experiment}, hiding {hidden}"
 
 
 def method_name(method: str) -> str:

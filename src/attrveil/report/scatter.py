@@ -1,5 +1,6 @@
 """Task accuracy against leakage, a panel for each experiment."""
 
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import pandas as pd
@@ -7,7 +8,12 @@ import seaborn as sns
 from matplotlib.axes import Axes
 
 from attrveil.report.results import Results, method_name
-from attrveil.report.style import GREY, mark, panels
+from attrveil.report.style import GREY, arrange, mark, panels
+
+
+def _panels(results: Results, stem: Path) -> AbstractContextManager[dict[str, Axes]]:
+    rows = arrange(results, results.datasets)
+    return panels(results, stem, rows, [3.6] * len(rows))
 
 
 def _points(ax: Axes, means: pd.DataFrame, x: str, filled: bool) -> None:
@@ -35,9 +41,9 @@ def _hollow_key(ax: Axes, text: str) -> None:
 
 def privacy_utility(results: Results, stem: Path) -> None:
     """How far each continuous release moves when a fresh attacker replaces its own adversary."""
-    titles = [results.title(name) for name in results.datasets]
-    with panels(stem, titles, 4.6) as axes:
-        for ax, (_, everything) in zip(axes, results.experiments(), strict=True):
+    with _panels(results, stem) as axes:
+        for name, everything in results.experiments():
+            ax = axes[name]
             means = everything[~everything["finite"]]
             ends = means["own_adversary_accuracy"], means["attack_accuracy"]
             ax.hlines(means["task_accuracy"], *ends, "#cccccc", lw=0.7, zorder=2)
@@ -53,9 +59,9 @@ def privacy_utility(results: Results, stem: Path) -> None:
 
 def certified_frontier(results: Results, stem: Path) -> None:
     """Certified upper bounds, and attacked lower bounds, on one axis."""
-    titles = [results.title(name) for name in results.datasets]
-    with panels(stem, titles, 4.6) as axes:
-        for ax, (_, means) in zip(axes, results.experiments(), strict=True):
+    with _panels(results, stem) as axes:
+        for experiment, means in results.experiments():
+            ax = axes[experiment]
             for (method, name), runs in means[means["budgeted"]].groupby(
                 ["method", "label"], sort=False
             ):

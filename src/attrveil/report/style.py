@@ -1,7 +1,8 @@
 """The look of every figure: Okabe and Ito's colours, always backed by a shape or a position."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,8 @@ import matplotlib as mpl
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+
+from attrveil.report.results import Results
 
 BLUE, SKY, ORANGE, RED, GREEN, PINK = (
     "#0072B2",
@@ -41,22 +44,24 @@ def mark(method: str) -> tuple[str, str]:
     return MARKS.get(method, (BLACK, "h"))
 
 
+def arrange(results: Results, names: Iterable[str]) -> list[list[str]]:
+    """Experiments in rows of up to three. A row has one kind of input, and so shares an axis."""
+    kinds: dict[str, list[str]] = {}
+    for name in names:
+        kinds.setdefault(results.subject(name), []).append(name)
+    return [kind[i : i + 3] for kind in kinds.values() for i in range(0, len(kind), 3)]
+
+
 @contextmanager
-def panels(stem: Path, titles: list[str], height: float) -> Iterator[list[Axes]]:
-    """Yield a row of axes; then add one legend for them all, and save as PNG and PDF."""
+def canvas(stem: Path, width: float, height: float) -> Iterator[Figure]:
+    """Yield a figure; then add one legend for all its axes, and save it as PNG and PDF."""
     # Names from config are text, whatever `$` they hold.
     rules: dict[Any, Any] = {"text.parse_math": False, "pdf.fonttype": 42, "grid.color": "#e6e6e6"}
     with sns.axes_style("whitegrid"), sns.plotting_context("paper", 1.1), mpl.rc_context(rules):
-        figure = Figure((max(7, 1.5 + 3.3 * len(titles)), height), layout="constrained")
-        axes = list(
-            figure.subplots(
-                1, len(titles), sharey=True, squeeze=False, gridspec_kw={"wspace": 0.06}
-            )[0]
-        )
-        yield axes
+        figure = Figure((width, height), layout="constrained")
+        yield figure
         legend: dict[str, Any] = {}
-        for ax, title in zip(axes, titles, strict=True):
-            ax.set_title(title, fontweight="bold")
+        for ax in figure.axes:
             handles, labels = ax.get_legend_handles_labels()
             legend |= dict(zip(labels, handles, strict=True))
         if legend:
@@ -71,3 +76,23 @@ def panels(stem: Path, titles: list[str], height: float) -> Iterator[list[Axes]]
         stem.parent.mkdir(parents=True, exist_ok=True)
         figure.savefig(stem.with_suffix(".png"), dpi=150)
         figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None})
+
+
+@contextmanager
+def panels(
+    results: Results, stem: Path, rows: list[list[str]], heights: list[float]
+) -> Iterator[dict[str, Axes]]:
+    """Yield the axes of each experiment in `rows`."""
+    columns = max(map(len, rows))
+    with canvas(stem, max(7, 1.5 + 3.3 * columns), 1 + sum(heights)) as figure:
+        spacing = {"wspace": 0.06, "hspace": 0.06, "height_ratios": heights}
+        grid = figure.subplots(len(rows), columns, sharey="row", squeeze=False, gridspec_kw=spacing)
+        axes = {}
+        for names, line in zip(rows, grid, strict=True):
+            for name, ax in zip_longest(names, line):
+                if name is None:
+                    ax.remove()
+                else:
+                    ax.set_title(results.title(name), fontweight="bold")
+                    axes[name] = ax
+        yield axes

@@ -2,13 +2,19 @@
 
 from pathlib import Path
 
-from attrveil.data.sources import find_source
+from attrveil.data import sources
+from attrveil.data.originals import gather
 from attrveil.files import atomically, write_json
-from attrveil.pipeline.layout import FORMAT_VERSION
+from attrveil.pipeline.layout import FORMAT_VERSION, SOURCE
 
 
-def run(dataset: str, out: str, data_dir: str | None, download: bool) -> None:
+def run(
+    dataset: str, copies: dict[str, str], out: str, data_dir: str | None, download: bool
+) -> None:
+    folder = Path(data_dir) if data_dir else None
     with atomically(Path(out)) as scratch:
-        find_source(dataset).obtain(scratch, Path(data_dir) if data_dir else None, download)
-        files = sorted(path.name for path in scratch.iterdir())
-        write_json(scratch / "source.json", {"files": files}, FORMAT_VERSION)
+        if dataset in sources.IMAGE_SETS:
+            gather(sources.image_source(dataset).FILES, dataset, folder, scratch)
+        else:
+            sources.table_source(dataset).obtain(scratch, folder, download)
+        write_json(scratch / SOURCE, {"dataset": dataset, "copies": copies}, FORMAT_VERSION)

@@ -1,14 +1,18 @@
-"""Turn the original files into a Dataset."""
+"""Turn a table's original files, or a gallery, into a Dataset."""
 
 from dataclasses import replace
 from pathlib import Path
 
-from attrveil.data.sources import find_source
+from attrveil.data import sources
+from attrveil.data.gallery import read_dataset
 from attrveil.randomness import stream
 
 
-def run(dataset: str, sensitive: str, max_rows: int | None, raw: str, out: str) -> None:
-    data = find_source(dataset).prepare(Path(raw), sensitive)
+def run(dataset: str, sensitive: str, max_rows: int | None, source: str, out: str) -> None:
+    if dataset in sources.IMAGE_SETS:  # already scaled down
+        read_dataset(Path(source), sensitive).save(Path(out), features_from=Path(source))
+        return
+    data = sources.table_source(dataset).prepare(Path(source), sensitive)
     if max_rows:
         rng = stream(0, "scale down")
         train, validation, test = (

@@ -3,8 +3,10 @@
 import logging
 from typing import Any
 
-from attrveil.files import remove
+from attrveil.errors import InputError
+from attrveil.files import read_json, remove
 from attrveil.pipeline import layout
+from attrveil.pipeline.outputs import Output
 from attrveil.pipeline.plan import Plan
 from attrveil.pipeline.reading import names_in
 
@@ -12,15 +14,25 @@ log = logging.getLogger(__name__)
 
 
 def run(overrides: dict[str, Any]) -> None:
-    named = set()
     # Every plan is made before anything goes, so a mistake in one preset deletes nothing.
-    for preset in names_in(layout.CONFIG / "presets"):
-        plan = Plan(overrides | {"preset": preset})
-        named.add(f"{plan.aggregate.stem}.json")
-        named |= {o.stem for r in plan.runs for o in (r.raw, r.data, r.model, r.attack)}
-    keyed = (layout.RAW, layout.DATASETS, layout.MODELS, layout.ATTACKS)
-    for folder in (*keyed, layout.CHECKPOINTS, layout.AGGREGATES):
+    plans = [Plan(overrides | {"preset": name}) for name in names_in(layout.CONFIG / "presets")]
+    outputs = [output for plan in plans for run in plan.runs for output in run.outputs]
+    _require_copies(outputs)
+    named = {output.stem for output in outputs} | {f"{p.aggregate.stem}.json" for p in plans}
+    for folder in layout.KEYED:
         for path in folder.glob("*"):
             for stale in list(path.glob(".*.partial")) if path.name in named else [path]:
                 log.info("removing %s", stale)
                 remove(stale)
+
+
+def _require_copies(outputs: list[Output]) -> None:
+    """Without the user's copy of a dataset, no preset would seem to name its results."""
+    downloaded = {o.name for o in outputs if o.job.settings.get("copies") == {}}
+    for path in layout.RAW.glob(f"*/{layout.SOURCE}"):
+        source = read_json(path, layout.FORMAT_VERSION)
+        if source.get("copies") and source["dataset"] in downloaded:
+            raise InputError(
+                f"{path.parent} came from a copy in `data_dir`. Give the same `data_dir` to keep "
+                "its results, or delete that folder to let them go. Nothing was removed."
+            )

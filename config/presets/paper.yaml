@@ -1,0 +1,12 @@
+version: 1
+description: The trade-offs paper's studies at their stated sizes, with ten seeds.
+seeds: 10
+tolerance:
+  task_accuracy: 0.012
+  own_adversary_accuracy: 0.05
+experiments:
+  adult-gender: {use: adult, sensitive: gender}
+  adult-age: {use: adult, sensitive: age}
+  adult-education: {use: adult, sensitive: education}
+  utkface-age: {use: utkface, sensitive: age}
+  utkface-ethnicity: {use: utkface, sensitive: ethnicity}

@@ -1,0 +1,16 @@
+"""Decode and split an image set, once for all its attributes."""
+
+import zipfile
+from pathlib import Path
+
+from attrveil.data.decoding import decode
+from attrveil.data.originals import ORIGINALS
+from attrveil.data.sources import image_source
+from attrveil.files import atomically
+
+
+def run(
+    dataset: str, image_size: int, identities: int | None, max_rows: int | None, raw: str, out: str
+) -> None:
+    with zipfile.ZipFile(Path(raw, ORIGINALS)) as files, atomically(Path(out)) as scratch:
+        decode(image_source(dataset).catalogue(files, identities), image_size, max_rows, scratch)
