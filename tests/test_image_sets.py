@@ -116,6 +116,9 @@ TWICE = {f"again/{name}": content for name, content in FACES.items()}
             {n.replace("/", "\\"): c for n, c in FACES.items()},
             "copy",
         ),
+        (write_folder, "copy/archive", FACES, "copy"),
+        (write_zip, "copy/utkface-new.zip", FACES, "copy"),
+        (write_zip, "copy/utkface/archive.zip", FACES, "copy"),
         (write_tar, "copy/UTKFace.tgz", FACES | TWICE, "copy"),
     ],
 )
@@ -271,6 +274,20 @@ def test_celebas_labels_as_people_save_them(tmp_path, suffix, resave):
     labels = {name.replace(".txt", suffix): resave(raw.decode()) for name, raw in labels.items()}
     write_folder(tmp_path / "copy", labels | images)
     assert same(celeba(tmp_path / "copy"), celeba(tmp_path / "clean"))
+
+
+def test_celeba_in_its_publishers_folders(tmp_path):
+    write_celeba(tmp_path / "clean")
+    labels, images = celeba_files()
+    write_folder(tmp_path / "copy/CelebA/Anno", labels)
+    write_zip(tmp_path / "copy/CelebA/Img/img_align_celeba.zip", images)
+    assert same(celeba(tmp_path / "copy"), celeba(tmp_path / "clean"))
+
+
+def test_an_empty_folder_is_no_copy(tmp_path):
+    (tmp_path / "copy/utkface").mkdir(parents=True)
+    with pytest.raises(InputError, match="would download"):
+        prepared(tmp_path / "copy")
 
 
 def test_an_image_without_valid_labels_is_skipped(tmp_path):

@@ -1,12 +1,15 @@
 """UTKFace's archive to the report, through the real DVC and Snakemake."""
 
+import hashlib
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import yaml
-from publishers import utkface_files, write_tar, write_tiny_model
+from publishers import utkface_files, write_folder, write_tar, write_tiny_model
 from study import FACES, Study
 
+from attrveil.data import utkface
 from attrveil.errors import InputError
 from attrveil.pipeline.plan import Plan
 from attrveil.pipeline.steps import prune
@@ -54,6 +57,26 @@ def test_a_copy_enters_the_keys_by_its_content(study):
     assert key() != first
     archive.write_bytes(content)
     assert key() == first
+
+
+def test_clutter_and_the_publishers_own_file_change_no_key(study, monkeypatch):
+    def key(**overrides):
+        return Plan(overrides).runs[0].data.stem
+
+    digest = hashlib.sha256(Path("data/UTKFace.tar.gz").read_bytes()).hexdigest()
+    monkeypatch.setattr(utkface, "FILES", (replace(utkface.FILES[0], digest=f"sha256:{digest}"),))
+    assert key() == key(data_dir=None)
+    write_folder(Path("unpacked"), utkface_files(50))
+    before = key(data_dir="unpacked")
+    Path("unpacked/UTKFace/.DS_Store").touch()
+    assert key(data_dir="unpacked") == before != key()
+
+
+def test_a_dangling_link_is_named(study):
+    Path("data/UTKFace.tar.gz").unlink()
+    Path("data/UTKFace.tar.gz").symlink_to("unmounted")
+    with pytest.raises(InputError, match=r"cannot read .*UTKFace\.tar\.gz"):
+        Plan({})
 
 
 def test_pruning_without_the_copy_removes_nothing(study):

@@ -1,5 +1,6 @@
 """Reading a folder, zip or tar as named files. Nothing is ever extracted."""
 
+import os
 import tarfile
 import zipfile
 import zlib
@@ -9,7 +10,6 @@ from pathlib import Path, PurePosixPath
 from attrveil.errors import InputError
 
 SUFFIXES = (".tar.gz", ".tgz", ".tar", ".zip")
-CLUTTER = ("thumbs.db", "desktop.ini")
 
 
 def is_archive(path: Path) -> bool:
@@ -21,14 +21,25 @@ def members(path: Path) -> Iterator[tuple[str, bytes]]:
     try:
         for name, content in _entries(path):
             base = PurePosixPath(name.replace("\\", "/")).name
-            if base and not base.startswith(".") and base.lower() not in CLUTTER:
+            if not _is_clutter(base):
                 yield base.encode(errors="replace").decode(), content
     except (OSError, EOFError, RuntimeError, tarfile.TarError, zipfile.BadZipFile, zlib.error) as e:
         raise InputError(f"{path} is damaged or incomplete: {e}") from e
 
 
 def files_in(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.rglob("*") if path.is_file())
+    """At any depth, through linked folders too, and without what file managers leave."""
+    found, seen = [], set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        repeated = (real := os.path.realpath(parent)) in seen
+        seen.add(real)
+        folders[:] = [] if repeated else [name for name in folders if not _is_clutter(name)]
+        found += [Path(parent, name) for name in names if not repeated and not _is_clutter(name)]
+    return sorted(found)
+
+
+def _is_clutter(name: str) -> bool:
+    return not name or name.startswith(".") or name.lower() in ("thumbs.db", "desktop.ini")
 
 
 def _entries(path: Path) -> Iterator[tuple[str, bytes]]:

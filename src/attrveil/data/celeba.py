@@ -37,7 +37,7 @@ ATTRIBUTES, IDENTITIES, IMAGES = FILES = (
 # Of the published files' rows, with single spaces between all words.
 CONTENT = {ATTRIBUTES.name: "1f5fb4c64b99937d", IDENTITIES.name: "8f29374c94a85deb"}
 SEPARATORS = str.maketrans(',;"', "   ")  # for copies saved as CSV
-SIZE = 128
+SIZE, WHOLE = 128, 202_599
 LABELS = {"identity": Labels.numbered(40, 10_177, multilabel=True)}
 
 
@@ -66,10 +66,10 @@ def catalogue(files: zipfile.ZipFile, identities: int | None) -> Catalogue:
     if identities:
         notes.append(
             f"CelebA is scaled down to the {len(kept):,} identities that have the most of this "
-            f"copy's {len(person_of):,} images."
+            f"copy's {len(person_of):,} images. A whole copy has {WHOLE:,}."
         )
     labels = {"identity": Labels(names, [str(person) for person in kept], multilabel=True)}
-    expected = None if identities else 202_599
+    expected = None if identities else WHOLE
     return Catalogue(
         "CelebA", records, labels, files.read, skipped=skipped, notes=notes, expected=expected
     )

@@ -33,6 +33,11 @@ class Labels:
     sensitive: list[str]
     multilabel: bool = False
 
+    @property
+    def many_classes(self) -> bool:
+        """Such classes, like identities, are too small to judge one by one."""
+        return len(self.sensitive) > 100
+
     @classmethod
     def numbered(cls, targets: int, classes: int, multilabel: bool = False) -> Self:
         """For planning, before the files that have the names are there."""

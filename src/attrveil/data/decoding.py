@@ -55,6 +55,11 @@ def decode(catalogue: Catalogue, size: int, max_rows: int | None, folder: Path) 
         rows = all_rows[:max_rows]
         if len(rows) < FEWEST_ROWS:
             raise InputError(f"too few images: {split} would get {len(rows)}. {' '.join(notes)}")
+        if split == "test" and (repeats := len(rows) - len({digests[row] for row in rows})):
+            notes.append(
+                f"{repeats:,} of {catalogue.title}'s {len(rows):,} test images repeat another one. "
+                "Intervals and certificates count them as independent."
+            )
         placed = open_memmap(
             features_file(folder, split), "w+", np.uint8, (len(rows), 3, size, size)
         )

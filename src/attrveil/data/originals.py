@@ -2,9 +2,10 @@
 
 import hashlib
 import logging
+import re
 import tempfile
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from attrveil.data.archives import SUFFIXES, is_archive, members
@@ -16,18 +17,38 @@ log = logging.getLogger(__name__)
 ORIGINALS = "originals.zip"
 
 
-def find_copy(remote: Remote, dataset: str, data_dir: Path | None) -> Path | None:
-    """The file, packed in any way or unpacked, in `data_dir` or its folder for the dataset."""
+def find_copy(remote: Remote, dataset: str, data_dir: Path | None, alone: bool) -> Path | None:
+    """The file, packed in any way or unpacked. If it is the dataset's one file, it is `alone`."""
     if data_dir is None:
         return None
-    stem = remote.name.partition(".")[0].lower()
+    stem, root = remote.name.partition(".")[0].lower(), data_dir.resolve()
+    homes = [p for p in (root, *_inside(root)) if _plain(p.name).startswith(dataset)]
+    entries = [*_inside(root), root]
+    for folder in (*homes, root / "archive"):  # Kaggle calls every download that
+        if folder.name.lower() != stem or len(_inside(folder)) < 10:  # else it holds the images
+            near = _inside(folder)
+            entries += near + [p for f in near if f.name.lower() != stem for p in _inside(f)]
     # An archive goes before a folder, which may have been unpacked only in part.
     endings = (*SUFFIXES, "") if is_archive(Path(remote.name)) else (".txt", ".csv")
-    entries = {path.name.lower(): path for path in data_dir.iterdir()}
-    entries.setdefault(data_dir.resolve().name.lower(), data_dir)
-    if dataset in entries and entries[dataset].is_dir():
-        entries |= {path.name.lower(): path for path in entries[dataset].iterdir()}
-    return next((entries[stem + end] for end in endings if stem + end in entries), None)
+    found = [p for end in endings for p in reversed(entries) if p.name.lower() == stem + end]
+    for path in found + [home for home in reversed(homes) if alone and is_archive(home)]:
+        if not path.is_dir():
+            return path
+        if inner := _inside(path):
+            return (
+                inner[0]
+                if len(inner) == 1 and inner[0].is_file() and is_archive(inner[0])
+                else path
+            )
+    return None
+
+
+def _inside(folder: Path) -> list[Path]:
+    return sorted(folder.glob("[!.]*")) if folder.is_dir() else []
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[-_ ]", "", name.lower())
 
 
 def gather(remotes: Sequence[Remote], dataset: str, data_dir: Path | None, out: Path) -> None:
@@ -35,16 +56,20 @@ def gather(remotes: Sequence[Remote], dataset: str, data_dir: Path | None, out: 
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out) as scratch:
         # All are found first, so that a missing one stops the job before the long part.
-        paths = [find_copy(r, dataset, data_dir) or fetch(r, Path(scratch)) for r in remotes]
+        paths = []
+        for remote in remotes:
+            if not (path := find_copy(remote, dataset, data_dir, alone=len(remotes) == 1)):
+                log.info("no copy of %s in `data_dir` (%s)", remote.name, data_dir or "unset")
+            paths.append(path or fetch(remote, Path(scratch)))
         with zipfile.ZipFile(out / ORIGINALS, "w") as packed:
             for remote, path in zip(remotes, paths, strict=True):
                 log.info("reading %s", path)
                 files = members(path) if is_archive(path) else [(remote.name, path.read_bytes())]
-                for name, content in _distinct(iter(files), path):
+                for name, content in _distinct(files, path):
                     packed.writestr(zipfile.ZipInfo(name), content)
 
 
-def _distinct(files: Iterator[tuple[str, bytes]], origin: Path) -> Iterator[tuple[str, bytes]]:
+def _distinct(files: Iterable[tuple[str, bytes]], origin: Path) -> Iterator[tuple[str, bytes]]:
     digests: dict[str, bytes] = {}
     for name, content in files:
         digest = hashlib.sha256(content).digest()

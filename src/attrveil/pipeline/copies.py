@@ -1,27 +1,56 @@
 """Digests by which a user's own files enter a key."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from attrveil.data.archives import files_in
+from attrveil.data.download import Remote
+from attrveil.data.originals import find_copy
+from attrveil.errors import InputError
 from attrveil.files import write_text
 from attrveil.pipeline import layout
 from attrveil.pipeline.job import digest
 
 
-def content_digest(path: Path) -> str:
-    """Of a file, or of a folder's files and their names.
+def copy_digests(
+    remotes: tuple[Remote, ...], dataset: str, data_dir: Path | None
+) -> dict[str, str]:
+    """Of each file that the user has a copy of, unless that is the very file of the download."""
+    digests = {}
+    with _readable():
+        for remote in remotes:
+            if path := find_copy(remote, dataset, data_dir, alone=len(remotes) == 1):
+                files = files_in(path) if path.is_dir() else [path]
+                found = content_digest(files, remote.digest.partition(":")[0])
+                if found != remote.digest:
+                    digests[remote.name] = found
+    return digests
+
+
+def content_digest(files: list[Path], algorithm: str = "sha256") -> str:
+    """Of one file, or of several with their names.
 
     Every job makes the plan anew, so the answer is kept until a size or a time changes.
     """
-    files = files_in(path) if path.is_dir() else [path]
-    stats = [(str(file), (s := file.stat()).st_size, s.st_mtime_ns) for file in files]
-    known = layout.DIGESTS / digest([str(path.resolve()), stats])
-    if not known.exists():
-        write_text(known, digest([(f.relative_to(path).as_posix(), _sha256(f)) for f in files]))
-    return known.read_text(encoding="utf-8")
+
+    def of(path: Path) -> str:
+        with path.open("rb") as file:
+            return f"{algorithm}:{hashlib.file_digest(file, algorithm).hexdigest()}"
+
+    with _readable():
+        stats = [(str(f.absolute()), (s := f.stat()).st_size, s.st_mtime_ns) for f in files]
+        known = layout.DIGESTS / digest([algorithm, stats])
+        if not known.exists():
+            several = len(files) != 1
+            write_text(known, digest([(f.name, of(f)) for f in files]) if several else of(files[0]))
+        return known.read_text(encoding="utf-8")
 
 
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+@contextmanager
+def _readable() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot read {error.filename}: {error.strerror}") from error

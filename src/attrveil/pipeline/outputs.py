@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from attrveil.data import gallery, sources
-from attrveil.data.originals import find_copy
+from attrveil.networks.pretrained import model_files
 from attrveil.pipeline import layout
 from attrveil.pipeline.config import Embedding, Experiment
-from attrveil.pipeline.copies import content_digest
+from attrveil.pipeline.copies import content_digest, copy_digests
 from attrveil.pipeline.job import Job
 
 
@@ -54,10 +54,9 @@ def dataset_output(experiment: Experiment, data_dir: Path | None) -> Output:
 def _raw(dataset: str, data_dir: Path | None) -> Output:
     # Adult has one valid content. An image set may be partial, so a copy counts by its own.
     remotes = sources.image_source(dataset).FILES if dataset in sources.IMAGE_SETS else ()
-    found = {remote.name: find_copy(remote, dataset, data_dir) for remote in remotes}
-    copies = {name: content_digest(path) for name, path in found.items() if path}
+    copies = copy_digests(remotes, dataset, data_dir)
     module = sources.find_source(dataset).__name__
-    job = Job("download", {"dataset": dataset, "copies": copies}, [module])
+    job = Job("download", {"dataset": dataset, "copy": copies}, [module])
     return Output(job, layout.RAW, dataset, layout.SOURCE)
 
 
@@ -71,7 +70,8 @@ def _embedded(embedding: Embedding, images: Output) -> Output:
     folder = Path(embedding.model).expanduser()
     settings = embedding.model_dump(include={"model", "revision"})
     job = Job(
-        "pretrained", settings | {"copy": content_digest(folder) if folder.is_dir() else None}
+        "pretrained",
+        settings | {"copy": content_digest(model_files(folder)) if folder.is_dir() else None},
     )
     model = Output(job, layout.PRETRAINED, "model", layout.SOURCE)
     job = Job("embed", {"images": images.path, "model": model.path, "size": embedding.size})

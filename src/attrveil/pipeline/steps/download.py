@@ -8,13 +8,11 @@ from attrveil.files import atomically, write_json
 from attrveil.pipeline.layout import FORMAT_VERSION, SOURCE
 
 
-def run(
-    dataset: str, copies: dict[str, str], out: str, data_dir: str | None, download: bool
-) -> None:
+def run(dataset: str, copy: dict[str, str], out: str, data_dir: str | None, download: bool) -> None:
     folder = Path(data_dir) if data_dir else None
     with atomically(Path(out)) as scratch:
         if dataset in sources.IMAGE_SETS:
             gather(sources.image_source(dataset).FILES, dataset, folder, scratch)
         else:
             sources.table_source(dataset).obtain(scratch, folder, download)
-        write_json(scratch / SOURCE, {"dataset": dataset, "copies": copies}, FORMAT_VERSION)
+        write_json(scratch / SOURCE, {"name": dataset, "copy": copy}, FORMAT_VERSION)

@@ -10,4 +10,6 @@ from attrveil.pipeline.layout import FORMAT_VERSION, SOURCE
 def run(model: str, revision: str | None, copy: str | None, out: str) -> None:
     with atomically(Path(out)) as scratch:
         origin = obtain_model(model, revision, scratch)
-        write_json(scratch / SOURCE, {"origin": origin, "copy": copy}, FORMAT_VERSION)
+        write_json(
+            scratch / SOURCE, {"name": model, "origin": origin, "copy": copy}, FORMAT_VERSION
+        )

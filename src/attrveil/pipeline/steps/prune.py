@@ -27,12 +27,15 @@ def run(overrides: dict[str, Any]) -> None:
 
 
 def _require_copies(outputs: list[Output]) -> None:
-    """Without the user's copy of a dataset, no preset would seem to name its results."""
-    downloaded = {o.name for o in outputs if o.job.settings.get("copies") == {}}
-    for path in layout.RAW.glob(f"*/{layout.SOURCE}"):
-        source = read_json(path, layout.FORMAT_VERSION)
-        if source.get("copies") and source["dataset"] in downloaded:
-            raise InputError(
-                f"{path.parent} came from a copy in `data_dir`. Give the same `data_dir` to keep "
-                "its results, or delete that folder to let them go. Nothing was removed."
-            )
+    """Without the user's copy of a dataset or model, no preset would seem to name its results."""
+    downloads = [o.job.settings for o in outputs if o.job.step in ("download", "pretrained")]
+    lacking = {s.get("dataset") or s["model"] for s in downloads if not s["copy"]}
+    for folder in (layout.RAW, layout.PRETRAINED):
+        for path in folder.glob(f"*/{layout.SOURCE}"):
+            source = read_json(path, layout.FORMAT_VERSION)
+            if source["copy"] and source["name"] in lacking:
+                raise InputError(
+                    f"{path.parent} came from your own copy of {source['name']}, which is not "
+                    "found now. Give the same `data_dir` or model folder to keep its results, or "
+                    "delete that folder to let them go. Nothing was removed."
+                )
