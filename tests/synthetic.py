@@ -19,13 +19,17 @@ def dataset_of(x, y, a, multilabel=False):
     return Dataset(*(Split(x, y, a).take(rows) for rows in parts), labels)
 
 
-def make_dataset(rows=1600, targets=2, classes=2, multilabel=False, shape=(12,), seed=0):
+def make_dataset(
+    rows=1600, targets=2, classes=2, multilabel=False, shape=(12,), seed=0, nested=False
+):
     rng = np.random.default_rng(seed)
     a = rng.integers(classes, size=rows)
     if multilabel:
         y = rng.integers(2, size=(rows, targets))
     else:
-        y = np.where(rng.random(rows) < 0.2, a % targets, rng.integers(targets, size=rows))
+        y = np.where(
+            rng.random(rows) < (1 if nested else 0.2), a % targets, rng.integers(targets, size=rows)
+        )
     x = rng.normal(size=(rows, int(np.prod(shape))))
     x[:, :targets] += 3 * (y if multilabel else np.eye(targets)[y])
     x[:, -classes:] += 2 * np.eye(classes)[a]
@@ -33,5 +37,5 @@ def make_dataset(rows=1600, targets=2, classes=2, multilabel=False, shape=(12,),
     return dataset_of(x, y, a, multilabel)
 
 
-def make_task(dataset, schedule=FAST, checkpoints=None, hidden=(16, 16)):
-    return Task.of(dataset, hidden, schedule, checkpoints)
+def make_task(dataset, schedule=FAST, checkpoints=None, hidden=(16, 16), focal=None):
+    return Task.of(dataset, hidden, schedule, checkpoints, focal)

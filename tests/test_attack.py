@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from synthetic import dataset_of
 
-from attrveil.evaluation import measures
+from attrveil.evaluation import attackers, measures
 from attrveil.evaluation.attack import attack
 
 ROWS = 4000
@@ -54,6 +54,13 @@ def test_a_leak_in_a_small_difference_of_large_columns(rng):
     a, z = rng.integers(2, size=ROWS), rng.normal(size=(ROWS, 6))
     z[:, 0] = z[:, 1] + 1e-4 * a
     assert attacked(z, a)["attack_advantage"] > 0.99
+
+
+def test_the_linear_attacker_copes_with_as_many_inputs_as_rows(rng):
+    a = rng.integers(2, size=1200)
+    data = dataset_of(0.2 * a[:, None] + rng.normal(size=(1200, 500)), a, a)
+    guess = attackers.linear(data.train, data.validation, 2, 0)
+    assert np.mean(guess(data.test.x).argmax(axis=1) == data.test.a) > 0.9
 
 
 def test_a_leak_only_outside_the_encoders_training_rows(rng):

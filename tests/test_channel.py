@@ -14,10 +14,11 @@ from attrveil.encoders.releases import Codes
 from attrveil.evaluation import certificates
 from attrveil.evaluation.measures import certificates as certified_columns
 from attrveil.methods import channel
-from attrveil.methods.channel import Channel, best_channel
+from attrveil.methods.channel import Channel
 from attrveil.methods.fare import Fare
 from attrveil.methods.shared.fair_tree import Grower
 from attrveil.methods.shared.finishing import within_budgets
+from attrveil.methods.shared.programmes import best_channel, best_channel_for_accuracy
 from attrveil.randomness import stream
 
 TRIALS = 400
@@ -90,6 +91,41 @@ def test_the_programme_finds_a_known_optimum():
     table = best_channel(loss, counts, np.array([0.3, 0.3]))
     assert (loss * table).sum() == pytest.approx(0.35)
     assert worst_advantage(table, np.arange(2)) == pytest.approx(0.3)
+
+
+@pytest.mark.parametrize(("limit", "accuracy"), [(0.35, 0.7), (0.1, 0.5), (0.9, 1)])
+def test_the_programme_for_accuracy_finds_a_known_optimum(limit, accuracy):
+    # Each target has two classes, so the attacker has half of the task's accuracy.
+    loss, counts = np.array([[0, 0.5], [0.5, 0]]), np.array([[1.0, 1, 0, 0], [0, 0, 1, 1]])
+    assert 1 - (loss * best_channel_for_accuracy(loss, counts, limit)).sum() == pytest.approx(
+        accuracy
+    )
+
+
+def test_a_budget_on_the_accuracy_is_kept_and_its_certificate_covers():
+    data = make_dataset(rows=8000, targets=3, classes=6, nested=True)
+    # Promising the fit far more rows than it gets makes mixing the rule.
+    task = replace(make_task(data), test_rows=10**8)
+    [encoder] = Channel(max_accuracy=0.4, scorer="network", folds=2).fit(task, [0])
+    assert list(encoder.releases) == ["accuracy=0.4"]
+    people = Split(encoder.features(data.test.x, stream(0)), data.test.y, data.test.a)
+    unmixed, rng = encoder.releases["accuracy=0.4"].unmixed(people.x, stream(0)), stream(1)
+
+    failures, mixings = 0, []
+    for seed in range(TRIALS):
+        sample = people.take(rng.integers(len(people.a), size=600))
+        [release] = within_budgets(replace(encoder, trunk=()), sample, 6, seed).releases.values()
+        row = certified_columns(
+            release.unmixed(sample.x, rng), release.mixing, replace(data, test=sample), seed, True
+        )
+        assert row["certified_accuracy"] <= 0.4
+        mixed = (1 - release.mixing) * unmixed
+        mixed[:, release.shares.argmax()] += release.mixing
+        truth = certificates.tabulate(mixed, people.a, 6).max(axis=0).sum() / len(people.a)
+        failures += truth > row["certified_accuracy"]
+        mixings.append(release.mixing)
+    assert failures <= ALLOWED
+    assert 0.05 < np.mean(mixings) < 0.4
 
 
 @pytest.mark.parametrize(("targets", "classes", "codes"), [(2, 2, None), (3, 3, None), (3, 2, 6)])

@@ -43,10 +43,13 @@ def first_convolutional_step(noise, clip):
     rows = Rows([make_dataset(shape=(3, 8, 8)).train], torch.device("cpu"))
     descent = PrivateDescent(noise, clip)
     batches = descent.batches(model, rows, 32, [stream(0)])
-    x, y, _ = next(batches)
+    x, y, *_ = next(batches)
     gradients = descent.gradients(cross_entropy(model(x), y), list(model.parameters()))
     batches.close()
-    # As plain layers: Opacus's own hooks misread tensors that are channels-last.
+    # Opacus's own hooks misread tensors that are channels-last.
+    for name, layer in list(model.named_modules()):
+        if type(layer).__name__ == "_ChannelsLast":
+            model.set_submodule(name, nn.Identity())
     yield nn.Sequential(*model[0], model[1]), x, y, gradients
 
 

@@ -12,6 +12,7 @@ from attrveil.errors import InputError
 from attrveil.methods.shared.finishing import fit_or_fail, with_quantised
 from attrveil.methods.shared.linear import LinearFilter
 from attrveil.methods.shared.registry import find_method, method_names
+from attrveil.methods.shared.two_streams import TwoStream
 from attrveil.randomness import stream
 
 KINDS = {
@@ -24,6 +25,11 @@ KINDS = {
 SETTINGS = {
     "grl": {"lambda": 0.05},
     "alt-up": {"lambda": 0.05},
+    "entropy-vae": {"beta": 0.1},
+    "focal-entropy": {"beta": 0.1, "k": 2},
+    "ml-vae": {"style": 0.1},
+    "odr": {"lambda": 0.1},
+    "kernel-sarl": {"lambda": 0.2},
     "channel": {"max_advantage": 0.6},
     "fare": {"max_advantage": 0.6, "max_leaves": 6},
 }
@@ -44,7 +50,8 @@ def test_learns_the_task_and_survives_saving(name, kind, tmp_path):
     if method.objection(data.labels):
         assert (kind, method.takes_multilabel) == ("multi-label", False)
         return
-    task = make_task(data, FAST.model_copy(update={"epochs": 8, "learning_rate": 0.05}))
+    faster = {"optimiser": "adam", "learning_rate": 0.01} if isinstance(method, TwoStream) else {}
+    task = make_task(data, FAST.model_copy(update={"epochs": 8, "learning_rate": 0.05} | faster))
     encoder = with_quantised(method.fit(task, [0])[0], task, 32, 0)
     assert encoder.status == "ok"
     assert any(isinstance(release, Codes) for release in encoder.releases.values())
@@ -60,7 +67,7 @@ def test_learns_the_task_and_survives_saving(name, kind, tmp_path):
         assert np.array_equal(z, loaded.transform(data.test.x, release, stream(0)))
         scores = loaded.releases[release].predict(z, stream(0))
         accuracy = np.mean(decide(scores, data.labels.multilabel) == data.test.y)
-        assert accuracy > (0.6 if release == "quantised" else 0.75)
+        assert accuracy > (0.6 if "quantised" in release or release == "sample" else 0.75)
 
 
 @pytest.mark.parametrize("name", method_names())

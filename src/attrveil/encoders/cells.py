@@ -5,10 +5,19 @@ from dataclasses import dataclass
 import lightgbm
 import numpy as np
 from scipy.cluster.vq import vq
+from scipy.special import softmax
 
-from attrveil.encoders.stages import Stage, flatten
+from attrveil.encoders.stages import Network, Stage, flatten
 from attrveil.evaluation.boosting import class_probabilities
 from attrveil.storage import Part
+
+Scorer = str | Network  # boosted trees in LightGBM's text format, or a network that gives logits
+
+
+def scores(model: Scorer, x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    if isinstance(model, str):
+        return class_probabilities(lightgbm.Booster(model_str=model), flatten(x))
+    return softmax(model(flatten(x), rng).astype(np.float64), axis=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,13 +67,11 @@ class Clusters(Partition):
 
 @dataclass(frozen=True, eq=False)
 class FoldCells(Stage):
-    """A row's cell under each fold's pair of models, which are in LightGBM's text format."""
+    """A row's cell under each fold's pair of models."""
 
-    models: tuple[tuple[str, str], ...]
+    models: tuple[tuple[Scorer, Scorer], ...]
     partition: Partition
 
     def __call__(self, x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        def scores(model: str) -> np.ndarray:
-            return class_probabilities(lightgbm.Booster(model_str=model), flatten(x))
-
-        return np.stack([self.partition.cells(*map(scores, pair)) for pair in self.models], axis=1)
+        cells = [self.partition.cells(*(scores(m, x, rng) for m in pair)) for pair in self.models]
+        return np.stack(cells, axis=1)

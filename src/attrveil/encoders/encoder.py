@@ -21,6 +21,8 @@ class Encoder(Part):
     status: str = "ok"
     facts: dict[str, float | str] = field(default_factory=dict)  # become columns of results.csv
     diagnostics: dict[str, np.ndarray] = field(default_factory=dict)
+    # For analyses, never released: named readings of the trunk's output or of each other.
+    views: dict[str, tuple[Stage, ...]] = field(default_factory=dict)
     provenance: dict[str, Any] = field(default_factory=dict)
 
     def features(self, x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -34,6 +36,7 @@ class Encoder(Part):
 
     @staticmethod
     def load(folder: Path) -> "Encoder":
-        # By name, so that LightGBM is no import of the methods that do not use it.
-        importlib.import_module("attrveil.encoders.cells")
+        # By name, so that they are no imports of the methods that do not use them.
+        for module in ("encoders.cells", "networks.convolutional", "networks.focal"):
+            importlib.import_module(f"attrveil.{module}")
         return load_part(folder)

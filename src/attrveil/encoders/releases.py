@@ -37,6 +37,7 @@ class Codes(Part):
     stages: tuple[Stage, ...] = ()
     # If set, `mixing` is raised until the certified advantage is at most this.
     max_advantage: float | None = None
+    max_accuracy: float | None = None  # likewise, for the certified accuracy
     mixing: float = 0.0
 
     @classmethod
@@ -54,6 +55,13 @@ class Codes(Part):
             return self
         # The last term keeps rounding from carrying the bound over the budget.
         return replace(self, mixing=1 - self.max_advantage / certified_advantage + 1e-12)
+
+    def within_accuracy(self, unmixed: float, constant: float) -> Self:
+        """Mix just enough, given `accuracy_ends`. Even all may not be enough."""
+        if self.max_accuracy is None or unmixed <= max(self.max_accuracy, constant):
+            return self
+        share = (unmixed - self.max_accuracy) / (unmixed - constant)
+        return replace(self, mixing=min(1, share + 1e-12))
 
     def unmixed(self, features: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """The code probabilities before mixing."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 import torch
@@ -59,6 +59,58 @@ class LaplaceNoise(Stage):
             return as_floats(rows).clip(-self.clip, self.clip) + noise
 
         return _in_pieces(noisy, x)
+
+
+@dataclass(frozen=True, eq=False)
+class GaussianSample(Stage):
+    """A draw from the Gaussian whose means and log variances are the first columns."""
+
+    LIMITS: ClassVar = (-12, 8)  # of a log variance
+
+    width: int
+
+    def __call__(self, x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        mean, log_variance = x[:, : self.width], x[:, self.width : 2 * self.width]
+        return rng.normal(mean, np.exp(log_variance.clip(*self.LIMITS) / 2)).astype(np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class GaussianKernel(Stage):
+    landmarks: np.ndarray
+    bandwidth: float  # a squared distance
+
+    def __call__(self, x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        def similarities(piece: np.ndarray) -> np.ndarray:
+            rows, landmarks = flatten(piece).astype(np.float64), self.landmarks.astype(np.float64)
+            squares = (rows**2).sum(axis=1, keepdims=True) + (landmarks**2).sum(axis=1)
+            return np.exp((2 * rows @ landmarks.T - squares) / self.bandwidth)
+
+        return _in_pieces(similarities, x)
+
+
+@dataclass(frozen=True, eq=False)
+class Columns(Stage):
+    start: int
+    stop: int
+
+    def __call__(self, x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        return x[:, self.start : self.stop].copy()
+
+
+@dataclass(frozen=True, eq=False)
+class Reshape(Stage):
+    shape: tuple[int, ...]
+
+    def __call__(self, x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        return x.reshape(len(x), *self.shape)
+
+
+@dataclass(frozen=True, eq=False)
+class InTurn(Stage):
+    stages: tuple[Stage, ...]
+
+    def __call__(self, x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        return run_stages(self.stages, x, rng)
 
 
 @dataclass(frozen=True, eq=False)

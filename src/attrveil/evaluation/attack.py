@@ -8,7 +8,10 @@ import numpy as np
 
 from attrveil.data.dataset import Dataset
 from attrveil.evaluation.intervals import difference, proportion
-from attrveil.evaluation.panel import Candidate, fit_informed, fit_panel
+from attrveil.evaluation.panel import Candidate, fit_informed, fit_panel, skipped
+from attrveil.evaluation.probes import Probes
+
+PROBE_COLUMNS = {"normal": "own_adversary_accuracy", "strong": "strong_probe_accuracy"}
 
 
 @dataclass(frozen=True)
@@ -29,16 +32,20 @@ class Rule:
         return difference(claimed[member], claimed[~member])
 
 
-def attack(release: Dataset, seed: int) -> dict[str, Any]:
+def attack(release: Dataset, seed: int, probes: Probes | None = None) -> dict[str, Any]:
     """Attack vectors (rows, ...) or integer codes (rows,). Gives columns of results.csv."""
-    candidates = fit_panel(release, seed)
-    accuracies = {
-        c.name: float(np.mean(c.validation.argmax(axis=1) == release.validation.a))
-        for c in candidates
-    }
+    candidates = fit_panel(release, seed, probes)
+    accuracies = {c.name: c.validation_accuracy(release.validation.a) for c in candidates}
     best = max(candidates, key=lambda candidate: accuracies[candidate.name])
-    hits = best.test().argmax(axis=1) == release.test.a
-    result = {"attacker": best.name, **_with_interval("attack_accuracy", proportion(hits))}
+    result: dict[str, Any] = {"attacker": best.name, "validation_accuracies": accuracies}
+    result |= _with_interval("attack_accuracy", proportion(best.hits(release.test.a)))
+    if names := skipped(release):
+        result["skipped_attackers"] = ", ".join(names)
+    for candidate in candidates:
+        if candidate.name in PROBE_COLUMNS:
+            result[PROBE_COLUMNS[candidate.name]] = float(candidate.hits(release.test.a).mean())
+    if release.labels.many_classes:
+        return result
 
     if rule := _best_rule(candidates, release, [None]):
         result |= _with_interval("attack_advantage", rule.advantage(release))
@@ -48,7 +55,7 @@ def attack(release: Dataset, seed: int) -> dict[str, Any]:
         informed = candidates + fit_informed(release, seed)
         if rule := _best_rule(informed, release, range(len(release.labels.target))):
             result |= _with_interval("attack_advantage_given_target", rule.advantage(release))
-    return result | {"validation_accuracies": accuracies}
+    return result
 
 
 def _best_rule(

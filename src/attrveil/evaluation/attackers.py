@@ -4,28 +4,21 @@ Each learns the attribute from `train`, may stop early by `check`, and returns a
 released rows to class probabilities.
 """
 
-import math
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.base import ClassifierMixin
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
-from torch import nn
 
 from attrveil.data.dataset import Split
 from attrveil.evaluation.boosting import boost, class_probabilities
-from attrveil.networks.blueprints import Blueprint, Mlp
+from attrveil.networks.blueprints import Blueprint, Chain, Mlp
 from attrveil.networks.convolutional import WideResNet
 from attrveil.randomness import stream
-from attrveil.training.game import classification, cross_entropy
-from attrveil.training.inference import apply
-from attrveil.training.loop import Entry
-from attrveil.training.loop import train as train_network
 from attrveil.training.schedule import Schedule
+from attrveil.training.supervised import Guess, fit_classifier, guess_of
 
-Guess = Callable[[np.ndarray], np.ndarray]
 Attacker = Callable[[Split, Split, int, int], Guess]
 
 CLIP = 0.25  # standard deviations
@@ -35,20 +28,23 @@ MLP_HIDDEN = (128, 64)
 MLP_SCHEDULE = Schedule(
     optimiser="adam", learning_rate=0.006, batch_size=512, epochs=13, decay_every=10
 )
-WRN_WIDTHS = (16, 32, 64)
-WRN_SCHEDULE = Schedule(
-    optimiser="adam", learning_rate=0.002, batch_size=64, epochs=6, decay_every=5
-)
-FEWEST_BATCHES = 12  # or few rows would get too few steps to learn anything
+MOST_DENSE_CLASSES = 1000  # for solvers that hold a table of all rows by all classes
 TREES = {"learning_rate": 0.15, "num_leaves": 31, "max_bin": 63, "lambda_l2": 1.0}
 
 
 def linear(train: Split, check: Split, classes: int, seed: int) -> Guess:
     # Whitening exposes a signal that sits in a small difference between large columns.
     variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(train.x, rowvar=False)))
-    whiten = axes / np.sqrt(np.maximum(variances, 1e-10))
-    guess = _fit(LogisticRegression(max_iter=200), train.x @ whiten, train.a, classes)
-    return lambda z: guess(z @ whiten)
+
+    def fitted(ridge: float, c: float) -> Guess:
+        whiten = axes / np.sqrt(np.maximum(variances, 1e-10) + ridge)
+        return _logistic(lambda z: z @ whiten, c, train, check, classes, seed)
+
+    if len(train.x) >= 10 * len(axes):
+        return fitted(0, 1)
+    # With few rows for its width, that much freedom would mostly fit noise.
+    guesses = [fitted(ridge, c) for ridge, c in ((0, 1), (0.01, 0.01), (1, 0.01))]
+    return max(guesses, key=lambda guess: np.mean(guess(check.x).argmax(axis=1) == check.a))
 
 
 def clipped(train: Split, check: Split, classes: int, seed: int) -> Guess:
@@ -58,8 +54,7 @@ def clipped(train: Split, check: Split, classes: int, seed: int) -> Guess:
     def signs(z: np.ndarray) -> np.ndarray:
         return ((z - middle) / CLIP).clip(-1, 1)
 
-    guess = _fit(LogisticRegression(C=0.01, max_iter=200), signs(train.x), train.a, classes)
-    return lambda z: guess(signs(z))
+    return _logistic(signs, 0.01, train, check, classes, seed)
 
 
 def trees(train: Split, check: Split, classes: int, seed: int) -> Guess:
@@ -74,13 +69,22 @@ def neighbours(train: Split, check: Split, classes: int, seed: int) -> Guess:
 
 
 def mlp(train: Split, check: Split, classes: int, seed: int) -> Guess:
-    return _network([Mlp(train.x.shape[1:], MLP_HIDDEN, classes)], MLP_SCHEDULE, train, check, seed)
+    return _network(Mlp(train.x.shape[1:], MLP_HIDDEN, classes), MLP_SCHEDULE, train, check, seed)
 
 
 def convolutional(train: Split, check: Split, classes: int, seed: int) -> Guess:
     """For a release that is still an image."""
-    f = WideResNet(train.x.shape[1:], WRN_WIDTHS)
-    return _network([f, Mlp((f.width,), outputs=classes)], WRN_SCHEDULE, train, check, seed)
+    large = train.x.shape[-1] >= 64
+    f = WideResNet(train.x.shape[1:], (64, 128, 256) if large else (16, 32, 64))
+    epochs = 15 if large else 6
+    schedule = Schedule(
+        optimiser="adam",
+        learning_rate=0.002,
+        batch_size=64,
+        epochs=epochs,
+        decay_every=epochs * 5 // 6,
+    )
+    return _network(Chain((f, Mlp((f.width,), outputs=classes))), schedule, train, check, seed)
 
 
 def lookup(train: Split, check: Split, classes: int, seed: int) -> Guess:
@@ -93,16 +97,24 @@ def lookup(train: Split, check: Split, classes: int, seed: int) -> Guess:
     return lambda z: table[np.where(np.isin(z, codes), np.searchsorted(codes, z), -1)]
 
 
-def _network(
-    parts: list[Blueprint], schedule: Schedule, train: Split, check: Split, seed: int
+def _network(net: Blueprint, schedule: Schedule, train: Split, check: Split, seed: int) -> Guess:
+    return guess_of(fit_classifier(net, schedule, (train.x, train.a), (check.x, check.a), seed))
+
+
+def _logistic(
+    view: Callable[[np.ndarray], np.ndarray],
+    c: float,
+    train: Split,
+    check: Split,
+    classes: int,
+    seed: int,
 ) -> Guess:
-    players = {str(index): part for index, part in enumerate(parts)}
-    game = classification(players, score=lambda logits, labels: -cross_entropy(logits, labels))
-    size = min(schedule.batch_size, math.ceil(len(train.a) / FEWEST_BATCHES))
-    entry = Entry(seed, train._replace(y=train.a), check._replace(y=check.a))
-    [result] = train_network(game, [entry], schedule.model_copy(update={"batch_size": size}))
-    net = nn.Sequential(*result.net.values())
-    return lambda z: softmax(apply(net, z).astype(np.float64), axis=1)
+    if classes > MOST_DENSE_CLASSES:
+        layer = Mlp(train.x.shape[1:], outputs=classes)
+        guess = _network(layer, MLP_SCHEDULE, train.map(view), check.map(view), seed)
+    else:
+        guess = _fit(LogisticRegression(C=c, max_iter=200), view(train.x), train.a, classes)
+    return lambda z: guess(view(z))
 
 
 def _fit(model: ClassifierMixin, x: np.ndarray, a: np.ndarray, classes: int) -> Guess:

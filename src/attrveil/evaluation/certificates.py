@@ -98,6 +98,17 @@ def accuracy_bound(codes: np.ndarray, a: np.ndarray, classes: int, delta: float)
     return float(upper_limit(best_lookup, len(a), delta))
 
 
+def accuracy_ends(
+    codes: np.ndarray, a: np.ndarray, classes: int, delta: float
+) -> tuple[float, float]:
+    """Bounds on the accuracy with the codes and with none, which hold together.
+
+    Mixing a constant code into a share t of the rows gives at most (1 − t)·first + t·second.
+    """
+    constant = accuracy_bound(np.zeros_like(codes), a, classes, delta / 10)
+    return accuracy_bound(codes, a, classes, delta - delta / 10), constant
+
+
 def _number(values: ArrayLike, name: str) -> tuple[np.ndarray, list[Any]]:
     """Replace labels of any type by 0, 1, ..., and list the labels in that order."""
     array = np.asarray(values, dtype=object)

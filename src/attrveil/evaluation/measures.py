@@ -1,13 +1,19 @@
-"""The columns of results.csv, other than the fresh attack's. All are scored on test rows."""
+"""The columns of results.csv, other than the fresh attack's. Scored on test rows unless named."""
 
 from typing import Any
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from attrveil.data.dataset import Dataset, decide, indicators
+from attrveil.data.dataset import Dataset, Split, decide, indicators
 from attrveil.evaluation import attackers, theorems
-from attrveil.evaluation.certificates import DELTA, accuracy_bound, advantage_bound, tabulate
+from attrveil.evaluation.certificates import (
+    DELTA,
+    accuracy_bound,
+    accuracy_ends,
+    advantage_bound,
+    tabulate,
+)
 from attrveil.evaluation.fare_bound import fare_bound
 from attrveil.evaluation.panel import on_fresh_rows, on_training_rows
 from attrveil.randomness import draw_codes, stream
@@ -23,7 +29,7 @@ def utility(scores: Dataset) -> dict[str, Any]:
     binary = len(labels.target) == 2 and not labels.multilabel
 
     groups = []
-    for index, name in enumerate(labels.sensitive):
+    for index, name in enumerate(() if labels.many_classes else labels.sensitive):
         own = a == index
         group = {"group": name, "rows": int(own.sum()), "error": _mean(errors[own])}
         if binary:
@@ -41,6 +47,11 @@ def utility(scores: Dataset) -> dict[str, Any]:
     }
 
 
+def validation_accuracy(scores: Dataset) -> float:
+    probabilities, y, _ = scores.validation
+    return float(np.mean(decide(probabilities, scores.labels.multilabel) == y))
+
+
 def floors(scores: Dataset, seed: int) -> dict[str, Any]:
     """What an attacker gets from no release at all, and from the predicted target alone."""
     multilabel = scores.labels.multilabel
@@ -48,38 +59,49 @@ def floors(scores: Dataset, seed: int) -> dict[str, Any]:
     attacker = attackers.linear if multilabel else attackers.lookup
     best = max(
         (fit("floor", attacker, predictions, seed) for fit in (on_training_rows, on_fresh_rows)),
-        key=lambda candidate: np.mean(candidate.validation.argmax(axis=1) == scores.validation.a),
+        key=lambda candidate: candidate.validation_accuracy(scores.validation.a),
     )
     return {
         "majority_accuracy": _mean(scores.test.a == np.bincount(scores.train.a).argmax()),
-        "task_only_accuracy": _mean(scores.test.a == best.test().argmax(axis=1)),
+        "task_only_accuracy": _mean(best.hits(scores.test.a)),
     }
 
 
-def own_adversary(probabilities: np.ndarray, a: np.ndarray) -> dict[str, Any]:
-    bits = -np.log2(np.maximum(probabilities[np.arange(len(a)), a], 1e-12))
+def own_adversary(guess: attackers.Guess, test: Split) -> dict[str, Any]:
+    hits, bits = [], []
+    for start in range(0, len(test.a), 2048):  # all rows by all classes may not fit in memory
+        probabilities, a = guess(test.x[start : start + 2048]), test.a[start : start + 2048]
+        hits.append(probabilities.argmax(axis=1) == a)
+        bits.append(-np.log2(np.maximum(probabilities[np.arange(len(a)), a], 1e-12)))
     return {
-        "own_adversary_accuracy": _mean(probabilities.argmax(axis=1) == a),
-        "own_adversary_entropy": _mean(bits),
+        "own_adversary_accuracy": _mean(np.concatenate(hits)),
+        "own_adversary_entropy": _mean(np.concatenate(bits)),
     }
 
 
 def certificates(
-    probabilities: np.ndarray, mixing: float, dataset: Dataset, seed: int
+    probabilities: np.ndarray,
+    mixing: float,
+    dataset: Dataset,
+    seed: int,
+    for_accuracy: bool = False,
 ) -> dict[str, Any]:
     """For a release that follows `probabilities` on the test rows, but for a share `mixing`.
 
     That share gets a constant code, which scales every advantage and cannot raise the accuracy.
+    If it was set `for_accuracy`, the accuracy's bound takes it into account.
     """
     (_, y, a), labels = dataset.test, dataset.labels
     classes, kept, rng = len(labels.sensitive), 1 - mixing, stream(seed, "certificate")
     codes = draw_codes(probabilities, rng)
-    result = {
-        "codes": probabilities.shape[1],
-        "mixing": mixing,
-        "certified_accuracy": accuracy_bound(codes, a, classes, DELTA),
-        "certified_advantage": kept * advantage_bound(probabilities, a, classes, DELTA),
-    }
+    accuracy = accuracy_bound(codes, a, classes, DELTA)
+    if for_accuracy:
+        unmixed, constant = accuracy_ends(codes, a, classes, DELTA)
+        accuracy = kept * unmixed + mixing * constant
+    result = {"codes": probabilities.shape[1], "mixing": mixing, "certified_accuracy": accuracy}
+    if labels.many_classes:
+        return result
+    result["certified_advantage"] = kept * advantage_bound(probabilities, a, classes, DELTA)
     if not labels.multilabel:
         result["certified_advantage_given_target"] = kept * max(
             advantage_bound(probabilities[y == target], a[y == target], classes, DELTA)
@@ -93,7 +115,10 @@ def certificates(
 
 def theorem_checks(row: dict[str, Any], dataset: Dataset) -> dict[str, Any]:
     """Evaluate Theorems 3.1 to 3.3 on a row that has all the other columns."""
-    if row["joint_error"] is None or dataset.labels.multilabel or "attack_advantage" not in row:
+    known = all(
+        row.get(n) is not None for n in ("joint_error", "attack_advantage", "own_adversary_entropy")
+    )
+    if dataset.labels.multilabel or not known:
         return {}
     entropy = min(1.0, row["own_adversary_entropy"])
     estimate, exact = theorems.error_bound(entropy), theorems.exact_error_bound(entropy)

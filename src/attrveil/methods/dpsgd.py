@@ -22,7 +22,7 @@ class Dpsgd(Method):
     delta: float = Field(1e-5, gt=0, lt=1, description="The δ at which ε is stated")
 
     def fit(self, task: Task, seeds: Sequence[int]) -> list[Encoder]:
-        f = task.extractor()
+        f = replace(task, focal=None).extractor()  # the focal paper's BatchNorm would mix rows
         h = Mlp((f.width,), outputs=task.targets)
         results = train(
             classification({"encoder": f, "task": h}),

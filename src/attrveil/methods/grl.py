@@ -6,7 +6,7 @@ from pydantic import Field
 from torch import nn
 
 from attrveil.methods.shared.adversarial import Adversarial
-from attrveil.training.game import Batch, Move, cross_entropy
+from attrveil.training.game import Batch, Move, cross_entropy, scaled_gradient
 
 
 class Grl(Adversarial):
@@ -14,8 +14,7 @@ class Grl(Adversarial):
 
     def moves(self, net: nn.ModuleDict, batch: Batch) -> Iterator[Move]:
         z = net["encoder"](batch.x)
-        reversed_z = z.view_as(z)
-        reversed_z.register_hook(lambda gradient: -self.weight * gradient)
+        reversed_z = scaled_gradient(z, -self.weight)
         task = cross_entropy(net["task"](z), batch.y)
         adversary = cross_entropy(net["adversary"](reversed_z), batch.a)
         yield Move(task + adversary, ("encoder", "task", "adversary"))

@@ -8,7 +8,7 @@ import torch
 
 from attrveil.data.dataset import indicators
 from attrveil.encoders.encoder import Encoder
-from attrveil.encoders.stages import Affine, flatten
+from attrveil.encoders.stages import Affine, InTurn, Reshape, flatten
 from attrveil.methods.shared.base import Method, Task
 from attrveil.methods.shared.frozen import encoders_for
 
@@ -27,4 +27,6 @@ class Leace(Method):
         # attacker's standardisation would find it.
         constant = np.ptp(x.numpy(), axis=0) == 0
         weight[:, constant] = np.eye(len(weight))[:, constant]
-        return encoders_for(task, seeds, Affine(weight, mean - mean @ weight), deep=True)
+        # An erased image is still an image, to the task's network and to the attackers.
+        stage = InTurn((Affine(weight, mean - mean @ weight), Reshape(task.train.x.shape[1:])))
+        return encoders_for(task, seeds, stage, deep=True)

@@ -40,3 +40,15 @@ class Mlp(Blueprint):
         if self.outputs:
             layers.append(nn.Linear(widths[-1], self.outputs))
         return nn.Sequential(*layers)
+
+
+@dataclass(frozen=True)
+class Chain(Blueprint):
+    parts: tuple[Blueprint, ...]
+
+    @property
+    def width(self) -> int:
+        return self.parts[-1].width
+
+    def build(self) -> nn.Module:
+        return nn.Sequential(*(part.build() for part in self.parts))

@@ -72,6 +72,13 @@ class _Block(nn.Module):
         return self.residual(active) + (self.shortcut(active) if self.shortcut else x)
 
 
+class _ChannelsLast(nn.Module):
+    """CUDA's GroupNorm does not keep that layout."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x.contiguous(memory_format=torch.channels_last)
+
+
 def _activation(channels: int) -> nn.Module:
     groups = math.gcd(channels, 32, max(1, channels // 4))
-    return nn.Sequential(nn.GroupNorm(groups, channels), nn.ReLU())
+    return nn.Sequential(nn.GroupNorm(groups, channels), nn.ReLU(), _ChannelsLast())

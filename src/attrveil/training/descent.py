@@ -13,11 +13,16 @@ from attrveil.training.rows import Rows
 class Descent:
     """Chooses an epoch's batches, and turns the losses of their rows into gradients."""
 
+    def order(self, rows: Rows, rng: np.random.Generator) -> np.ndarray:
+        return rng.permutation(rows.count)
+
     def batches(
         self, net: nn.Module, rows: Rows, size: int, rngs: Sequence[np.random.Generator]
     ) -> Iterator[Batch]:
         self.seeds = len(rngs)
-        orders = np.stack([rng.permutation(rows.count) for rng in rngs])
+        orders = np.stack([self.order(rows, rng) for rng in rngs])
+        if rows.count > size and rows.count % size == 1:  # BatchNorm cannot take a last lone row
+            orders = orders[:, :-1]
         for indices in torch.as_tensor(orders, device=rows.device).split(size, dim=1):
             yield rows.take(indices)
 
@@ -26,3 +31,17 @@ class Descent:
         weights = torch.full_like(loss, self.seeds / len(loss))
         gradients = torch.autograd.grad(loss, parameters, weights, materialize_grads=True)
         return [gradient.contiguous() for gradient in gradients]
+
+
+class GroupedDescent(Descent):
+    """Rows of one class come in runs of up to `length`. For one seed at a time."""
+
+    def __init__(self, length: int) -> None:
+        self.length = length
+
+    def order(self, rows: Rows, rng: np.random.Generator) -> np.ndarray:
+        a, shuffled = rows.a.cpu().numpy(), rng.permutation(rows.count)
+        by_class = shuffled[np.argsort(a[shuffled], kind="stable")]
+        place = np.arange(rows.count) - np.searchsorted(a[by_class], a[by_class])
+        runs = np.split(by_class, np.flatnonzero(place % self.length == 0)[1:])
+        return np.concatenate([runs[index] for index in rng.permutation(len(runs))])

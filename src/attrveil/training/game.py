@@ -14,6 +14,7 @@ class Batch(NamedTuple):
     x: Tensor
     y: Tensor
     a: Tensor
+    epoch: int = 0
 
 
 class Move(NamedTuple):
@@ -23,13 +24,27 @@ class Move(NamedTuple):
     players: tuple[str, ...]
 
 
+Moves = Callable[[nn.ModuleDict, Batch], Iterator[Move]]
+
+
 @dataclass(frozen=True)
 class Game:
     players: dict[str, Blueprint]
     # Each move is carried out before the next is asked for.
-    moves: Callable[[nn.ModuleDict, Batch], Iterator[Move]]
+    moves: Moves
     # Per row. The epoch with the highest mean on the validation rows is kept.
     score: Callable[[nn.ModuleDict, Batch], Tensor]
+    first_kept: int = 0  # no earlier epoch is kept, unless the training diverges before it
+    # After each epoch, `watch` gives any of the figures that `watched` names.
+    watched: tuple[str, ...] = ()
+    watch: Callable[[nn.ModuleDict, int], dict[str, float]] | None = None
+
+
+def scaled_gradient(z: Tensor, factor: float) -> Tensor:
+    """z itself, with its gradient multiplied on the way back."""
+    same = z.view_as(z)
+    same.register_hook(lambda gradient: factor * gradient)
+    return same
 
 
 def cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:

@@ -41,6 +41,7 @@ class Trained:
     net: nn.ModuleDict  # at its best epoch, on the CPU
     curve: np.ndarray  # the validation score of each epoch; NaN once the weights are not finite
     steps: int
+    watched: dict[str, np.ndarray]  # for each epoch; NaN where not given
 
     @property
     def diverged(self) -> bool:
@@ -68,14 +69,18 @@ def train(
     for epoch in range(int(run.epochs_done), schedule.epochs):
         run.descend(epoch)
         scores = run.validate(epoch)
+        run.watch(epoch)
         if path:
             save_checkpoint(path, run.state)
             log.info("epoch %d/%d, validation %s", epoch + 1, schedule.epochs, scores.round(4))
 
     for index, model in enumerate(models):
         model.load_state_dict(unstack(run.best, index) if run.stacked else run.best)
-    curves = run.curves.numpy()
-    return [Trained(m.cpu().eval(), curves[i], int(run.steps)) for i, m in enumerate(models)]
+    watched = dict(zip(game.watched, run.watched.numpy(), strict=True))
+    return [
+        Trained(model.cpu().eval(), curve, int(run.steps), watched)
+        for model, curve in zip(models, run.curves.numpy(), strict=True)
+    ]
 
 
 def _initial_model(game: Game, seed: int) -> nn.ModuleDict:
@@ -88,11 +93,11 @@ def _independent(game: Game, models: list[nn.ModuleDict], entries: Sequence[Entr
 
     They differ if the objective draws random numbers or uses statistics of the batch.
     """
-    if not can_stack(models[0]):
+    if game.watch or not can_stack(models[0]):
         return False
     size = min(32, len(entries[0].train.x) // 2)
     both = Rows([entries[0].train], torch.device("cpu")).take(torch.arange(2 * size))
-    alone = game.moves(models[0], Batch(*(part[:size] for part in both)))
+    alone = game.moves(models[0], Batch(both.x[:size], both.y[:size], both.a[:size]))
     together = game.moves(stack(models[:2]), both)
     return all(
         one.loss.shape == (size,) and torch.allclose(one.loss, two.loss[:size], atol=1e-6)
@@ -116,18 +121,20 @@ class _Run:
         device = best_device()
         self.train = Rows([entry.train for entry in entries], device)
         self.validation = Rows([entry.validation for entry in entries], device)
-        self.stacked = can_stack(models[0])
+        self.stacked = can_stack(models[0]) and not game.watch
         self.net = (stack(models) if self.stacked else models[0]).to(device)
         self.optimisers = {name: Optimiser(player, schedule) for name, player in self.net.items()}
 
         self.weights = self.net.state_dict()
         self.best = {name: value.clone() for name, value in self.weights.items()}
         self.curves = torch.full((len(models), schedule.epochs), torch.nan, dtype=torch.float64)
+        self.watched = torch.full((len(game.watched), schedule.epochs), torch.nan)
         self.epochs_done, self.steps = torch.tensor(0), torch.tensor(0)
         self.state: dict[str, Tensor] = {
             "epochs": self.epochs_done,
             "steps": self.steps,
             "curves": self.curves,
+            "watched": self.watched,
             **{f"weights.{name}": value for name, value in self.weights.items()},
             **{f"best.{name}": value for name, value in self.best.items()},
             **{
@@ -146,7 +153,7 @@ class _Run:
         for batch in self.descent.batches(self.net, self.train, self.schedule.batch_size, rngs):
             if self.schedule.augment and batch.x.ndim == 4:
                 batch = batch._replace(x=augmented(batch.x))
-            for loss, players in self.game.moves(self.net, batch):
+            for loss, players in self.game.moves(self.net, batch._replace(epoch=epoch)):
                 if loss.shape != batch.a.shape:
                     raise ValueError(f"a move needs one loss a row, not {tuple(loss.shape)}")
                 optimisers = [self.optimisers[player] for player in players]
@@ -158,6 +165,11 @@ class _Run:
             steps += 1
         self.steps += steps
         self.epochs_done += 1
+
+    def watch(self, epoch: int) -> None:
+        if self.game.watch:
+            for name, figure in self.game.watch(self.net, epoch).items():
+                self.watched[self.game.watched.index(name), epoch] = figure
 
     @torch.no_grad()
     def validate(self, epoch: int) -> np.ndarray:
@@ -171,7 +183,8 @@ class _Run:
         for value in self.weights.values():
             scores[~value.isfinite().view(seeds, -1).all(dim=1).cpu()] = torch.nan
 
-        better = scores > self.curves.nan_to_num(-torch.inf).amax(dim=1)
+        rivals = self.curves[:, min(self.game.first_kept, self.schedule.epochs - 1) :]
+        better = scores > rivals.nan_to_num(-torch.inf).amax(dim=1)
         for name, value in self.weights.items():
             kept = self.best[name].view(seeds, -1)
             kept[better] = value.view(seeds, -1)[better]

@@ -44,9 +44,11 @@ class PrivateDescent(Descent):
         steps = steps_per_epoch(rows.count, size)
         self.expected_size = rows.count // steps
         self.noises = [torch.Generator(rows.device).manual_seed(draw_seed(rng)) for rng in rngs]
+        # Coarser rounding could carry a gradient past the clip.
+        torch.backends.cudnn.allow_tf32 = False
         for module in net.modules():
             if isinstance(module, Convolutional):
-                module.mixed_precision = False  # rounding could carry a gradient past the clip
+                module.mixed_precision = False
         layers = [layer for layer in net.modules() if list(layer.parameters(recurse=False))]
         self.tensors = {layer: len(list(layer.parameters())) for layer in layers}
         hooks = [layer.register_forward_hook(self._record) for layer in layers]

@@ -1,4 +1,4 @@
-"""Methods that train an encoder f, a task head h and a one-layer adversary together."""
+"""Methods that train an encoder f, a task head h and an adversary together."""
 
 from collections.abc import Iterator, Sequence
 
@@ -9,7 +9,6 @@ from attrveil.encoders.encoder import Encoder
 from attrveil.encoders.releases import Vectors
 from attrveil.encoders.stages import Network
 from attrveil.methods.shared.base import Method, Task
-from attrveil.networks.blueprints import Mlp
 from attrveil.training.game import Batch, Game, Move, correct, cross_entropy
 from attrveil.training.loop import Entry, train
 
@@ -23,8 +22,8 @@ class Adversarial(Method):
         f = task.extractor()
         players = {
             "encoder": f,
-            "task": Mlp((f.width,), outputs=task.targets),
-            "adversary": Mlp((f.width,), outputs=task.classes),
+            "task": task.head(f.width, task.targets),
+            "adversary": task.head(f.width, task.classes),
         }
         game = Game(players, self.moves, _task_accuracy)
         entries = [Entry(seed, task.train, task.validation) for seed in seeds]

@@ -1,12 +1,17 @@
 """Methods that give one finite release for each budget on the advantage."""
 
-from typing import Annotated, Any
+from typing import Annotated, Self
 
 import numpy as np
-from pydantic import Field, field_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from attrveil.evaluation.certificates import DELTA, slack
 from attrveil.methods.shared.base import Method, Task
+
+Budgets = Annotated[
+    tuple[Annotated[float, Field(gt=0, le=1)], ...],
+    BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value]),
+]
 
 
 class Budgeted(Method):
@@ -15,14 +20,13 @@ class Budgeted(Method):
     max_classes = 100
     holds_all_rows = True
 
-    max_advantage: tuple[Annotated[float, Field(gt=0, le=1)], ...] = Field(
-        (0.05,), min_length=1, description="One or more budgets; one fit serves them all"
-    )
+    max_advantage: Budgets = Field((0.05,), description="One or more; one fit serves them all")
 
-    @field_validator("max_advantage", mode="before")
-    @classmethod
-    def _accept_one_number(cls, value: Any) -> Any:
-        return value if isinstance(value, list | tuple) else [value]
+    @model_validator(mode="after")
+    def _must_have_a_budget(self) -> Self:
+        if not self.max_advantage and not getattr(self, "max_accuracy", None):
+            raise ValueError("max_advantage needs at least one budget")
+        return self
 
 
 def release_name(budget: float) -> str:

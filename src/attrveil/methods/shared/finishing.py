@@ -11,10 +11,10 @@ from attrveil.encoders.coders import Nearest
 from attrveil.encoders.encoder import Encoder
 from attrveil.encoders.releases import Codes, Vectors, is_usable
 from attrveil.encoders.stages import flatten
-from attrveil.evaluation.certificates import DELTA, advantage_bound
+from attrveil.evaluation.certificates import DELTA, accuracy_ends, advantage_bound
 from attrveil.methods.shared.base import Method, Task
 from attrveil.methods.shared.clustering import k_means
-from attrveil.randomness import stream
+from attrveil.randomness import draw_codes, stream
 
 log = logging.getLogger(__name__)
 
@@ -50,14 +50,18 @@ def within_budgets(encoder: Encoder, test: Split, classes: int, seed: int) -> En
     budgeted = {
         name: release
         for name, release in encoder.releases.items()
-        if isinstance(release, Codes) and release.max_advantage is not None
+        if isinstance(release, Codes) and (release.max_advantage or release.max_accuracy)
     }
     if not budgeted:
         return encoder
     rng = stream(seed, "budget")
     features = encoder.features(test.x, rng)
-    mixed = {
-        name: r.within_budget(advantage_bound(r.unmixed(features, rng), test.a, classes, DELTA))
-        for name, r in budgeted.items()
-    }
-    return replace(encoder, releases=encoder.releases | mixed)
+
+    def mixed(release: Codes) -> Codes:
+        probabilities = release.unmixed(features, rng)
+        if release.max_advantage:
+            return release.within_budget(advantage_bound(probabilities, test.a, classes, DELTA))
+        codes = draw_codes(probabilities, stream(seed, "certificate"))  # as the certificate will
+        return release.within_accuracy(*accuracy_ends(codes, test.a, classes, DELTA))
+
+    return replace(encoder, releases=encoder.releases | {n: mixed(r) for n, r in budgeted.items()})

@@ -4,21 +4,46 @@ import logging
 
 import numpy as np
 
-from attrveil.encoders.cells import Clusters, FoldCells, Grid, Partition
-from attrveil.encoders.stages import flatten
-from attrveil.evaluation.boosting import boost, class_probabilities
+from attrveil.encoders import cells
+from attrveil.encoders.cells import Clusters, FoldCells, Grid, Partition, Scorer
+from attrveil.encoders.stages import Network, flatten
+from attrveil.evaluation.boosting import boost
 from attrveil.methods.shared.base import Task
 from attrveil.methods.shared.clustering import k_means
+from attrveil.networks.blueprints import Mlp
 from attrveil.randomness import draw_seed
+from attrveil.training.schedule import Schedule
+from attrveil.training.supervised import Examples, fit_classifier
 
 log = logging.getLogger(__name__)
 
 BANDS, PLACES, CLUSTERS = 48, 16, 240
 TREES = {"learning_rate": 0.2, "num_leaves": 8, "min_data_in_leaf": 10, "lambda_l2": 1.0}
+HIDDEN = (512,)
+SCHEDULE = Schedule(
+    optimiser="adam",
+    learning_rate=0.001,
+    weight_decay=0.001,
+    batch_size=256,
+    epochs=10,
+    decay_every=4,
+)
+
+
+def _trees(train: Examples, check: Examples, classes: int, seed: int) -> Scorer:
+    return boost(train, check, classes, seed, patience=15, **TREES).model_to_string()
+
+
+def _network(train: Examples, check: Examples, classes: int, seed: int) -> Scorer:
+    blueprint = Mlp(train[0].shape[1:], HIDDEN, classes)
+    return Network.of(blueprint, fit_classifier(blueprint, SCHEDULE, train, check, seed))
+
+
+SCORERS = {"trees": _trees, "network": _network}
 
 
 def fit_cells(
-    task: Task, folds: int, rng: np.random.Generator
+    task: Task, folds: int, kind: str, rng: np.random.Generator
 ) -> tuple[FoldCells, np.ndarray, np.ndarray, np.ndarray]:
     """The fitted stage, then the training rows' out-of-fold P(y|x), P(a|x) and cell."""
     (x, *labels), (check_x, *check_labels) = task.train.map(flatten), task.validation.map(flatten)
@@ -30,9 +55,8 @@ def fit_cells(
         held, pair = fold_of == fold, []
         for label, check, score in zip(labels, check_labels, scores, strict=True):
             train, classes = (x[~held], label[~held]), score.shape[1]
-            booster = boost(train, (check_x, check), classes, draw_seed(rng), patience=15, **TREES)
-            score[held] = class_probabilities(booster, x[held])
-            pair.append(booster.model_to_string())
+            pair.append(SCORERS[kind](train, (check_x, check), classes, draw_seed(rng)))
+            score[held] = cells.scores(pair[-1], x[held], rng)
         models.append((pair[0], pair[1]))
     target, attribute = scores
     partition = _partition(target, attribute, rng)

@@ -31,7 +31,8 @@ def fit_adversaries(task: Task, entries: Sequence[Entry]) -> list[Network]:
         for e in entries
     ]
     game, checkpoint = classification({"adversary": layer}), task.checkpoint("adversary")
-    results = train(game, relabelled, task.schedule, checkpoint=checkpoint)
+    schedule = task.schedule.model_copy(update={"augment": False})  # one layer cannot undo a shift
+    results = train(game, relabelled, schedule, checkpoint=checkpoint)
     return [Network.of(layer, result.net["adversary"]) for result in results]
 
 
@@ -47,11 +48,11 @@ def assemble(
 
 
 def encoders_for(task: Task, seeds: Sequence[int], stage: Stage, deep: bool) -> list[Encoder]:
-    """Release the output of `stage`. The head is one layer, after the network f if `deep`."""
+    """Release the output of `stage`. The head comes after the network f if `deep`."""
     entries = released(task, seeds, [stage] * len(seeds))
     shape = entries[0].train.x.shape[1:]
     players: dict[str, Blueprint] = {"encoder": task.extractor(shape)} if deep else {}
-    players["task"] = Mlp((players["encoder"].width,) if deep else shape, outputs=task.targets)
+    players["task"] = task.head(players["encoder"].width if deep else shape[0], task.targets)
     game, checkpoint = classification(players), task.checkpoint("task")
     results = train(game, entries, task.schedule, checkpoint=checkpoint)
     heads = [tuple(Network.of(b, result.net[n]) for n, b in players.items()) for result in results]

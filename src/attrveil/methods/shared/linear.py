@@ -1,7 +1,7 @@
 """Methods that release a linear projection found in closed form."""
 
-import logging
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from pydantic import Field
@@ -11,8 +11,6 @@ from attrveil.encoders.encoder import Encoder
 from attrveil.encoders.stages import Affine, flatten
 from attrveil.methods.shared.base import Method, Task
 from attrveil.methods.shared.frozen import encoders_for
-
-log = logging.getLogger(__name__)
 
 
 class LinearFilter(Method):
@@ -31,10 +29,12 @@ class LinearFilter(Method):
         x -= mean
         y, a = indicators(task.train.y, task.targets), indicators(task.train.a, task.classes)
         directions = self.directions(x, y, a)
-        log.info("the filter is %d × %d", *directions.shape)
         # Unit variance changes no information, and lets one learning rate serve every filter.
         weight = directions / mean_and_scale(x @ directions)[1]
-        return encoders_for(task, seeds, Affine(weight, -mean @ weight), deep=False)
+        encoders = encoders_for(task, seeds, Affine(weight, -mean @ weight), deep=False)
+        if (found := weight.shape[1]) < self.components:
+            return [replace(encoder, facts={"components_found": found}) for encoder in encoders]
+        return encoders
 
 
 def principal_axes(x: np.ndarray, count: int) -> np.ndarray:
