@@ -13,6 +13,8 @@ stages:
       - config/config.yaml:
       - config/presets/${preset}.yaml:
       - config/experiments/adult.yaml:
+      - config/experiments/celeba.yaml:
+      - config/experiments/cifar100.yaml:
       - config/experiments/utkface.yaml:
       - config/experiments/utkface-embedded.yaml:
     outs:
@@ -53,9 +55,8 @@ stages:
 plots:
   - privacy-utility:
       template: scatter
-      x: attack_advantage
+      x: attack_accuracy
       y:
         reports/${preset}/results.csv: task_accuracy
-      title: Task accuracy against the fresh attack's advantage
-  - reports/${preset}/figures/certified-frontier.png
-  - reports/${preset}/figures/figure-1.png
+      title: Task accuracy against the fresh attack's accuracy
+  - reports/${preset}/figures/privacy-utility.png

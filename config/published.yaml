@@ -42,6 +42,49 @@ setups:
       pca: {components: 2048}
       ppls: {components: 2048}
       plda: {components: 2048}
+  cifar100:
+    max_rows: null
+    image_size: 32
+    training: &focal-training
+      epochs: 3000
+      batch_size: 200
+      optimiser: sgd
+      learning_rate: 0.01
+      momentum: 0.9
+      weight_decay: 0.0001
+      decay_every: 30
+    focal: {dropout: 0.2, probe_epochs: 100}
+  celeba:
+    max_rows: null
+    image_size: 128
+    identities: null
+    hidden: [64, 128, 256, 512]
+    training: {<<: *focal-training, epochs: 1300}
+    focal: {latent: 512, stream: 4096, dropout: 0.5, pretraining: 100, probe_epochs: 100}
+
+focal:
+  source: '"Learning Private Representations with Focal Entropy", an anonymous submission'
+  rows:
+    - {table: table-1, dataset: cifar100, label: Roy and Boddeti 2019, task: "0.71", normal: "0.16"}
+    - {table: table-1, dataset: cifar100, label: Sadeghi et al. 2019, task: "0.80", normal: "0.16"}
+    - {table: table-1, dataset: cifar100, label: Focal entropy, task: "0.82", normal: "0.16"}
+    - {table: table-1, dataset: celeba, label: Szabo et al. 2018, normal: "0.09"}
+    - {table: table-1, dataset: celeba, label: Harsh Jha et al. 2018, normal: "0.14"}
+    - {table: table-1, dataset: celeba, label: Denton and Birodkar 2017, normal: "0.03"}
+    - {table: table-1, dataset: celeba, label: Gabbay and Hoshen 2020, normal: "< 0.01"}
+    - {table: table-1, dataset: celeba, label: Bouchacourt et al. 2018, task: "0.88", normal: "0.178"}
+    - {table: table-1, dataset: celeba, label: Liu et al. 2015, task: "0.873"}
+    - {table: table-1, dataset: celeba, label: Zhang et al. 2014, task: "0.854"}
+    - {table: table-1, dataset: celeba, label: Liu et al. 2018, task: "0.878"}
+    - {table: table-1, dataset: celeba, label: Focal entropy, task: "0.90", normal: "< 0.01"}
+    - {table: table-2, dataset: cifar100, label: Plain entropy, task: "0.70", normal: "0.16"}
+    - {table: table-2, dataset: cifar100, label: Focal entropy, task: "0.82", normal: "0.16"}
+    - {table: table-2, dataset: celeba, label: Plain entropy, task: "0.90", normal: "0.061"}
+    - {table: table-2, dataset: celeba, label: Focal entropy, task: "0.90", normal: "< 0.01"}
+    - {table: table-3, dataset: celeba, label: Focal entropy, task: "0.90", normal: "0.007", strong: "0.009"}
+    - {table: ablation, dataset: celeba, label: Reconstruction, task: "0.88"}
+    - {table: ablation, dataset: celeba, label: Reconstruction and predictors, task: "0.91", normal: "0.751"}
+    - {table: ablation, dataset: celeba, label: All, task: "0.90", normal: "< 0.01"}
 
 table_6:
   dataset: adult

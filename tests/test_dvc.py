@@ -49,7 +49,7 @@ def test_a_clone_never_shows_stale_metrics(tmp_path):
     accuracy = shown["data"]["task_accuracy"]
     assert accuracy == clone.results()["task_accuracy"][0]
     clone.run("dvc plots show")
-    assert "attack_advantage" in (clone.folder / "dvc_plots/index.html").read_text()
+    assert "attack_accuracy" in (clone.folder / "dvc_plots/index.html").read_text()
 
     change = "config/presets/tiny.yaml:experiments.adult-gender.training.learning_rate=0.002"
     assert clone.trains(f"dvc exp run -S {change}") == ["grl seeds-0-0"], "a changed setting"

@@ -96,6 +96,13 @@ def test_a_job_refuses_to_run_under_an_outdated_key():
         load(json.dumps(message | {"key": "0" * 12}))
 
 
+def test_a_large_studys_message_fits_a_command_line():
+    settings = {f"stage-{number}": "a setting" * 30 for number in range(2000)}
+    message = Job("keys", settings).message()
+    assert len(message) < 2**17
+    assert load(message).keywords == settings
+
+
 def test_an_interrupted_write_leaves_the_old_file_alone(tmp_path):
     def interrupted():
         with atomically(tmp_path / "result") as scratch:

@@ -19,6 +19,7 @@ PUBLISHED = Published.model_validate(read_yaml(Path(__file__).parents[1] / "conf
 DATA = {
     "rows": {"train": 1},
     "inputs": 113,
+    "classes": 2,
     "counts": [[20988, 9539], [13026, 1669]],
     "labels": {"target": ["low", "high"], "sensitive": ["Male", "Female"]},
     "notes": [],
@@ -55,7 +56,7 @@ def words(made):
 
 def build(made, folder):
     origin = {"commits": ["abc"], "devices": ["CPU"], "versions": []}
-    aggregate = {"rows": made.records, "datasets": made.datasets}
+    aggregate = {"rows": made.records, "datasets": made.datasets, "analyses": made.analyses}
     build_report(
         aggregate | {"provenance": {"train": origin, "attack": origin}},
         made.study,
@@ -92,7 +93,7 @@ def test_utkface_is_not_compared_with_adults_figures_and_says_how_it_was_scaled_
     face = row(experiment="utkface-age", dataset="utkface", sensitive="age")
     assert not list(comparisons(results(face, **setup), PUBLISHED))
     assert PUBLISHED.departures(setup) == []
-    page = build(results(face, **setup | {"image_size": 32, "methods": {"pca": None}}), tmp_path)
+    page = build(results(face, **setup | {"image_size": 32, "methods": {"pca": [{}]}}), tmp_path)
     top = page[: page.index("<h2>Findings")]
     assert "image_size is 32, not 64; pca.components is unset, not 2048." in top
     assert not list(tmp_path.glob("tables/table-6*"))

@@ -21,6 +21,7 @@ methods:
     lambda: [0.1, 1, 5]
   max-ent:
     lambda: [0.1, 1, 5]
+    objective: [entropy, both]
   grl:
     lambda: [0.1, 1, 5]
   ldp:

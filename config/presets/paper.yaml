@@ -1,5 +1,5 @@
 version: 1
-description: The trade-offs paper's studies at their stated sizes, with ten seeds.
+description: Both papers' studies at their stated sizes, with ten seeds.
 seeds: 10
 tolerance:
   task_accuracy: 0.012
@@ -10,3 +10,5 @@ experiments:
   adult-education: {use: adult, sensitive: education}
   utkface-age: {use: utkface, sensitive: age}
   utkface-ethnicity: {use: utkface, sensitive: ethnicity}
+  cifar100-fine_class: {use: cifar100}
+  celeba-identity: {use: celeba}

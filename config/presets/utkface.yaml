@@ -16,7 +16,7 @@ experiments:
       ppls: {components: 64}
       plda: {components: 64}
       alt-up: {lambda: 1}
-      max-ent: {lambda: 1}
+      max-ent: {lambda: 1, objective: entropy}
       grl: {lambda: 1}
     resources:
       train: {threads: 1, mem_mb: 4000, minutes: 30}

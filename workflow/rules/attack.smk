@@ -25,3 +25,26 @@ for seeds, runs in wiring.blocks("attack").items():
             "Attacking {params.title}"
         shell:
             "{params.step:q} {params.job:q} >{log:q} 2>&1"
+
+
+rule analyse:
+    input:
+        ancient(lambda w: wiring.data_file(w.run)),
+        ancient(lambda w: wiring.model_files(w.run, (0,))),
+    output:
+        f"{layout.ATTACKS}/{{run}}/{layout.ANALYSIS}",
+    log:
+        "logs/analyse/{run}.log",
+    conda:
+        ENVIRONMENT
+    threads: wiring.threads("attack")
+    resources:
+        **wiring.resources("attack"),
+    params:
+        step=STEP,
+        job=lambda w: wiring.message(w.run),
+        title=lambda w: wiring.title(w.run, (0,)),
+    message:
+        "Analysing {params.title}"
+    shell:
+        "{params.step:q} {params.job:q} >{log:q} 2>&1"

@@ -30,7 +30,7 @@ rule write_report:
         report(f"{REPORT}/results.csv", caption="../report/results.rst", category="Findings"),
         [
             report(f"{REPORT}/figures/{name}.png", f"../report/{name}.rst", category="Figures")
-            for name in ("figure-1", "figure-2", "privacy-utility", "certified-frontier")
+            for name in wiring.figures()
         ],
     log:
         f"logs/report/{REPORT.name}.log",

@@ -5,12 +5,13 @@ from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Self, get_origin
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from attrveil.data import sources
 from attrveil.data.dataset import Labels
 from attrveil.errors import unknown
 from attrveil.methods.shared.base import Method
+from attrveil.methods.shared.focal_setup import FocalSetup
 from attrveil.settings import Settings
 from attrveil.training.schedule import Schedule
 
@@ -90,6 +91,10 @@ class Embedding(Settings):
     size: int = Field(224, ge=16, le=1024, description="Side of the images that the model gets")
 
 
+def _as_sweeps(given: Any) -> Any:
+    return given if isinstance(given, list) and given else [given or {}]
+
+
 class Experiment(File):
     dataset: str = Field(description="`adult`, `utkface`, `cifar100` or `celeba`")
     sensitive: str = Field(description="The attribute to hide")
@@ -109,11 +114,14 @@ class Experiment(File):
         (64, 64), min_length=1, description="Widths of the feature network's layers or blocks"
     )
     training: Schedule = Field(Schedule(), description="For every network of a method")
+    focal: FocalSetup | None = Field(
+        None, description="Follow the focal paper's networks and protocol"
+    )
     quantised_codes: int = Field(
         16, ge=2, le=256, description="Codes in the quantised version of a release"
     )
-    methods: dict[str, dict[str, Any] | None] = Field(
-        min_length=1, description="By name, with their settings. A list is swept"
+    methods: dict[str, Annotated[list[dict[str, Any]], BeforeValidator(_as_sweeps)]] = Field(
+        min_length=1, description="By name, with their settings or a list of such. A list is swept"
     )
     only: tuple[str, ...] | None = Field(
         None, min_length=1, description="Run just these of `methods`"
@@ -145,6 +153,8 @@ class Experiment(File):
             raise ValueError("only celeba has `identities`")
         if self.training.augment and not self.pixels:
             raise ValueError("`training.augment` needs images, not a table or embeddings")
+        if self.focal and self.focal.settled >= self.training.epochs:
+            raise ValueError("`focal.pretraining` and `focal.burn_in` leave no epoch to keep")
         return self
 
     @property

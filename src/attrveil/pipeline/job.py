@@ -3,6 +3,8 @@
 import hashlib
 import importlib
 import json
+import zlib
+from base64 import b64decode, b64encode
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from functools import cached_property, partial
@@ -33,12 +35,14 @@ class Job:
 
     def message(self, **arguments: Any) -> str:
         """What `load` takes. `arguments` reach the step too, but must not change its result."""
-        return json.dumps({"job": asdict(self), "key": self.key, "arguments": arguments})
+        text = json.dumps({"job": asdict(self), "key": self.key, "arguments": arguments})
+        # Linux allows a command's argument 128 KiB, which a large study's list of runs exceeds.
+        return text if len(text) < 20_000 else b64encode(zlib.compress(text.encode())).decode()
 
 
 def load(message: str) -> Callable[[], None]:
     """Check the key, import the step, and return it ready to run."""
-    content = json.loads(message)
+    content = json.loads(message if message[0] == "{" else zlib.decompress(b64decode(message)))
     job = Job(**content["job"])
     if job.key != content["key"]:
         raise InputError("the code changed while this job was waiting. Run Snakemake again.")

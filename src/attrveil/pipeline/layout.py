@@ -18,6 +18,7 @@ DIGESTS = RESULTS / "digests"
 REPORTS = Path("reports")
 
 SOURCE = "source.json"  # says where a download came from
+ANALYSIS, PICTURES = "analysis.json", "pictures.safetensors"
 
 FORMAT_VERSION = 1  # of the JSON files that the steps write
 

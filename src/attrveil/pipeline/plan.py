@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,7 @@ class Run:
     method: Method
     setting: str
     data: Output
+    first: bool  # of its method in its experiment, which the report takes as the main setting
 
     @cached_property
     def model(self) -> Output:
@@ -37,27 +39,44 @@ class Run:
             "data": self.data.path,
             "method": f"{kind.__module__}:{kind.__qualname__}",
             "settings": self.method.model_dump(mode="json", by_alias=True),
-            **self.experiment.model_dump(include={"hidden", "training", "quantised_codes"}),
+            **self.experiment.model_dump(
+                include={"hidden", "training", "focal", "quantised_codes"}
+            ),
         }
         name = f"{self.data.name}-{self.method_name.rpartition(':')[2]}"
         return Output(Job("train", settings, [kind.__module__]), layout.MODELS, name)
 
     @cached_property
     def attack(self) -> Output:
-        settings = {"data": self.data.path, "model": self.model.path}
-        job = Job("attack", settings | {"method": self.model.job.settings["method"]})
-        return Output(job, layout.ATTACKS, self.model.name)
+        return Output(Job("attack", self._subject()), layout.ATTACKS, self.model.name)
+
+    @cached_property
+    def analysis(self) -> Output | None:
+        if not (self.experiment.focal and self.method.analysed):
+            return None
+        full = self.first and self.method_name == "focal-entropy"
+        job = Job("analyse", self._subject() | {"full": full})
+        return Output(job, layout.ATTACKS, f"{self.model.name}-analysis", layout.ANALYSIS)
+
+    def _subject(self) -> dict[str, Any]:
+        focal = self.experiment.focal
+        return {
+            "data": self.data.path,
+            "model": self.model.path,
+            "method": self.model.job.settings["method"],
+            "probes": focal and {"dropout": focal.dropout, "epochs": focal.probe_epochs},
+        }
 
     @property
     def outputs(self) -> list[Output]:
-        return [*self.data.lineage(), self.model, self.attack]
+        return [*self.data.lineage(), self.model, self.attack, *filter(None, [self.analysis])]
 
     @property
     def title(self) -> str:
         return f"{self.experiment_name} {self.method_name} {self.setting}".strip()
 
     def columns(self) -> dict[str, Any]:
-        """What names this run in results.csv."""
+        """What names this run in the results."""
         return {
             "experiment": self.experiment_name,
             "dataset": self.experiment.dataset,
@@ -65,6 +84,7 @@ class Run:
             "method": self.method_name,
             "setting": self.setting,
             "lambda": self.model.job.settings["settings"].get("lambda"),
+            "settings": self.model.job.settings["settings"],
         }
 
 
@@ -104,7 +124,9 @@ class Plan:
     def aggregate(self) -> Output:
         datasets = {run.experiment_name: run.data.path for run in self.runs}
         settings = {
-            "runs": [[run.columns(), run.attack.path] for run in self.runs],
+            "runs": [
+                [r.columns(), r.attack.path, r.analysis and r.analysis.path] for r in self.runs
+            ],
             "seeds": self.seeds,
             "datasets": list(datasets.items()),
         }
@@ -141,14 +163,20 @@ def _runs(name: str, experiment: Experiment, data_dir: Path | None) -> Iterator[
     for method_name, given in experiment.methods.items():
         kind = find_method(method_name)
         with located(f"methods.{method_name}"):
-            methods = [kind.model_validate(settings) for settings in sweep(kind, given or {})]
+            methods = [
+                kind.model_validate(settings)
+                for settings in chain(*(sweep(kind, g) for g in given))
+            ]
             if experiment.only and method_name not in experiment.only:
                 continue
-            if objection := kind.objection(experiment.labels, experiment.pixels):
-                raise InputError(objection)
+            for method in methods:
+                if objection := method.objection(experiment.labels, experiment.pixels):
+                    raise InputError(objection)
         for index, method in enumerate(methods):
             if method not in methods[:index]:
-                yield Run(name, experiment, method_name, method, _label(method), data)
+                yield Run(
+                    name, experiment, method_name, method, _label(method), data, first=index == 0
+                )
 
 
 def _label(method: Method) -> str:

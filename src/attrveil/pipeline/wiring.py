@@ -48,7 +48,8 @@ class Wiring:
             files += {
                 "data": [output.file for output in run.data.lineage()],
                 "models": self.model_files(run.model.stem, seeds),
-                "attacks": [str(layout.seed_file(run.attack.path, seed)) for seed in seeds],
+                "attacks": [str(layout.seed_file(run.attack.path, seed)) for seed in seeds]
+                + ([run.analysis.file] if run.analysis else []),
             }[stage]
         return list(dict.fromkeys(files))
 
@@ -65,6 +66,12 @@ class Wiring:
     def train(self, stem: str, seeds: Seeds) -> str:
         checkpoints = layout.CHECKPOINTS / stem / f"seeds-{seeds[0]}-{seeds[-1]}"
         return self.message(stem, seeds=seeds, checkpoints=str(checkpoints))
+
+    def figures(self) -> list[str]:
+        """Those that Snakemake's own report shows."""
+        if all(experiment.focal for experiment in self.plan.experiments.values()):
+            return ["privacy-utility"]
+        return ["figure-1", "figure-2", "privacy-utility", "certified-frontier"]
 
     def aggregate(self) -> str:
         return self.plan.aggregate.job.message(out=f"{self.plan.aggregate.path}.json")

@@ -7,10 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+import pandas as pd
 import yaml
 
 from attrveil.report import bars, reproduction, scatter, summaries
 from attrveil.report.findings import findings
+from attrveil.report.focal.section import write_section
+from attrveil.report.focal.study import Study
 from attrveil.report.published import Published
 from attrveil.report.results import Results
 from attrveil.report.tables import ceiling, number, write_frame
@@ -18,7 +21,6 @@ from attrveil.report.tables import ceiling, number, write_frame
 FIGURES = {
     "figure-1": bars.attacker_errors,
     "figure-2": bars.joint_errors,
-    "privacy-utility": scatter.privacy_utility,
     "certified-frontier": scatter.certified_frontier,
 }
 METRICS = ["task_accuracy", "own_adversary_accuracy", "attack_accuracy", "certified_advantage"]
@@ -27,26 +29,32 @@ METRICS = ["task_accuracy", "own_adversary_accuracy", "attack_accuracy", "certif
 def build_report(
     aggregate: dict[str, Any], study: dict[str, Any], published: Published, folder: Path
 ) -> None:
-    results = Results(aggregate["rows"], aggregate["datasets"], study)
+    results = Results(aggregate["rows"], aggregate["datasets"], study, aggregate["analyses"])
     folder.mkdir(parents=True, exist_ok=True)
     write_frame(results.rows, folder / "results.csv")
     write_frame(results.groups, folder / "groups.csv")
     write_frame(results.attackers, folder / "attackers.csv")
     _write_metrics(results, folder / "metrics")
 
-    comparisons = list(reproduction.comparisons(results, published))
-    distributions = reproduction.distributions(results, published)
-    tables = {f"table-{number}": table for number, table in distributions.items()}
-    tables["table-6"] = reproduction.table_6(results, published)
-    tables["table-6-compared"] = reproduction.comparison_table(comparisons)
+    comparisons, tables, first = [], {}, results.part(focal=False)
+    if first.records:
+        comparisons = list(reproduction.comparisons(first, published))
+        tables = {f"table-{n}": t for n, t in reproduction.distributions(first, published).items()}
+        tables["table-6"] = reproduction.table_6(first, published)
+        tables["table-6-compared"] = reproduction.comparison_table(comparisons)
+        for name, draw in FIGURES.items():
+            draw(first, folder / "figures" / name)
+    tables = {name: table for name, table in tables.items() if table.rows}
     for name, table in tables.items():
-        if table.rows:
-            table.write(folder / "tables" / name)
-
-    images = {}
-    for name, draw in FIGURES.items():
-        draw(results, folder / "figures" / name)
-        images[name] = base64.b64encode((folder / "figures" / f"{name}.png").read_bytes()).decode()
+        table.write(folder / "tables" / name)
+    scatter.privacy_utility(results, folder / "figures" / "privacy-utility")
+    sections = [
+        write_section(Study(results, name), published.focal.rows, folder)
+        for name in results.part(focal=True).datasets
+    ]
+    images = {
+        p.stem: base64.b64encode(p.read_bytes()).decode() for p in folder.glob("figures/*.png")
+    }
 
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
@@ -58,11 +66,11 @@ def build_report(
     page = templates.get_template("index.html").render(
         results=results,
         findings=findings(results, comparisons),
-        compared=tables["table-6-compared"],
-        distributions=distributions.values(),
+        tables=tables,
+        sections=sections,
         summaries=summaries,
         images=images,
-        source=published.source,
+        published=published,
         caveats=_caveats(results, published),
         provenance=aggregate["provenance"],
         config=yaml.safe_dump(study, sort_keys=False, default_flow_style=None, allow_unicode=True),
@@ -85,6 +93,9 @@ def _caveats(results: Results, published: Published) -> list[str]:
             caveats.append(f"{subject} differs from the paper's setup: {'; '.join(departures)}.")
         if experiment["max_rows"]:
             caveats.append(f"{subject} is scaled down to {experiment['max_rows']} rows a split.")
+        own = results.rows[results.rows["experiment"] == name]
+        for attackers in own.get("skipped_attackers", pd.Series()).dropna().unique():
+            caveats.append(f"{subject} has too many classes for these attackers: {attackers}.")
         caveats += results.datasets[name]["notes"]
     return list(dict.fromkeys(caveats))
 

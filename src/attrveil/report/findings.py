@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from attrveil.report.focal.claims import verdicts
+from attrveil.report.focal.study import FOCAL, Study
 from attrveil.report.reproduction import MEASURES, Comparison
 from attrveil.report.results import ADVERSARIAL, PRIVATE, Results
 from attrveil.report.tables import ceiling
@@ -16,15 +18,40 @@ class Finding(NamedTuple):
 
 
 def findings(results: Results, comparisons: list[Comparison]) -> list[Finding]:
-    found = [
-        *_fresh_attack(results),
-        *_reproduction(results, comparisons),
-        *_certified(results),
-        *_against_fare(results),
-        *_theorem(results),
-        *_trouble(results),
+    found: list[Finding] = []
+    if (first := results.part(focal=False)).records:
+        found += [*_fresh_attack(first), *_reproduction(first, comparisons), *_certified(first)]
+        found += [*_against_fare(first), *_theorem(first)]
+    for name in results.part(focal=True).datasets:
+        found += _focal(Study(results, name))
+    return [finding for finding in (*found, *_trouble(results)) if finding.evidence]
+
+
+def _focal(study: Study) -> Iterator[Finding]:
+    title, tested = study.results.title(study.name), verdicts(study)
+    evidence = [
+        f"Releasing the {row['release']} of z_tar, focal entropy has task accuracy "
+        f"{row['task_accuracy']:.1%}. The paper's normal probe reads the hidden class for "
+        f"{row['own_adversary_accuracy']:.1%} of test rows and the fresh attack for "
+        f"{row['attack_accuracy']:.1%}, where the prediction alone gives "
+        f"{row['task_only_accuracy']:.1%}."
+        for row in study.rows(*study.main(FOCAL))
+        if pd.notna(row["attack_accuracy"])
     ]
-    return [finding for finding in found if finding.evidence]
+    evidence += [f"Did not hold: “{v.claim}”. {v.evidence}" for v in tested if not v.held]
+    held = sum(verdict.held for verdict in tested)
+    yield Finding(
+        f"{title}: {held} of {len(tested)} tests of the focal paper's claims held.", evidence
+    )
+
+    channel = study.means[study.means["method"] == "channel"].dropna(subset="task_accuracy")
+    evidence = [
+        f"Task accuracy {row['task_accuracy']:.1%}, while with 95% confidence no attacker who sees "
+        f"one release alone has an accuracy above {ceiling(row['certified_accuracy'])}. The "
+        f"task-only floor is {row['task_only_accuracy']:.3f}."
+        for _, row in channel.head(1).iterrows()
+    ]
+    yield Finding(f"{title}: channel's release is certified.", evidence)
 
 
 def _fresh_attack(results: Results) -> Iterator[Finding]:

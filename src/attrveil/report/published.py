@@ -28,12 +28,29 @@ class Table6(Settings):
     sweeps: list[Sweep]
 
 
+class Quoted(Settings):
+    """A row of one of the focal paper's tables, as it is printed."""
+
+    table: str
+    dataset: str
+    label: str
+    task: str | None = None
+    normal: str | None = None
+    strong: str | None = None
+
+
+class Focal(Settings):
+    source: str
+    rows: list[Quoted]
+
+
 class Published(Settings):
     version: Literal[1] = 1
     source: str
     distributions: list[Distribution]
     setups: dict[str, dict[str, Any]]  # by dataset: the experiment's keys, as in the paper
     table_6: Table6
+    focal: Focal
 
     def departures(self, experiment: dict[str, Any]) -> list[str]:
         """Where an experiment's config is not the paper's."""
@@ -46,7 +63,8 @@ def _departures(ours: dict[str, Any], paper: dict[str, Any], path: str = "") -> 
             if ours.get(key) != theirs:
                 yield f"{path}{key} is {_word(ours.get(key))}, not {_word(theirs)}"
         elif key in ours:
-            yield from _departures(ours[key] or {}, theirs, f"{key}.")
+            for part in ours[key] if isinstance(ours[key], list) else [ours[key] or {}]:
+                yield from _departures(part, theirs, f"{key}.")
 
 
 def _word(value: Any) -> str:

@@ -1,7 +1,7 @@
 """A preset's rows of results, and their means over seeds."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -22,8 +22,10 @@ REMARKS = [
     *("theorem_basis", "theorem_3_1_beaten", "theorem_3_1_exact_beaten"),
     *("attacker", "advantage_attacker", "exposed_class"),
 ]
+# Only where an experiment follows the focal paper.
+PROBING = ["strong_probe_accuracy", "validation_task_accuracy", "validation_attack_accuracy"]
 COLUMNS = [*RUN, "seed", "status", *MEASURES, *REMARKS]
-NESTED = ["groups", "validation_accuracies"]
+NESTED = ["settings", "groups", "validation_accuracies"]
 
 DATASETS = {"adult": "Adult", "utkface": "UTKFace", "cifar100": "CIFAR-100", "celeba": "CelebA"}
 ADVERSARIAL = ("alt-up", "max-ent", "grl")
@@ -35,6 +37,17 @@ class Results:
     records: list[dict[str, Any]]
     datasets: dict[str, dict[str, Any]]  # by experiment
     study: dict[str, Any]
+    analyses: list[dict[str, Any]] = field(default_factory=list)
+
+    def part(self, focal: bool) -> "Results":
+        """The experiments that follow the focal paper, or the others."""
+        config = self.study["experiments"]
+        kept = {
+            n: data for n, data in self.datasets.items() if bool(config[n].get("focal")) == focal
+        }
+        return replace(
+            self, records=[r for r in self.records if r["experiment"] in kept], datasets=kept
+        )
 
     @cached_property
     def rows(self) -> pd.DataFrame:
@@ -63,15 +76,17 @@ class Results:
     @cached_property
     def means(self) -> pd.DataFrame:
         """A row for each release: each measure's mean and `<measure>_sd`, but the worst bound."""
-        grouped = self.rows.groupby(RUN, sort=False, dropna=False)
-        means = grouped[MEASURES].mean().join(grouped[MEASURES].std().add_suffix("_sd"))
+        measures = [*MEASURES, *PROBING]
+        rows = self.rows.reindex(columns=[*COLUMNS, *PROBING])
+        grouped = rows.groupby(RUN, sort=False, dropna=False)
+        means = grouped[measures].mean().join(grouped[measures].std().add_suffix("_sd"))
         # A mean of certificates would bound no encoder in particular.
         bounds = [name for name in MEASURES if "certified" in name]
         means[bounds] = grouped[bounds].max()
         means["trouble"] = grouped.apply(_trouble)
         means = means.reset_index()
         means["label"] = list(map(label, means["method"], means["setting"]))
-        means["finite"] = means["certified_advantage"].notna()
+        means["finite"] = means[["certified_advantage", "certified_accuracy"]].notna().any(axis=1)
         means["budgeted"] = means["release"].str.startswith("budget=")
         return means
 

@@ -36,6 +36,11 @@ MARKS = {
     "leace": (BLACK, "p"),
     "fare": (GREEN, "^"),
     "channel": (BLUE, "o"),
+    "focal-entropy": (RED, "d"),
+    "entropy-vae": (SKY, "s"),
+    "kernel-sarl": (GREEN, "v"),
+    "odr": (GREY, "X"),
+    "ml-vae": (GREEN, "P"),
 }
 
 

@@ -18,7 +18,9 @@ def _table(caption: str, means: pd.DataFrame, columns: Columns) -> Table:
         [row["label"], row["release"], *(cell(row) for cell in columns.values())]
         for _, row in means.iterrows()
     ]
-    return Table(caption, ["Method", "Release", *columns], rows, labels=2)
+    header = ["Method", "Release", *columns]
+    filled = [i for i in range(len(header)) if any(row[i] != BLANK for row in rows)]
+    return Table(caption, [header[i] for i in filled], [[r[i] for i in filled] for r in rows], 2)
 
 
 def _mean(name: str) -> Callable[[pd.Series], str]:
@@ -30,7 +32,11 @@ def _bound(name: str) -> Callable[[pd.Series], str]:
 
 
 def _interval(name: str) -> Callable[[pd.Series], str]:
-    return lambda r: f"{number(r[name])} [{number(r[f'{name}_low'])}, {number(r[f'{name}_high'])}]"
+    def cell(row: pd.Series) -> str:
+        middle, low, high = (number(row[name + end]) for end in ("", "_low", "_high"))
+        return BLANK if middle == BLANK else f"{middle} [{low}, {high}]"
+
+    return cell
 
 
 def attacked(means: pd.DataFrame) -> Table:
@@ -46,10 +52,13 @@ def attacked(means: pd.DataFrame) -> Table:
     }
     caption = (
         "Continuous releases, which nothing certifies. ± is the standard deviation over seeds; "
-        "brackets hold the mean of the seeds' 95% intervals. LDP's ε is for one released row. "
-        "DPSGD's, at its configured δ, is for the training rows, and does nothing to hide the "
-        "attribute of a released row."
+        "brackets hold the mean of the seeds' 95% intervals."
     )
+    if means["epsilon"].notna().any():
+        caption += (
+            " LDP's ε is for one released row. DPSGD's, at its configured δ, is for the training "
+            "rows, and does nothing to hide the attribute of a released row."
+        )
     return _table(caption, means[~means["finite"]], columns)
 
 

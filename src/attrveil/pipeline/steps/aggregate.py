@@ -8,23 +8,30 @@ import numpy as np
 
 from attrveil.data.dataset import SPLITS, Dataset
 from attrveil.files import read_json, write_json
-from attrveil.pipeline.layout import FORMAT_VERSION, seed_file
+from attrveil.pipeline.layout import ANALYSIS, FORMAT_VERSION, PICTURES, seed_file
 
 
 def run(
-    runs: list[tuple[dict[str, Any], str]],
+    runs: list[tuple[dict[str, Any], str, str | None]],
     seeds: list[int],
     datasets: list[tuple[str, str]],
     out: str,
 ) -> None:
-    rows, origins = [], []
-    for columns, attack in runs:
+    rows, origins, analyses = [], [], []
+    for columns, attack, analysis in runs:
+        curves = []
         for seed in seeds:
             content = read_json(seed_file(attack, seed), FORMAT_VERSION)
             rows += [row | columns | {"seed": seed} for row in content["rows"]]
             origins.append(content["provenance"])
+            curves.append(content["curves"])
+        if analysis:
+            found = read_json(Path(analysis, ANALYSIS), FORMAT_VERSION)
+            pictures = f"{analysis}/{PICTURES}"
+            analyses.append(columns | found | {"curves": curves, "pictures": pictures})
     result = {
         "rows": rows,
+        "analyses": analyses,
         "datasets": {name: _describe(Dataset.load(Path(path))) for name, path in datasets},
         "provenance": {step: _distinct([o[step] for o in origins]) for step in ("train", "attack")},
     }
@@ -33,17 +40,19 @@ def run(
 
 def _describe(dataset: Dataset) -> dict[str, Any]:
     labels = dataset.labels
-    counts = np.zeros((len(labels.sensitive), len(labels.target)), int)
-    for _, y, a in dataset.splits:
-        np.add.at(counts, a if labels.multilabel else (a, y), y if labels.multilabel else 1)
-    return {
+    about = {
         "rows": {name: len(split.a) for name, split in zip(SPLITS, dataset.splits, strict=True)},
         "inputs": dataset.train.x[0].size,
-        "counts": counts.tolist(),
-        "labels": asdict(labels),
+        "classes": len(labels.sensitive),
         "notes": dataset.notes,
         "digests": dataset.digests,
     }
+    if labels.multilabel or labels.many_classes:  # the counts would be people's own labels
+        return about
+    counts = np.zeros((len(labels.sensitive), len(labels.target)), int)
+    for _, y, a in dataset.splits:
+        np.add.at(counts, (a, y), 1)
+    return about | {"counts": counts.tolist(), "labels": asdict(labels)}
 
 
 def _distinct(origins: list[dict[str, Any]]) -> dict[str, list[str]]:

@@ -23,6 +23,7 @@ def run(
         stamp.unlink()
     with tempfile.TemporaryDirectory(".partial", ".", folder) as scratch:
         build_report(content, study, Published.model_validate(published), Path(scratch))
+        remove(folder / "pictures")  # the new report may have none
         # Entry by entry, which spares whatever else the user keeps in the folder.
         for entry in list(Path(scratch).iterdir()):
             remove(folder / entry.name)

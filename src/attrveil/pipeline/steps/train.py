@@ -9,6 +9,7 @@ from attrveil.data.dataset import Dataset
 from attrveil.files import remove
 from attrveil.methods.shared.base import Task
 from attrveil.methods.shared.finishing import fit_or_fail, with_quantised, within_budgets
+from attrveil.methods.shared.focal_setup import FocalSetup
 from attrveil.pipeline.layout import seed_folder
 from attrveil.pipeline.provenance import provenance
 from attrveil.training.schedule import Schedule
@@ -20,13 +21,15 @@ def run(
     settings: dict[str, Any],
     hidden: list[int],
     training: dict[str, Any],
+    focal: dict[str, Any] | None,
     quantised_codes: int,
     out: str,
     seeds: list[int],
     checkpoints: str,
 ) -> None:
     dataset = Dataset.load(Path(data))
-    task = Task.of(dataset, tuple(hidden), Schedule(**training), Path(checkpoints))
+    setup = FocalSetup(**focal) if focal else None
+    task = Task.of(dataset, tuple(hidden), Schedule(**training), Path(checkpoints), setup)
     origin = provenance() | {"data": data, "method": method, "settings": settings}
     encoders = fit_or_fail(pkgutil.resolve_name(method).model_validate(settings), task, seeds)
     for seed, fitted in zip(seeds, encoders, strict=True):

@@ -1,0 +1,27 @@
+version: 1
+description: >-
+  A scaled-down study, and no reproduction: all of CIFAR-100, but as a frozen model's embeddings, with
+  small networks, a short schedule and few settings, so that it fits two cores.
+seeds: 3
+experiments:
+  cifar100-fine_class-embedded:
+    use: cifar100
+    embedding:
+      model: facebook/dinov2-small
+      revision: ed25f3a31f01632728cabb09d1542f84ab7b0056
+      size: 98
+    hidden: [256]
+    training: {epochs: 20, optimiser: adam, learning_rate: 0.001, decay_every: 16, augment: false}
+    focal: {latent: 24, stream: 128, pretraining: 4, burn_in: 6, probe_epochs: 10, probe_every: null}
+    methods:
+      alt-up: {lambda: [0.1, 1]}
+      max-ent: {lambda: [1, 3]}
+      kernel-sarl: {lambda: [0.5, 0.8]}
+      odr: {lambda: 1}
+      entropy-vae: {beta: 1}
+      focal-entropy: {beta: [1, 3]}
+      leace: {}
+      channel: {scorer: network, max_accuracy: 0.21}
+    resources:
+      train: {threads: 1, mem_mb: 4000, minutes: 30}
+      attack: {threads: 1, mem_mb: 4000, minutes: 30}

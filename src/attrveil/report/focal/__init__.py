@@ -1,0 +1,1 @@
+"""The focal paper's tables, figures and claims, for one experiment at a time."""

@@ -1,0 +1,155 @@
+"""The focal paper's claims, each put to a stated test on our runs."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from attrveil.report.focal.study import FOCAL, PLAIN, Study, front
+from attrveil.report.tables import Table
+
+NEAR = 0.02  # accuracies this close count as comparable
+
+
+class Verdict(NamedTuple):
+    claim: str
+    held: bool
+    evidence: str
+
+
+def verdicts(study: Study) -> list[Verdict]:
+    checks = (_hides, _beats_entropy, _beats_baselines, _ablation, _hubs, _smooth, _attributes)
+    return [verdict for check in checks for verdict in check(study)]
+
+
+def claims_table(study: Study) -> Table:
+    rows = [[v.claim, "held" if v.held else "did not hold", v.evidence] for v in verdicts(study)]
+    caption = (
+        f"The paper's claims at this scale. Accuracies within {NEAR} count as comparable, and "
+        "leakage is the fresh attack's accuracy."
+    )
+    return Table(caption, ["Claim", "Verdict", "Evidence"], rows, labels=3)
+
+
+def _usable(rows: list[pd.Series]) -> list[pd.Series]:
+    return [row for row in rows if pd.notna(row["attack_accuracy"])]
+
+
+def _point(row: pd.Series) -> str:
+    return f"task {row['task_accuracy']:.3f} at leakage {row['attack_accuracy']:.3f}"
+
+
+def _hides(study: Study) -> Iterator[Verdict]:
+    for row in _usable(study.rows(*study.main(FOCAL))):
+        yield Verdict(
+            f"z_tar ({row['release']}) reveals no more than the prediction does",
+            row["attack_accuracy"] <= row["task_only_accuracy"] + NEAR,
+            f"Leakage {row['attack_accuracy']:.3f}; floor {row['task_only_accuracy']:.3f}.",
+        )
+        normal, strong = row["own_adversary_accuracy"], row["strong_probe_accuracy"]
+        yield Verdict(
+            f"The strong probe reads z_tar ({row['release']}) no better than the normal one",
+            strong <= normal + NEAR,
+            f"Strong {strong:.3f}, normal {normal:.3f}.",
+        )
+
+
+def _beats(row: pd.Series, rival: pd.Series) -> bool:
+    """Clearly better in one measure, and at least comparable in the other."""
+    gains = [
+        row["task_accuracy"] - rival["task_accuracy"],
+        rival["attack_accuracy"] - row["attack_accuracy"],
+    ]
+    return max(gains) > NEAR and min(gains) >= -NEAR
+
+
+def _beats_entropy(study: Study) -> Iterator[Verdict]:
+    for release in ("mean", "sample"):
+        pair = _usable(study.rows(*study.main(FOCAL, PLAIN), release=release))
+        if len(pair) == 2:
+            yield Verdict(
+                f"Focal entropy beats plain entropy ({release})",
+                _beats(*pair),
+                f"Focal: {_point(pair[0])}. Plain: {_point(pair[1])}.",
+            )
+
+
+def _beats_baselines(study: Study) -> Iterator[Verdict]:
+    runs = study.continuous.dropna(subset="attack_accuracy")
+    others = runs[~runs["method"].isin([FOCAL, PLAIN, "norm-train"])]
+    if others.empty or FOCAL not in set(runs["method"]):
+        return
+    rivals = [row for _, row in front(others).iterrows()]
+    ours = [row for _, row in front(runs[runs["method"] == FOCAL]).iterrows()]
+    unbeaten = [rival for rival in rivals if not any(_beats(row, rival) for row in ours)]
+    listed = "; ".join(f"{row['label']} ({row['release']}), {_point(row)}" for row in unbeaten)
+    yield Verdict(
+        "Focal entropy's front beats the baselines' front",
+        not unbeaten,
+        f"It beats {len(rivals) - len(unbeaten)} of their {len(rivals)} points."
+        + (f" Not beaten: {listed}." if unbeaten else ""),
+    )
+
+
+def _ablation(study: Study) -> Iterator[Verdict]:
+    steps = study.ablation()
+    runs = [steps[name] for name in ("All", "Reconstruction and predictors") if name in steps]
+    if len(pair := _usable(study.rows(*runs, release="mean"))) == 2:
+        yield Verdict(
+            "The sanitising terms cut the leakage at little cost (mean)",
+            _beats(*pair) and pair[0]["attack_accuracy"] < pair[1]["attack_accuracy"] - NEAR,
+            f"With them: {_point(pair[0])}. Without: {_point(pair[1])}.",
+        )
+    residual = study.full_analysis.get("residual_accuracy")
+    for row in _usable(study.rows(*study.main(FOCAL), release="mean")) if residual else ():
+        yield Verdict(
+            "The class is read better from z_res than from z_tar",
+            residual > row["own_adversary_accuracy"] + NEAR,
+            f"Normal probe: {residual:.3f} on z_res, {row['own_adversary_accuracy']:.3f} on z_tar.",
+        )
+
+
+def _hubs(study: Study) -> Iterator[Verdict]:
+    ks = {run: study.settings[run]["k"] for run in study.variants("k")}
+    rows = _usable(study.rows(*ks, release="mean"))
+    if len(rows) < 3 or len(rows) < len(ks):
+        return
+    leaks = [row["attack_accuracy"] for row in rows]
+    yield Verdict(
+        "Leakage is least at a middling k (mean)",
+        min(leaks[1:-1]) < min(leaks[0], leaks[-1]) - NEAR,
+        ", ".join(f"k = {k}: {leak:.3f}" for k, leak in zip(ks.values(), leaks, strict=True)) + ".",
+    )
+    degrees = [study.analyses[run]["average_degree"] for run in ks]
+    yield Verdict(
+        "The remapping graph's average degree falls as k grows",
+        all(later < earlier for earlier, later in pairwise(degrees)),
+        ", ".join(f"k = {k}: {d:.2f}" for k, d in zip(ks.values(), degrees, strict=True)) + ".",
+    )
+
+
+def _smooth(study: Study) -> Iterator[Verdict]:
+    start = study.config["focal"]["pretraining"]
+    steps = [
+        np.abs(np.diff(np.array([c["adversary_accuracy"][start:] for c in curves], float)))
+        for curves in (study.analyses[run]["curves"] for run in study.main(FOCAL, PLAIN))
+    ]
+    if len(steps) == 2 and all(step.size and np.isfinite(step).all() for step in steps):
+        yield Verdict(
+            "The adversary's accuracy oscillates less under focal entropy",
+            steps[0].mean() < steps[1].mean(),
+            f"Mean change an epoch: focal {steps[0].mean():.4f}, plain {steps[1].mean():.4f}.",
+        )
+
+
+def _attributes(study: Study) -> Iterator[Verdict]:
+    table = pd.DataFrame(study.full_analysis.get("attributes", []))
+    if len(table) > 2 and (table[["correlation", "delta_accuracy"]].nunique() > 1).all():
+        rank = table["correlation"].corr(table["delta_accuracy"], method="spearman")
+        yield Verdict(
+            "Attributes that are tied to identity gain less from z_tar",
+            rank < -2 / np.sqrt(len(table)),  # about two standard errors
+            f"Rank correlation of Δ-accuracy with the tie to identity: {rank:.2f}.",
+        )

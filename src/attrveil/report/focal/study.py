@@ -1,0 +1,88 @@
+"""An experiment's runs, by the parts that they play in the focal paper."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from attrveil.report.results import Results
+
+FOCAL, PLAIN = "focal-entropy", "entropy-vae"
+Run = tuple[str, str]  # method and setting
+
+
+@dataclass(frozen=True)
+class Study:
+    results: Results
+    name: str
+
+    @property
+    def config(self) -> dict[str, Any]:
+        return self.results.study["experiments"][self.name]
+
+    @cached_property
+    def means(self) -> pd.DataFrame:
+        return self.results.means[self.results.means["experiment"] == self.name]
+
+    @cached_property
+    def continuous(self) -> pd.DataFrame:
+        return self.means[~self.means["finite"]]
+
+    @cached_property
+    def settings(self) -> dict[Run, dict[str, Any]]:
+        own = (r for r in self.results.records if r["experiment"] == self.name)
+        return {(record["method"], record["setting"]): record["settings"] for record in own}
+
+    @cached_property
+    def analyses(self) -> dict[Run, dict[str, Any]]:
+        own = (a for a in self.results.analyses if a["experiment"] == self.name)
+        return {(analysis["method"], analysis["setting"]): analysis for analysis in own}
+
+    @property
+    def full_analysis(self) -> dict[str, Any]:
+        return next((self.analyses[run] for run in self.main(FOCAL) if run in self.analyses), {})
+
+    def main(self, *methods: str) -> list[Run]:
+        """The first setting of each method in config, which no result has chosen."""
+        first: dict[str, Run] = {}
+        for run in self.settings:
+            first.setdefault(run[0], run)
+        return [first[method] for method in methods or first if method in first]
+
+    def variants(self, *keys: str) -> list[Run]:
+        """The runs that differ from focal entropy's main one in `keys` at most, in their order."""
+
+        def rest(run: Run) -> dict[str, Any]:
+            return {key: value for key, value in self.settings[run].items() if key not in keys}
+
+        runs = [run for run in self.settings if run[0] == FOCAL]
+        runs = [run for run in runs if rest(run) == rest(runs[0])]
+        return sorted(runs, key=lambda run: [self.settings[run][key] for key in keys])
+
+    def ablation(self) -> dict[str, Run]:
+        """The losses added one by one."""
+        names = {(False, False): "Reconstruction", (True, False): "Reconstruction and predictors"}
+        found = {}
+        for run in self.variants("alpha", "beta"):
+            used = (self.settings[run]["alpha"] > 0, self.settings[run]["beta"] > 0)
+            if used in names:
+                found[names[used]] = run
+        return found | {"All": self.main(FOCAL)[0]} if found else {}
+
+    def rows(self, *runs: Run, release: str | None = None) -> list[pd.Series]:
+        """Their continuous releases."""
+        return [
+            row
+            for run in runs
+            for _, row in self.continuous.iterrows()
+            if (row["method"], row["setting"]) == run and release in (None, row["release"])
+        ]
+
+
+def front(means: pd.DataFrame) -> pd.DataFrame:
+    """The releases that no other beats in both task and attack, on validation rows."""
+    order = ["validation_attack_accuracy", "validation_task_accuracy"]
+    ranked = means.dropna(subset=order).sort_values(order, ascending=[True, False])
+    task = ranked["validation_task_accuracy"]
+    return ranked[task > task.cummax().shift(fill_value=-1)]
