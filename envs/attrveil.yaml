@@ -13,9 +13,11 @@ dependencies:
       - networkx==3.6.1
       - numpy==2.4.6
       - opacus==1.6.0
+      - openpyxl==3.1.5
       - pandas==3.1.2
       - pillow==13.0.0
       - pooch==1.9.0
+      - pyarrow==27.0.0
       - pydantic==2.14.4
       - pyyaml==6.0.5
       - requests==2.34.2

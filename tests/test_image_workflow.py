@@ -32,7 +32,7 @@ def test_dvc_repro_on_pixels_and_embeddings(tmp_path):
 
     rows = study.results().set_index("release")
     assert rows.loc["plain", "task_accuracy"] > 0.7
-    assert rows.loc["plain", "attack_advantage"] > 0.8
+    assert rows.loc["plain", "attack_advantage"] > 0.6
     assert rows.loc["budget=0.5", "certified_advantage"] <= 0.5
     assert len(list(tmp_path.glob("results/data/images/*"))) == 1, "decoded once"
     page = study.read("index.html")

@@ -1,5 +1,28 @@
 """Hide a sensitive attribute in a representation, attack it, and certify what can be proved."""
 
-from attrveil.evaluation.certificates import Certificate, certify
+import importlib
+from typing import TYPE_CHECKING, Any
 
-__all__ = ["Certificate", "certify"]
+if TYPE_CHECKING:
+    from attrveil.evaluation.certificates import Certificate, certify
+    from attrveil.protection.auditing import Audit, audit
+    from attrveil.protection.obfuscator import Obfuscator
+
+__all__ = ["Audit", "Certificate", "Obfuscator", "audit", "certify"]
+
+# Imported on first use: they take seconds, which every job and command would pay.
+_MODULES = {
+    **dict.fromkeys(("Certificate", "certify"), "evaluation.certificates"),
+    **dict.fromkeys(("Audit", "audit"), "protection.auditing"),
+    "Obfuscator": "protection.obfuscator",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'attrveil' has no attribute '{name}'")
+    return getattr(importlib.import_module(f"attrveil.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

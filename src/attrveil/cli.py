@@ -1,15 +1,72 @@
-"""The `attrveil` command."""
+"""The `attrveil` command. Its work is imported late, so that help and mistakes are quick."""
 
+import logging
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+import yaml
+from typer import Argument, Option
 
 from attrveil.errors import InputError
 from attrveil.pipeline.scaffold import write_study
 
+if TYPE_CHECKING:
+    from attrveil.inputs.source import Source
+
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None)
+
+Data = Annotated[
+    Path,
+    Argument(
+        exists=True,
+        help="CSV or other delimited text, .xlsx, Parquet, .npy, .npz, or a folder of images.",
+    ),
+]
+Folder = Annotated[Path, Option(help="The folder to write.")]
+Sensitive = Annotated[
+    list[str],
+    Option(
+        metavar="COL", help="The column to hide, or a cut such as 'age>35'. Repeat it for several."
+    ),
+]
+Id = Annotated[
+    str | None, Option(metavar="COL", help="The column that says which rows are one person.")
+]
+Drop = Annotated[
+    list[str], Option(metavar="COL", help="A column to leave out. Repeat it for several.")
+]
+Pool = Annotated[list[str], Option(metavar="COL=A,B", help="Count these sensitive classes as one.")]
+LeaveOut = Annotated[
+    list[str], Option(metavar="COL=A", help="Leave out the rows of this sensitive class.")
+]
+LabelTable = Annotated[
+    Path | None,
+    Option(exists=True, dir_okay=False, help="The label table of embeddings or images."),
+]
+Header = Annotated[
+    bool | None,
+    Option("--header/--no-header", help="Whether the table has one. Judged by default."),
+]
+Decimal = Annotated[str | None, Option(metavar=".|,", help="The decimal mark. Judged by default.")]
+Embedding = Annotated[
+    str,
+    Option(
+        metavar="MODEL", help="For images: a model's name on the Hugging Face Hub, or its folder."
+    ),
+]
+ImageSize = Annotated[
+    int, Option(min=16, max=1024, help="For images: the side that the model gets.")
+]
+Key = Annotated[
+    Path | None, Option(help="The secret key for --id. By default FOLDER.key, beside the folder.")
+]
+Seed = Annotated[int, Option(min=0, help="For the split and the fit.")]
+MODEL = "facebook/dinov2-small"
 
 
 def _print_version(asked: bool) -> None:
@@ -21,18 +78,212 @@ def _print_version(asked: bool) -> None:
 @app.callback()
 def main(
     _: Annotated[
-        bool, typer.Option("--version", help="Show the version.", callback=_print_version)
+        bool, Option("--version", help="Show the version.", callback=_print_version)
     ] = False,
 ) -> None:
-    """Hide a sensitive attribute in a representation, attack it, and certify what can be proved."""
+    """Hide a sensitive attribute in a representation, attack it, and certify what can be proved.
+
+    Exit codes: 0 done; 2 bad input; 3 --max-advantage not met, or met only by a useless release.
+    """
 
 
 @app.command()
-def init(folder: Annotated[Path, typer.Argument(help="Where the study goes.")]) -> None:
+def init(folder: Annotated[Path, Argument(help="Where the study goes.")]) -> None:
     """Write the workflow, its config, the Slurm profile and dvc.yaml to FOLDER."""
-    try:
+    with _plain_errors():
         write_study(folder)
+    typer.echo(f"The study is in {folder}. Run `snakemake --cores 8` or `dvc repro` there.")
+
+
+@app.command()
+def audit(
+    data: Data,
+    out: Folder,
+    sensitive: Sensitive = [],
+    target: Annotated[
+        str | None,
+        Option(metavar="COL", help="Adds the floor of guessing from the predicted target."),
+    ] = None,
+    max_advantage: Annotated[
+        float | None,
+        Option(min=0, max=1, help="Exit with 3 unless the leak is shown to be within this."),
+    ] = None,
+    encoder: Annotated[
+        Path | None,
+        Option(
+            exists=True, help="Attack and certify this folder of protect's, on DATA's new rows."
+        ),
+    ] = None,
+    id: Id = None,
+    drop: Drop = [],
+    pool: Pool = [],
+    leave_out: LeaveOut = [],
+    labels: LabelTable = None,
+    embedding: Embedding = MODEL,
+    image_size: ImageSize = 224,
+    header: Header = None,
+    decimal: Decimal = None,
+    seed: Seed = 0,
+) -> None:
+    """Find out how well the sensitive column can be guessed from the others."""
+    with _plain_errors():
+        if not sensitive and (not encoder or pool or leave_out):
+            raise InputError("name the column to guess with --sensitive")
+        from attrveil.inputs.cohort import roles_of
+        from attrveil.protection.commands import audit_data, audit_encoder
+
+        roles = roles_of(sensitive, target, id, drop, [], pool, leave_out)
+        with _source(
+            data, labels, header, decimal, None if encoder else (embedding, image_size)
+        ) as source:
+            if encoder:
+                result = audit_encoder(source, encoder, roles, max_advantage, seed, out)
+            else:
+                result = audit_data(source, roles, max_advantage, seed, out)
+    _conclude(result, out)
+
+
+@app.command()
+def protect(
+    data: Data,
+    out: Folder,
+    sensitive: Sensitive,
+    target: Annotated[
+        str, Option(metavar="COL", help="The column that the score predicts, or a cut of one.")
+    ],
+    max_advantage: Annotated[
+        float | None, Option(help="The certified budget.  [default: 0.05 for channel and fare]")
+    ] = None,
+    method: Annotated[str, Option(help="Any method's name.")] = "channel",
+    codes: Annotated[
+        int | None, Option(help="Levels of the score.  [default: twice the target's classes]")
+    ] = None,
+    setting: Annotated[
+        list[str], Option("--set", metavar="KEY=VALUE", help="A setting of the method.")
+    ] = [],
+    keep: Annotated[
+        list[str],
+        Option(metavar="COL", help="A column that apply may write too. Its leak is measured."),
+    ] = [],
+    id: Id = None,
+    key: Key = None,
+    drop: Drop = [],
+    pool: Pool = [],
+    leave_out: LeaveOut = [],
+    labels: LabelTable = None,
+    embedding: Embedding = MODEL,
+    image_size: ImageSize = 224,
+    header: Header = None,
+    decimal: Decimal = None,
+    seed: Seed = 0,
+    force: Annotated[
+        bool, Option("--force", help="Replace an encoder that is already in the folder.")
+    ] = False,
+) -> None:
+    """The release is a score for one target, not a cleaned table.
+
+    This fits an encoder whose output predicts the target and reveals little of the sensitive
+    column, and audits the data before and after. `attrveil apply` then releases new rows.
+    """
+    with _plain_errors():
+        from attrveil.inputs.cohort import roles_of
+        from attrveil.protection import commands
+        from attrveil.protection.fitting import Request
+
+        request = Request(method, max_advantage, codes, dict(map(_setting, setting)))
+        roles = roles_of(sensitive, target, id, drop, keep, pool, leave_out)
+        with _source(data, labels, header, decimal, (embedding, image_size)) as source:
+            result = commands.protect(source, roles, request, seed, out, key, force)
+    _conclude(result, out)
+
+
+@app.command()
+def apply(
+    folder: Annotated[Path, Argument(exists=True, help="What protect wrote.")],
+    data: Data,
+    out: Annotated[
+        Path, Option(help="The file to write: .csv, .tsv, either with .gz, .parquet or .xlsx.")
+    ],
+    keep: Annotated[
+        list[str],
+        Option(metavar="COL", help="Also write this column, which protect must have been told of."),
+    ] = [],
+    id: Id = None,
+    key: Key = None,
+    labels: LabelTable = None,
+    header: Header = None,
+    decimal: Decimal = None,
+    seed: Annotated[
+        int | None,
+        Option(min=0, help="Repeatable noise, for tests. By default it is unpredictable."),
+    ] = None,
+) -> None:
+    """Release DATA's rows, in order. They need neither the target nor the sensitive column."""
+    with _plain_errors():
+        from attrveil.protection import applying
+
+        with _source(data, labels, header, decimal, None) as source:
+            notes = applying.apply(folder, source, out, keep, id, key, seed)
+    for note in notes:
+        typer.echo(f"Note: {note}", err=True)
+    typer.echo(f"The release is {out}")
+
+
+@contextmanager
+def _source(
+    data: Path,
+    labels: Path | None,
+    header: bool | None,
+    decimal: str | None,
+    model: tuple[str, int] | None,
+) -> Iterator["Source"]:
+    from attrveil.inputs.source import Source
+    from attrveil.networks.pretrained import obtain_model
+
+    if decimal not in (None, ".", ","):
+        raise InputError(f"--decimal must be '.' or ',', not '{decimal}'")
+    source = Source(data, labels, header, decimal)
+    with tempfile.TemporaryDirectory() as scratch:
+        if data.is_dir() and model:
+            if not labels:
+                raise InputError(
+                    f"the folder {data} needs a table of its images' labels: give --labels"
+                )
+            source.model = Path(scratch, "model"), model[1]
+            source.notes.append(
+                f"Images were embedded by {obtain_model(model[0], None, source.model[0])}."
+            )
+        yield source
+
+
+def _setting(given: str) -> tuple[str, Any]:
+    name, equals, value = given.partition("=")
+    try:
+        if equals:
+            return name, yaml.safe_load(value)
+    except yaml.YAMLError:
+        pass
+    raise InputError(f"--set needs KEY=VALUE, not '{given}'")
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    """Show progress, and end bad input with its message alone."""
+    logger, handler = logging.getLogger("attrveil"), logging.StreamHandler()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        yield
     except (InputError, OSError) as error:
         typer.echo(f"Error: {error}", err=True)
         raise typer.Exit(2) from error
-    typer.echo(f"The study is in {folder}. Run `snakemake --cores 8` or `dvc repro` there.")
+    finally:
+        logger.removeHandler(handler)
+
+
+def _conclude(result: dict[str, Any], out: Path) -> None:
+    for note in result["notes"]:
+        typer.echo(f"Note: {note}", err=True)
+    typer.echo("\n\n".join(["", *result["verdict"], f"The report is {out / 'index.html'}"])[1:])
+    if result["met"] is False:
+        raise typer.Exit(3)

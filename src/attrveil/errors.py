@@ -8,6 +8,10 @@ class InputError(ValueError):
     """Something the user gave cannot be used. The message names the cause."""
 
 
+class TooFewRowsError(InputError):
+    """The data is sound, but too small for what was asked."""
+
+
 def unknown(what: str, given: object, known: Iterable[str]) -> InputError:
     """The error for a name that is not among `known`, with the nearest one that is."""
     names = sorted(known)

@@ -16,6 +16,10 @@ def draw_seed(rng: np.random.Generator) -> int:
 
 def draw_codes(probabilities: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """One column index per row, drawn with that row's probabilities."""
+    return pick_codes(probabilities, rng.random((len(probabilities), 1)))
+
+
+def pick_codes(probabilities: np.ndarray, uniform: np.ndarray) -> np.ndarray:
+    """As `draw_codes`, from a column of numbers in [0, 1)."""
     cumulative = probabilities.cumsum(axis=1, dtype=np.float64)
-    point = rng.random((len(cumulative), 1)) * cumulative[:, -1:]
-    return (cumulative <= point).sum(axis=1)
+    return (cumulative <= uniform * cumulative[:, -1:]).sum(axis=1)

@@ -1,10 +1,21 @@
-"""The base of everything that users configure."""
+"""The base of everything that users configure, and how its mistakes are told."""
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+from pydantic_core import ErrorDetails
 
-from attrveil.errors import unknown
+from attrveil.errors import InputError, unknown
 
 
 class Settings(BaseModel):
@@ -29,3 +40,27 @@ class Settings(BaseModel):
         if isinstance(value, bool) and bool not in (kind, *get_args(kind)):
             raise ValueError(f"cannot be {str(value).lower()}")
         return value
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Prefix any complaint about input with where it was found."""
+    try:
+        yield
+    except ValidationError as error:
+        raise InputError(f"{place}: {'; '.join(map(_describe, error.errors()))}") from None
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def _describe(error: ErrorDetails) -> str:
+    context = error.get("ctx", {})
+    if error["type"] == "value_error":
+        problem = str(context["error"])
+    elif error["type"] == "literal_error" and (names := re.findall("'(.*?)'", context["expected"])):
+        problem = str(unknown("value", error["input"], names))
+    elif error["type"] == "missing":
+        problem = "is required"
+    else:
+        problem = f"{error['msg'].removeprefix('Input ')}, not {error['input']!r}"
+    return f"{'.'.join(map(str, error['loc']))}: {problem}".removeprefix(": ")

@@ -67,6 +67,11 @@ class Codes(Part):
         """The code probabilities before mixing."""
         return self.coder.probabilities(run_stages(self.stages, features, rng))
 
+    def mixed(self, features: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        probabilities = (1 - self.mixing) * self.unmixed(features, rng)
+        probabilities[:, self.shares.argmax()] += self.mixing
+        return probabilities
+
     def draw(self, features: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         codes = draw_codes(self.unmixed(features, rng), rng)
         return np.where(rng.random(len(codes)) < self.mixing, self.shares.argmax(), codes)

@@ -51,7 +51,7 @@ def attack(release: Dataset, seed: int, probes: Probes | None = None) -> dict[st
         result |= _with_interval("attack_advantage", rule.advantage(release))
         result["advantage_attacker"] = rule.candidate.name
         result["exposed_class"] = release.labels.sensitive[rule.exposed]
-    if not release.labels.multilabel:
+    if not release.labels.multilabel and len(release.labels.target) > 1:
         informed = candidates + fit_informed(release, seed)
         if rule := _best_rule(informed, release, range(len(release.labels.target))):
             result |= _with_interval("attack_advantage_given_target", rule.advantage(release))

@@ -4,10 +4,12 @@ Each learns the attribute from `train`, may stop early by `check`, and returns a
 released rows to class probabilities.
 """
 
+import warnings
 from collections.abc import Callable
 
 import numpy as np
 from sklearn.base import ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 
@@ -121,7 +123,8 @@ def _fit(model: ClassifierMixin, x: np.ndarray, a: np.ndarray, classes: int) -> 
     """Fit a scikit-learn model, which answers only for the classes that it has seen."""
     seen = np.unique(a)
     if len(seen) > 1:
-        model.fit(x, a)
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            model.fit(x, a)
 
     def guess(z: np.ndarray) -> np.ndarray:
         probabilities = np.zeros((len(z), classes))

@@ -81,10 +81,10 @@ def total_variations(table: np.ndarray) -> np.ndarray:
     return np.abs(own - other).sum(axis=1) / 2
 
 
-def slack(class_rows: np.ndarray, delta: float) -> np.ndarray:
+def slack(class_rows: np.ndarray, delta: float, rows: int | None = None) -> np.ndarray:
     """Hoeffding's allowance for each class against the rest; infinite where either has no rows."""
     with np.errstate(divide="ignore"):
-        inverse_rows = 1 / class_rows + 1 / (class_rows.sum() - class_rows)
+        inverse_rows = 1 / class_rows + 1 / ((rows or class_rows.sum()) - class_rows)
     return np.sqrt(np.log(1 / delta) / 2 * inverse_rows)
 
 

@@ -61,8 +61,8 @@ class Channel(Budgeted):
         releases: dict[str, Vectors | Codes] = {}
         slacks = 1 + MARGIN * np.sqrt(loss.shape[1])
         for budget in self.max_advantage:
-            reserve = expected_slack(task) * slacks
-            table = Table(best_channel(loss, classes, np.maximum(budget - reserve, 0)))
+            limits = np.maximum(budget - expected_slack(task, task.members) * slacks, 0)
+            table = Table(best_channel(loss, classes, limits, task.members))
             codes = Codes.calibrated(table, cells[:, None], truth)
             releases[release_name(budget)] = replace(codes, max_advantage=budget)
         for budget in self.max_accuracy:

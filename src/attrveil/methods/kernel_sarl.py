@@ -17,6 +17,8 @@ from attrveil.training.supervised import fit_classifier
 
 
 class KernelSarl(Method):
+    keeps_rows = True
+
     weight: float = Field(0.5, ge=0, lt=1, alias="lambda", description="Share of the attribute")
     landmarks: int = Field(2000, ge=2, description="Rows of the Nyström approximation")
 

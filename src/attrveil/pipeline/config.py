@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from attrveil.data import sources
 from attrveil.data.dataset import Labels
-from attrveil.errors import unknown
+from attrveil.errors import InputError, unknown
 from attrveil.methods.shared.base import Method
 from attrveil.methods.shared.focal_setup import FocalSetup
 from attrveil.settings import Settings
@@ -95,9 +95,21 @@ def _as_sweeps(given: Any) -> Any:
     return given if isinstance(given, list) and given else [given or {}]
 
 
+OWN_KEYS = ("target", "id", "drop", "pool", "leave_out", "label_table")
+
+
 class Experiment(File):
-    dataset: str = Field(description="`adult`, `utkface`, `cifar100` or `celeba`")
+    model_config = File.model_config | {"coerce_numbers_to_str": True}  # columns without a header
+
+    dataset: str = Field(description="`adult`, `utkface`, `cifar100`, `celeba`, or your own file")
     sensitive: str = Field(description="The attribute to hide")
+    # For the user's own file, as the options of `attrveil protect`.
+    target: str | None = Field(None, description="The column to predict")
+    id: str | None = Field(None, description="The column that says which rows are one person")
+    drop: tuple[str, ...] = Field((), description="Columns to leave out")
+    pool: tuple[str, ...] = Field((), description="Sensitive classes that count as one, as `A,B`")
+    leave_out: tuple[str, ...] = Field((), description="Sensitive classes whose rows are left out")
+    label_table: str | None = Field(None, description="The labels of embeddings or images")
     max_rows: int | None = Field(
         None, ge=100, description="Scale down to this many rows in each split"
     )
@@ -131,8 +143,8 @@ class Experiment(File):
     @field_validator("dataset")
     @classmethod
     def _must_be_known(cls, name: str) -> str:
-        if name not in sources.NAMES:
-            raise unknown("dataset", name, sources.NAMES)
+        if name not in sources.NAMES and not Path(name).expanduser().exists():
+            raise InputError(f"{unknown('dataset', name, sources.NAMES)}, or a file that exists")
         return name
 
     @model_validator(mode="before")
@@ -144,10 +156,23 @@ class Experiment(File):
 
     @model_validator(mode="after")
     def _must_suit_the_dataset(self) -> Self:
-        attributes = sources.find_source(self.dataset).LABELS
-        if self.sensitive not in attributes:
+        folder = self.own_file and Path(self.dataset).expanduser().is_dir()
+        if self.own_file:
+            if not self.target:
+                raise ValueError(f"{self.dataset} needs a `target`")
+            if folder and (self.image_size or not (self.embedding and self.label_table)):
+                raise ValueError(
+                    "a folder of images needs `embedding` and `label_table`, and no `image_size`"
+                )
+        elif self.sensitive not in (attributes := sources.find_source(self.dataset).LABELS):
             raise unknown("sensitive attribute", self.sensitive, attributes)
-        if self.dataset not in sources.IMAGE_SETS and (self.image_size or self.embedding):
+        elif given := [key for key in OWN_KEYS if getattr(self, key)]:
+            raise ValueError(f"`{given[0]}` is for your own file, not for {self.dataset}")
+        if (
+            self.dataset not in sources.IMAGE_SETS
+            and not folder
+            and (self.image_size or self.embedding)
+        ):
             raise ValueError(f"{self.dataset} has no images, so no `image_size` or `embedding`")
         if self.identities and self.dataset != "celeba":
             raise ValueError("only celeba has `identities`")
@@ -158,8 +183,14 @@ class Experiment(File):
         return self
 
     @property
+    def own_file(self) -> bool:
+        return self.dataset not in sources.NAMES
+
+    @property
     def labels(self) -> Labels:
         """As far as they are known before the data is read."""
+        if self.own_file:
+            return Labels.numbered(2, 2)
         labels = sources.find_source(self.dataset).LABELS[self.sensitive]
         return replace(labels, sensitive=labels.sensitive[: self.identities])
 

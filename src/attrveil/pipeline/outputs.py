@@ -1,13 +1,15 @@
 """Keyed outputs, and the chain of them that makes an experiment's dataset."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from attrveil.data import gallery, sources
+from attrveil.data.archives import files_in
 from attrveil.networks.pretrained import model_files
 from attrveil.pipeline import layout
-from attrveil.pipeline.config import Embedding, Experiment
+from attrveil.pipeline.config import OWN_KEYS, Embedding, Experiment
 from attrveil.pipeline.copies import content_digest, copy_digests
 from attrveil.pipeline.job import Job
 
@@ -40,6 +42,8 @@ class Output:
 
 
 def dataset_output(experiment: Experiment, data_dir: Path | None) -> Output:
+    if experiment.own_file:
+        return _own(experiment)
     source = _raw(experiment.dataset, data_dir)
     settings = experiment.model_dump(include={"dataset", "sensitive", "max_rows"})
     if experiment.dataset in sources.IMAGE_SETS:
@@ -49,6 +53,23 @@ def dataset_output(experiment: Experiment, data_dir: Path | None) -> Output:
     job = Job("preprocess", settings | {"source": source.path})
     name = f"{experiment.dataset}-{experiment.sensitive}"
     return Output(job, layout.DATASETS, name, "dataset.json", (source,))
+
+
+def _own(experiment: Experiment) -> Output:
+    paths = [
+        Path(name).expanduser() for name in (experiment.dataset, experiment.label_table) if name
+    ]
+    files = [file for path in paths for file in (files_in(path) if path.is_dir() else [path])]
+    settings = experiment.model_dump(
+        mode="json", include={"dataset", "sensitive", "max_rows", *OWN_KEYS}
+    )
+    models = [_pretrained(embedding)] if (embedding := experiment.embedding) else []
+    settings["model"] = embedding and [models[0].path, embedding.size]
+    job = Job("tabulate", settings | {"digest": content_digest(files)})
+    name = re.sub(
+        r"[^A-Za-z0-9]+", "_", f"{paths[0].name.partition('.')[0]} {experiment.sensitive}"
+    )
+    return Output(job, layout.DATASETS, name, "dataset.json", tuple(models))
 
 
 def _raw(dataset: str, data_dir: Path | None) -> Output:
@@ -66,13 +87,17 @@ def _decoded(experiment: Experiment, raw: Output) -> Output:
     return Output(job, layout.IMAGES, experiment.dataset, gallery.MANIFEST, (raw,))
 
 
-def _embedded(embedding: Embedding, images: Output) -> Output:
+def _pretrained(embedding: Embedding) -> Output:
     folder = Path(embedding.model).expanduser()
     settings = embedding.model_dump(include={"model", "revision"})
     job = Job(
         "pretrained",
         settings | {"copy": content_digest(model_files(folder)) if folder.is_dir() else None},
     )
-    model = Output(job, layout.PRETRAINED, "model", layout.SOURCE)
+    return Output(job, layout.PRETRAINED, "model", layout.SOURCE)
+
+
+def _embedded(embedding: Embedding, images: Output) -> Output:
+    model = _pretrained(embedding)
     job = Job("embed", {"images": images.path, "model": model.path, "size": embedding.size})
     return Output(job, layout.EMBEDDINGS, images.name, gallery.MANIFEST, (images, model))

@@ -14,8 +14,9 @@ from attrveil.pipeline import layout
 from attrveil.pipeline.config import Config, Experiment, Preset, sweep
 from attrveil.pipeline.job import Job, digest
 from attrveil.pipeline.outputs import Output, dataset_output
-from attrveil.pipeline.reading import find_yaml, located, merged, read_yaml
+from attrveil.pipeline.reading import find_yaml, merged, read_yaml
 from attrveil.report.published import Published
+from attrveil.settings import located
 
 TEMPLATES = Path(__file__).parents[1] / "report" / "templates"
 
@@ -79,7 +80,7 @@ class Run:
         """What names this run in the results."""
         return {
             "experiment": self.experiment_name,
-            "dataset": self.experiment.dataset,
+            "dataset": Path(self.experiment.dataset).name,
             "sensitive": self.experiment.sensitive,
             "method": self.method_name,
             "setting": self.setting,

@@ -2,14 +2,10 @@
 
 import codecs
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import yaml
-from pydantic import ValidationError
-from pydantic_core import ErrorDetails
 
 from attrveil.errors import InputError, unknown
 
@@ -63,27 +59,3 @@ def merged(base: dict[str, Any], override: dict[str, Any]) -> dict[str, Any]:
         nested = isinstance(value, dict) and isinstance(base.get(key), dict)
         result[key] = merged(base[key], value) if nested else value
     return result
-
-
-@contextmanager
-def located(place: object) -> Iterator[None]:
-    """Prefix any complaint about input with where it was found."""
-    try:
-        yield
-    except ValidationError as error:
-        raise InputError(f"{place}: {'; '.join(map(_describe, error.errors()))}") from None
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
-
-
-def _describe(error: ErrorDetails) -> str:
-    context = error.get("ctx", {})
-    if error["type"] == "value_error":
-        problem = str(context["error"])
-    elif error["type"] == "literal_error" and (names := re.findall("'(.*?)'", context["expected"])):
-        problem = str(unknown("value", error["input"], names))
-    elif error["type"] == "missing":
-        problem = "is required"
-    else:
-        problem = f"{error['msg'].removeprefix('Input ')}, not {error['input']!r}"
-    return f"{'.'.join(map(str, error['loc']))}: {problem}".removeprefix(": ")

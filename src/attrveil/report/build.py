@@ -6,7 +6,6 @@ import re
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import pandas as pd
 import yaml
 
@@ -15,6 +14,7 @@ from attrveil.report.findings import findings
 from attrveil.report.focal.section import write_section
 from attrveil.report.focal.study import Study
 from attrveil.report.published import Published
+from attrveil.report.rendering import render
 from attrveil.report.results import Results
 from attrveil.report.tables import ceiling, number, write_frame
 
@@ -56,14 +56,8 @@ def build_report(
         p.stem: base64.b64encode(p.read_bytes()).decode() for p in folder.glob("figures/*.png")
     }
 
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    page = templates.get_template("index.html").render(
+    page = render(
+        "index.html",
         results=results,
         findings=findings(results, comparisons),
         tables=tables,
@@ -83,7 +77,7 @@ def _caveats(results: Results, published: Published) -> list[str]:
     caveats = []
     for name, experiment in results.study["experiments"].items():
         subject, embedding = results.subject(name), experiment.get("embedding")
-        if embedding:
+        if embedding and "embedding" in results.datasets[name]["digests"]:
             caveats.append(
                 f"{subject} are the output of {results.datasets[name]['digests']['embedding']}, "
                 f"frozen, on images of {embedding['size']} × {embedding['size']}. The papers have "

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import PurePath
 from typing import Any
 
 import pandas as pd
@@ -97,7 +98,7 @@ class Results:
     def subject(self, experiment: str) -> str:
         """What its methods are given."""
         settings = self.study["experiments"][experiment]
-        name = DATASETS.get(settings["dataset"], settings["dataset"])
+        name = DATASETS.get(settings["dataset"], PurePath(settings["dataset"]).name)
         return f"{name} embeddings" if settings.get("embedding") else name
 
     def title(self, experiment: str) -> str:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Self
 
+import numpy as np
+
 from attrveil.data.dataset import Dataset, Labels, Split
 from attrveil.encoders.encoder import Encoder
 from attrveil.methods.shared.focal_setup import FocalSetup
@@ -30,6 +32,8 @@ class Task:
     schedule: Schedule
     checkpoints: Path | None
     focal: FocalSetup | None = None  # set if the experiment follows the focal paper
+    # If the classes are combinations of several attributes: for each, the groups that it is in.
+    members: np.ndarray | None = None
 
     @classmethod
     def of(
@@ -90,6 +94,7 @@ class Method(Settings):
     takes_multilabel: ClassVar[bool] = True
     max_classes: ClassVar[int | None] = None
     analysed: ClassVar[bool] = False  # its encoders have the views of the focal paper's analyses
+    keeps_rows: ClassVar[bool] = False  # in its encoder, which may then not be shared
     holds_all_rows: ClassVar[bool] = False  # as floats, which rules out large images
 
     def fit(self, task: Task, seeds: Sequence[int]) -> list[Encoder]:

@@ -33,7 +33,9 @@ def release_name(budget: float) -> str:
     return f"budget={budget:g}"
 
 
-def expected_slack(task: Task) -> np.ndarray:
-    """What certification will add for each class, if the test rows are like the training rows."""
+def expected_slack(task: Task, members: np.ndarray | None = None) -> np.ndarray:
+    """What certification will add for each class or group, if the test rows are like the rest."""
     shares = np.bincount(task.train.a, minlength=task.classes) / len(task.train.a)
-    return slack(shares * task.test_rows, DELTA)
+    if members is None:
+        return slack(shares * task.test_rows, DELTA)
+    return slack(shares @ members * task.test_rows, DELTA, task.test_rows)

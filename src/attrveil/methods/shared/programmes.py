@@ -8,13 +8,16 @@ from scipy import sparse
 from scipy.optimize import linprog
 
 
-def best_channel(loss: np.ndarray, counts: np.ndarray, limits: np.ndarray) -> np.ndarray:
-    """Class a stays within `limits[a]` of the rest.
+def best_channel(
+    loss: np.ndarray, counts: np.ndarray, limits: np.ndarray, members: np.ndarray | None = None
+) -> np.ndarray:
+    """Class a, or group a of `members`, stays within `limits[a]` of the rest.
 
     Its total variation is Σ_code max(0, gap_a · Q[:, code]), and each term gets a variable.
     """
-    codes, rest = loss.shape[1], counts.sum(axis=1, keepdims=True) - counts
-    gaps = (counts / counts.sum(axis=0) - rest / rest.sum(axis=0)).T
+    inside = counts if members is None else counts @ members
+    codes, rest = loss.shape[1], counts.sum(axis=1, keepdims=True) - inside
+    gaps = (inside / inside.sum(axis=0) - rest / rest.sum(axis=0)).T
     own = sparse.eye_array(len(gaps) * codes)
     return _solve(loss, counts, gaps, own, _summed(len(gaps), codes), limits)
 

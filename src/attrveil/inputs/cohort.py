@@ -1,0 +1,223 @@
+"""A table's usable rows, with their labels, divided among training, validation and test."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from attrveil.data.dataset import Dataset, Labels, Split
+from attrveil.errors import InputError, TooFewRowsError
+from attrveil.inputs.labels import LEFT_OUT, MAX_CLASSES, MISSING, Classes, Label, with_rules
+from attrveil.inputs.schema import Schema, fit_schema, person_keys
+from attrveil.inputs.source import find_column
+from attrveil.randomness import stream
+from attrveil.storage import Part
+
+FEWEST_PEOPLE = 30  # in a class that can be judged
+
+
+@dataclass(frozen=True, eq=False)
+class Roles(Part):
+    sensitive: tuple[Label, ...]
+    target: Label | None = None
+    id: str | None = None
+    drop: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()  # released beside the code
+
+    @property
+    def labels(self) -> list[Label]:
+        return [*self.sensitive, *filter(None, [self.target])]
+
+    @property
+    def names(self) -> list[str]:
+        return [
+            *(label.column for label in self.labels),
+            *filter(None, [self.id]),
+            *self.drop,
+            *self.keep,
+        ]
+
+
+def roles_of(
+    sensitive: Sequence[str],
+    target: str | None,
+    id: str | None,
+    drop: Sequence[str],
+    keep: Sequence[str],
+    pool: Sequence[str],
+    leave_out: Sequence[str],
+) -> Roles:
+    """From what a user types."""
+    labels = with_rules(sensitive, pool, leave_out)
+    return Roles(labels, Label(target) if target else None, id, tuple(drop), tuple(keep))
+
+
+@dataclass(frozen=True)
+class Cohort:
+    table: pd.DataFrame
+    decimal: str
+    roles: Roles
+    attributes: dict[str, Classes]
+    target: Classes
+    splits: list[np.ndarray]  # rows of the table. Beyond training, there is one a person.
+    training_people: np.ndarray  # places among the training rows of one row a person
+    notes: list[str]
+
+    @property
+    def kept(self) -> list[str]:
+        return [find_column(self.table, name) for name in self.roles.keep]
+
+    @cached_property
+    def joint(self) -> Classes:
+        """The attributes' combinations as the classes of one."""
+        indices = np.column_stack([classes.of_row for classes in self.attributes.values()])
+        combinations, index = np.unique(indices, axis=0, return_inverse=True)
+        if len(combinations) > MAX_CLASSES:
+            raise InputError(
+                f"the sensitive columns have {len(combinations)} combinations; the limit is "
+                f"{MAX_CLASSES}"
+            )
+        names = [
+            " and ".join(c.names[n] for c, n in zip(self.attributes.values(), row, strict=True))
+            for row in combinations
+        ]
+        return Classes(index.ravel(), names)
+
+    @property
+    def members(self) -> np.ndarray:
+        """For each combination, a 1 under each attribute's class that it has."""
+        first = np.unique(self.joint.of_row, return_index=True)[1]
+        return np.hstack([np.eye(len(c.names))[c.of_row[first]] for c in self.attributes.values()])
+
+    def dataset(self, x: list[np.ndarray], attribute: Classes) -> Dataset:
+        """`x` has the features of each split."""
+        train, validation, test = (
+            Split(features, self.target.of_row[rows], attribute.of_row[rows])
+            for features, rows in zip(x, self.splits, strict=True)
+        )
+        return Dataset(train, validation, test, Labels(self.target.names, attribute.names))
+
+    def inputs(self, candidates: list[str]) -> list[str]:
+        """The candidates that have no other role."""
+        roles, table = self.roles, self.table
+        taken = {label.column_in(table) for label in roles.labels}
+        taken |= {
+            find_column(table, name, True) for name in (*filter(None, [roles.id]), *roles.drop)
+        }
+        return [name for name in candidates if name not in taken]
+
+    def fit_schema(self, columns: list[str]) -> tuple[Schema, dict[str, str]]:
+        """On rows that never certify."""
+        rows = np.concatenate(self.splits[:2])
+        return fit_schema(self.table[columns].iloc[rows], self.decimal)
+
+    def encode(self, schema: Schema, counts: Counter[str] | None = None) -> list[np.ndarray]:
+        x = schema.encode(self.table, self.decimal, counts=counts)
+        return [x[rows] for rows in self.splits]
+
+    def features(self, candidates: list[str]) -> tuple[Schema, dict[str, str], list[np.ndarray]]:
+        """The schema, the columns that it cannot use, and each split's features. Adds notes."""
+        schema, unused = self.fit_schema(self.inputs(candidates))
+        listed = "; ".join(f"'{name}' is {why}" for name, why in unused.items())
+        if not schema.columns:
+            raise InputError(f"no column is left to learn from. {listed}")
+        counts: Counter[str] = Counter()
+        x = self.encode(schema, counts)
+        self.notes.extend(
+            filter(None, [listed and f"Columns left out: {listed}.", cell_note(counts)])
+        )
+        return schema, unused, x
+
+
+def cell_note(counts: Counter[str]) -> str | None:
+    listed = ", ".join(f"{count:,} {what}" for what, count in (+counts).most_common(20))
+    return (
+        f"Cells: {listed}. A missing or infinite number counts as its column's mean, and rare or "
+        "unseen categories count as one."
+        if listed
+        else None
+    )
+
+
+def gather(
+    table: pd.DataFrame,
+    decimal: str,
+    roles: Roles,
+    shares: tuple[float, float],
+    seed: int,
+    fitted: bool = False,
+) -> Cohort:
+    """`shares` of the people train and validate. If `fitted`, the roles are a saved encoder's."""
+    columns = [label.column_in(table) for label in roles.sensitive]
+    if roles.target and roles.target.column_in(table) in columns:
+        raise InputError(f"'{roles.target.column}' cannot be both the target and sensitive")
+    read = {label.name: label.read(table, decimal, not fitted) for label in roles.labels}
+    notes = []
+    for name, classes in read.items():
+        for mark, reason in ((MISSING, "is missing"), (LEFT_OUT, "has a class that is left out")):
+            if count := (classes.of_row == mark).sum():
+                notes.append(
+                    f"{count:,} rows are not used, as '{name}' {reason}. Nothing is promised for "
+                    "such rows."
+                )
+    usable = np.flatnonzero(np.all([classes.of_row >= 0 for classes in read.values()], axis=0))
+    table, read = table.iloc[usable], {name: classes.take(usable) for name, classes in read.items()}
+    for name, classes in read.items():
+        if len(classes.names) < 2:
+            found = f"one class only ('{classes.names[0]}')" if classes.names else "no usable row"
+            raise TooFewRowsError(f"'{name}' has {found}. {' '.join(notes)}".strip())
+
+    attributes = {label.name: read[label.name] for label in roles.sensitive}
+    target = read[roles.target.name] if roles.target else Classes(np.zeros(len(table), int), [""])
+    people = np.arange(len(table))
+    if roles.id:
+        people = pd.factorize(person_keys(table[find_column(table, roles.id)]))[0]
+        if (count := people.max() + 1) < len(table):
+            notes.append(
+                f"{len(table):,} rows come from {count:,} people. Figures are for one random row a "
+                "person; several rows of one person together can reveal more."
+            )
+    elif (repeats := pd.util.hash_pandas_object(table, index=False).duplicated().sum()) > 0:
+        notes.append(
+            f"{repeats:,} rows repeat another exactly. They count as different people. If they are "
+            "copies, the figures are too sure of themselves: remove them, or give --id."
+        )
+    splits = _split(people, [classes.of_row for classes in attributes.values()], shares, seed)
+    for name, classes in attributes.items():
+        sizes = np.bincount(classes.of_row[np.unique(people, return_index=True)[1]], minlength=2)
+        if np.sort(sizes)[-2] < FEWEST_PEOPLE:
+            listed = ", ".join(
+                f"'{n}' has {size}"
+                for n, size in list(zip(classes.names, sizes, strict=False))[:10]
+            )
+            raise TooFewRowsError(
+                f"too few rows to judge '{name}': two classes need {FEWEST_PEOPLE} people each, "
+                f"and {listed}"
+            )
+    return Cohort(
+        table,
+        decimal,
+        roles,
+        attributes,
+        target,
+        splits,
+        np.unique(people[splits[0]], return_index=True)[1],
+        notes,
+    )
+
+
+def _split(
+    people: np.ndarray, strata: list[np.ndarray], shares: tuple[float, float], seed: int
+) -> list[np.ndarray]:
+    rng = stream(seed, "split")
+    shuffled = rng.permutation(len(people))
+    chosen = shuffled[np.sort(np.unique(people[shuffled], return_index=True)[1])]  # a row each
+    chosen = chosen[np.lexsort([classes[chosen] for classes in strata])]
+    # Dealing them out in this order gives every class its share of each split.
+    places = np.arange(len(chosen)) * (np.sqrt(5) - 1) / 2 % 1
+    part = np.searchsorted(np.cumsum(shares), places)
+    train = np.flatnonzero(np.isin(people, people[chosen[part == 0]]))
+    return [rng.permutation(rows) for rows in (train, chosen[part == 1], chosen[part == 2])]

@@ -1,0 +1,129 @@
+"""From rows of cells, as in a text file or a worksheet, to tables with named columns."""
+
+import datetime
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from attrveil.errors import InputError
+from attrveil.inputs.values import BLANKS, read_numbers
+
+Rows = Iterator[tuple[int, list[str]]]
+SAMPLE = 300  # rows
+CHUNK_CELLS = 1_000_000
+
+
+def sheet_rows(path: Path, notes: list[str]) -> Rows:
+    """Those of the workbook's largest sheet."""
+    import openpyxl
+
+    with path.open("rb") as file:
+        book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+        sheet = max(book.worksheets, key=lambda s: (s.max_row or 0) * (s.max_column or 0))
+        if len(book.worksheets) > 1:
+            notes.append(f"Of the workbook's sheets, the largest was read: '{sheet.title}'.")
+        width = sheet.max_column or 0
+        sheet.reset_dimensions()  # some programs state them wrongly
+        for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
+            width = max(width, len(row))
+            yield number, [*map(_text, row), *[""] * (width - len(row))]
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, float):
+        return f"{cell:.17e}" if len(str(cell).partition(".")[2]) == 3 else str(cell)  # not 1,000
+    return (
+        cell.isoformat() if isinstance(cell, datetime.date) else "" if cell is None else str(cell)
+    )
+
+
+def tables(
+    rows: Rows, path: Path, header: bool | None, expected: Collection[str], notes: list[str]
+) -> Iterator[pd.DataFrame]:
+    """In chunks, indexed by line. `expected` are names that help to find the header."""
+    rows = ((line, row) for line, row in rows if "".join(row).strip())
+    sample = [(line, [cell.strip() for cell in row]) for line, row in islice(rows, SAMPLE)]
+    if not sample:
+        raise InputError(f"{path} is empty")
+    start, named = _start([row for _, row in sample], header, expected)
+    if start:
+        notes.append(f"{start} line(s) above the table were skipped.")
+    first = sample[start][1]
+    width = max(len(first), Counter(len(row) for _, row in sample[start:]).most_common(1)[0][0])
+    if named and len(first) < width:  # as R writes row names, unless rows end in a delimiter
+        trailing = not any(row[-1] for _, row in sample[start + 1 :])
+        first = (
+            first + [""] * (width - len(first)) if trailing else [""] * (width - len(first)) + first
+        )
+    if not named:
+        notes.append(f"There is no header, so the columns are called 1 to {width}.")
+    names = unique_names(first if named else [""] * width)
+    body = chain(sample[start + named :], rows)
+    while chunk := list(islice(body, max(1, CHUNK_CELLS // width))):
+        if named:  # files that were joined repeat their header
+            chunk = [(line, row) for line, row in chunk if row != first]
+        cells = [_fitted(row, width, f"{path}, line {line}") for line, row in chunk]
+        yield pd.DataFrame(cells, [line for line, _ in chunk], names, dtype="string[pyarrow]")
+
+
+def unique_names(names: Sequence[object]) -> list[str]:
+    """A nameless column is called by its number, and a repeated name gets " (2)"."""
+    seen: Counter[str] = Counter()
+    result = []
+    for number, given in enumerate(names, 1):
+        name = " ".join(str(given).replace("\ufeff", "").split()) or str(number)
+        seen[name] += 1
+        result.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return result
+
+
+def _fitted(row: list[str], width: int, place: str) -> list[str]:
+    if len(row) == width:
+        return row
+    if len(row) < width or "".join(row[width:]).strip():
+        raise InputError(f"{place} has {len(row)} cells, but the table has {width} columns")
+    return row[:width]
+
+
+def _start(
+    rows: list[list[str]], header: bool | None, expected: Collection[str]
+) -> tuple[int, bool]:
+    """The table's first row, and whether that holds its names."""
+    words = {name.casefold() for name in expected if not name.isdecimal()}
+    for index, row in enumerate(rows[:30] if words and header is not False else []):
+        cells = {cell.casefold() for cell in row}
+        if len(words & cells) > len(words) / 2 and len(row) >= len(rows[len(rows) // 2]) - 1:
+            return index, True
+    filled = [sum(map(bool, row)) for row in rows]
+    usual = np.median([len(row) for row in rows])
+    start = next(
+        (
+            i
+            for i, row in enumerate(rows)
+            if filled[i] > np.median(filled) / 2 and len(row) >= usual - 1
+        ),
+        0,
+    )
+    return start, _is_header(rows[start], rows[start + 1 :]) if header is None else header
+
+
+def _is_header(first: list[str], rest: list[list[str]]) -> bool:
+    """Each column votes on whether its first cell is like the others."""
+    whole = [int(cell) for cell in first if cell.isdecimal()]
+    if len(whole) > 3 and all(np.diff(whole) == 1):
+        return True
+    votes = 0
+    for index, cell in enumerate(first[:50]):
+        others = [row[index] for row in rest if len(row) == len(first) and row[index]]
+        numeric = ~np.isnan(read_numbers(pd.Series([cell, *others], dtype="string"), "."))
+        if cell.casefold() in BLANKS or not others:
+            continue
+        if numeric[0] or cell in others:
+            votes -= 1
+        elif numeric[1:].mean() > 0.5 or len(set(others)) < len(others) / 2:
+            votes += 1
+    return votes >= 0

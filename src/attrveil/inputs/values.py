@@ -1,0 +1,151 @@
+"""Cells as numbers, dates or categories, however they are spelt."""
+
+import unicodedata
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_bool_dtype, is_numeric_dtype
+
+from attrveil.errors import InputError
+
+# These mean "missing" among numbers and dates. Among words, only an empty cell does.
+BLANKS = {
+    *(
+        "",
+        "na",
+        "n/a",
+        "n.a.",
+        "nan",
+        "nat",
+        "null",
+        "none",
+        "<na>",
+        "\\n",
+        "?",
+        "-",
+        "–",
+        "—",
+        ".",
+    ),
+    *("#n/a", "#value!", "#div/0!", "#ref!", "#num!", "#name?"),
+}
+WORDS = {"true": 1, "false": 0} | {
+    sign + word: float(f"{sign}inf") for sign in ("", "+", "-") for word in ("inf", "infinity", "∞")
+}
+GAPS = " \u00a0\u202f'’"
+GROUPING = {".": f"[,{GAPS}]", ",": f"[.{GAPS}]"}
+NUMBER = {
+    point: rf"[+-]?((\d+|[1-9]\d{{0,2}}({group}\d{{2,3}})*{group}\d{{3}})([{point}]\d*)?"
+    rf"|[{point}]\d+)([eE][+-]?\d+)?"
+    for point, group in GROUPING.items()
+}
+DATES = [
+    "ISO8601",
+    *(
+        f"{day}{time}"
+        for day in (
+            *(f"%d{s}%m{s}{year}" for s in "./-" for year in ("%Y", "%y")),
+            *(f"%m{s}%d{s}{year}" for s in "/-" for year in ("%Y", "%y")),
+            *("%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"),
+        )
+        for time in ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+    ),
+]
+
+
+def distinct(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
+    """Each row's place among the distinct values, and those as text without stray spaces."""
+    index, values = pd.factorize(column, use_na_sentinel=False)
+    texts = pd.Series(values).astype("string[pyarrow]").fillna("").str.strip()
+    return index, texts.str.replace(r"\.0$", "", regex=True) if _typed(column) else texts
+
+
+def read_numbers(column: pd.Series, decimal: str) -> np.ndarray:
+    """NaN where a cell is no number. `decimal` settles cells such as 1,234."""
+    if _typed(column) or is_bool_dtype(column):
+        return column.to_numpy(np.float64, na_value=np.nan)
+    index, texts = distinct(column)
+    numbers, bare = np.full(len(texts), np.nan), _bare(texts)
+    for point in (decimal, ",."[decimal == ","]):
+        found = np.isnan(numbers) & bare.str.fullmatch(NUMBER[point]).to_numpy(bool)
+        plain = bare[found].str.replace(GROUPING[point], "", regex=True).str.replace(",", ".")
+        numbers[found] = plain.astype("float64")
+    rest = np.isnan(numbers)
+    numbers[rest] = texts[rest].str.lower().map(WORDS).to_numpy(np.float64, na_value=np.nan)
+    return numbers[index]
+
+
+def decimal_mark(table: pd.DataFrame) -> tuple[str | None, str | None]:
+    """The mark that the table's numbers show, if they do; and a column that hangs on it."""
+    votes, doubtful = dict.fromkeys(NUMBER, 0), None
+    for name, column in table.items():
+        if not _typed(column):
+            bare = _bare(distinct(column)[1].head(2000))
+            point, comma = (bare.str.fullmatch(NUMBER[mark]) for mark in ".,")
+            if (point | comma).mean() >= 0.5:
+                votes["."] += (point & ~comma).sum()
+                votes[","] += (comma & ~point).sum()
+                if (point & comma & bare.str.contains("[.,]")).any():
+                    doubtful = name
+    return max(votes, key=votes.__getitem__) if any(votes.values()) else None, doubtful
+
+
+def read_keys(column: pd.Series, decimal: str) -> pd.Series:
+    """What identifies each cell's category: neither case nor a number's spelling does."""
+    index, texts = distinct(column)
+    numbers = read_numbers(texts, "." if _typed(column) else decimal)
+    keys = [
+        fold(text) if np.isnan(n) else f"{n + 0:.15g}"
+        for text, n in zip(texts, numbers, strict=True)
+    ]
+    places, names = pd.factorize(np.array(keys, object))
+    return pd.Series(pd.Categorical.from_codes(places[index], names))
+
+
+def fold(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def read_dates(column: pd.Series, known: str | None = None) -> tuple[np.ndarray, str] | None:
+    """Days since 1970 and the format, if every cell is a date or blank. `known` settles doubt."""
+    index, texts = distinct(column)
+    texts = texts.where(~texts.str.lower().isin(BLANKS))
+    sample = texts.dropna().head(20)
+    if not sample.str.fullmatch(r".*\d.*[-./ ].*[-./ ].*\d.*|[A-Za-z]+ \d+, \d+.*").all():
+        return None
+
+    def parsed(values: pd.Series, form: str) -> pd.Series:
+        return pd.to_datetime(values, format=form, errors="coerce", utc=True)
+
+    readings = {}
+    for form in DATES:
+        if (
+            parsed(sample, form).notna().all()
+            and (days := parsed(texts, form)).count() == texts.count()
+        ):
+            readings[form] = (
+                (days - pd.Timestamp(0, tz="UTC").as_unit("s")) / pd.Timedelta(days=1)
+            ).to_numpy(float)
+    if not readings:
+        return None
+    form = known if known in readings else next(iter(readings))
+    if known != form and not all(
+        np.array_equal(r, readings[form], equal_nan=True) for r in readings.values()
+    ):
+        raise InputError(
+            f"in the column '{column.name}', dates such as {sample.iloc[0]} could have the day or "
+            "the month first. Save them as YYYY-MM-DD."
+        )
+    return readings[form][index], form
+
+
+def _typed(column: pd.Series) -> bool:
+    return is_numeric_dtype(column) and not is_bool_dtype(column)
+
+
+def _bare(texts: pd.Series) -> pd.Series:
+    """Without units, and with any minus as a hyphen."""
+    texts = texts.str.replace("^'|[ \u00a0]*[$€£¥%][ \u00a0]*", "", regex=True).str.replace(
+        "−", "-"
+    )
+    return texts.str.replace(r"^\((.*)\)$|^(.*\d)-$", r"-\1\2", regex=True)

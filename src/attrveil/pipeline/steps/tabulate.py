@@ -1,0 +1,40 @@
+"""Turn a user's own file into a Dataset."""
+
+from pathlib import Path
+
+from attrveil.data.dataset import Dataset, Split
+from attrveil.inputs.cohort import gather, roles_of
+from attrveil.inputs.source import Source
+from attrveil.settings import located
+
+SHARES = 0.4, 0.1  # of the people train and validate, as in `attrveil protect`
+
+
+def run(
+    dataset: str,
+    digest: str,
+    sensitive: str,
+    target: str,
+    id: str | None,
+    drop: list[str],
+    pool: list[str],
+    leave_out: list[str],
+    label_table: str | None,
+    max_rows: int | None,
+    model: tuple[str, int] | None,
+    out: str,
+) -> None:
+    source = Source(
+        Path(dataset).expanduser(), Path(label_table).expanduser() if label_table else None
+    )
+    source.model = (Path(model[0]), model[1]) if model else None
+    roles = roles_of([sensitive], target, id, drop, [], pool, leave_out)
+    table = source.read(roles.names)
+    with located(source.path):
+        cohort = gather(table, source.decimal or ".", roles, SHARES, seed=0)
+        schema, _, x = cohort.features(source.features(table))
+    data = cohort.dataset(x, cohort.joint)
+    train, validation, test = (Split(*(part[:max_rows] for part in split)) for split in data.splits)
+    notes = [f"{source.path.name}: {note}" for note in (*source.notes, *cohort.notes)]
+    digests = {source.path.name: digest}
+    Dataset(train, validation, test, data.labels, schema.categories, notes, digests).save(Path(out))

@@ -1,0 +1,1 @@
+"""Auditing, protecting and releasing a user's own data."""

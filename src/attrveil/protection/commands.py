@@ -1,0 +1,268 @@
+"""`audit` and `protect`: from a source to a folder with audit.json and the page."""
+
+import hashlib
+import logging
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from attrveil.errors import InputError
+from attrveil.files import remove, write_json
+from attrveil.inputs.cohort import Cohort, Roles, gather
+from attrveil.inputs.labels import Classes
+from attrveil.inputs.schema import Schema
+from attrveil.inputs.source import Source
+from attrveil.inputs.values import read_keys
+from attrveil.protection import auditing, fitting, secret
+from attrveil.protection.auditing import Figures
+from attrveil.protection.fitting import Request
+from attrveil.protection.leaks import usefulness
+from attrveil.protection.saved import ENCODER, MODEL, Protection, only
+from attrveil.randomness import stream
+from attrveil.report import verdicts
+from attrveil.report.audit_page import audit_page
+from attrveil.settings import located
+
+log = logging.getLogger(__name__)
+
+FORMAT_VERSION = 1
+VOCABULARY = (
+    *("dataset", "sensitive", "method", "setting", "lambda", "release", "seed", "status"),
+    *("task_accuracy", "joint_error", "own_adversary_accuracy", "attack_accuracy"),
+    *("attack_advantage", "majority_accuracy", "task_only_accuracy"),
+    *("certified_accuracy", "certified_advantage"),
+)
+
+
+def audit_data(source: Source, roles: Roles, budget: float | None, seed: int, out: Path) -> Figures:
+    _check_out(out, "protect's own report")
+    table = source.read(roles.names)
+    with located(source.path):
+        cohort = gather(table, source.decimal or ".", roles, auditing.SHARES, seed)
+        schema, unused, x = cohort.features(source.features(table))
+    found = auditing.as_it_stands(cohort, schema, x, seed)
+    unexamined = auditing.unexamined(unused)
+    result = _summary(source, cohort, found, seed, budget) | {"unexamined_columns": unexamined}
+    return _write(result | verdicts.of_audit(result), out)
+
+
+def audit_encoder(
+    source: Source, folder: Path, roles: Roles | None, budget: float | None, seed: int, out: Path
+) -> Figures:
+    """`roles` replaces the attributes, the target and the id that the encoder was fitted with."""
+    _check_out(out, "protect's own report")
+    protection = open_for(source, folder)
+    names = [column.name for column in protection.schema.columns]
+    table = source.read(names, protection.schema.decimal)
+    saved = replace(protection.roles, drop=())
+    if saved.target and saved.target.column not in table:
+        saved = replace(saved, target=None)
+    if roles:
+        saved = Roles(
+            roles.sensitive or saved.sensitive,
+            roles.target or saved.target,
+            roles.id or saved.id,
+            (),
+            saved.keep,
+        )
+    with located(source.path):
+        decimal = source.decimal or "."
+        if rows_digest(protection.schema, table, decimal) == protection.rows_digest:
+            raise InputError(
+                "these are the rows that the encoder was made from. A certificate needs new ones."
+            )
+        cohort = gather(table, decimal, saved, auditing.SHARES, seed, fitted=True)
+        cohort = replace(cohort, target=_as_fitted(cohort, protection))
+        x = cohort.encode(protection.schema)
+    rng = stream(seed, "features")
+    features = [protection.encoder.features(part, rng) for part in x]
+    found = auditing.as_released(cohort, protection.release, features, seed, all_new=True)
+    cohort.notes.append(
+        "The certificate holds only if none of these people was in the data given to protect."
+    )
+    result = _summary(source, cohort, found, seed, budget) | {"method": protection.method}
+    return _write(result | verdicts.of_encoder(result), out)
+
+
+def protect(
+    source: Source,
+    roles: Roles,
+    request: Request,
+    seed: int,
+    out: Path,
+    key: Path | None,
+    force: bool,
+) -> Figures:
+    _check_out(out, None if force else "an encoder; --force does that")
+    key = secret.key_path(out, key) if roles.id else None
+    if key and key.exists():
+        secret.read_key(key)
+    log.info("Reading %s", source.path)
+    table, decimal = source.read(roles.names), source.decimal or "."
+    with located(source.path), tempfile.TemporaryDirectory() as scratch:
+        cohort = gather(table, decimal, roles, fitting.SHARES, seed)
+        log.info("%d usable rows; %d sensitive groups", len(cohort.table), len(cohort.joint.names))
+        if request.budget:
+            fitting.check_support(cohort, request.budget)
+        if hidden := set(cohort.kept) & {label.column_in(table) for label in roles.sensitive}:
+            raise InputError(f"'{hidden.pop()}' is sensitive, and so cannot be kept")
+        schema, _, x = cohort.features(source.features(table))
+        before = auditing.as_it_stands(cohort, schema, x, seed)
+        log.info("Fitting %s", request.method)
+        encoder, releases = fitting.fit(
+            cohort, schema, x, request, seed, source.has_vectors, Path(scratch)
+        )
+
+    log.info("Attacking and certifying the release")
+    rng = stream(seed, "budget")  # as when the budgets were met
+    features = [encoder.features(part, rng) for part in x[::-1]][::-1]
+    after = auditing.as_released(cohort, releases[request.budget], features, seed)
+    budgets = []
+    for budget, release in releases.items() if request.budget else ():
+        scores = [
+            release.predict(release.draw(part, stream(seed, "release", i)), rng)
+            for i, part in enumerate(features)
+        ]
+        figures = (
+            after[0]
+            if budget == request.budget
+            else usefulness(cohort.dataset(scores, cohort.joint), seed)
+        )
+        budgets.append(
+            {"max_advantage": budget, "mixing": getattr(release, "mixing", 0)}
+            | {n: figures[n] for n in ("task_accuracy", "task_auc")}
+        )
+
+    after = [new | {"before": old} for new, old in zip(after, before, strict=True)]
+    result = _summary(source, cohort, after, seed, request.budget) | {
+        "method": request.method,
+        "setting": " ".join(f"{name}={value}" for name, value in request.settings.items()),
+        "lambda": request.settings.get("lambda"),
+        "release": f"budget={request.budget:g}"
+        if request.budget
+        else "quantised"
+        if request.codes
+        else "plain",
+        "budgets": budgets,
+    }
+    result |= verdicts.of_protection(result)
+    if not result["met"]:
+        return _write(result | {"status": "collapsed"}, out)
+    digest = secret.key_digest(secret.obtain_key(key)) if key else None
+    protection = Protection(
+        schema,
+        roles,
+        request.method,
+        only(encoder, releases[request.budget]),
+        tuple(cohort.target.names),
+        rows_digest(schema, table, decimal),
+        digest,
+        source.model[1] if source.model else None,
+    )
+    return _write(result, out, protection, source.model[0] if source.model else None)
+
+
+def open_for(source: Source, folder: Path) -> Protection:
+    """Load a protection, and lend the source its pretrained model if it has one."""
+    protection = Protection.load(folder)
+    if protection.image_size:
+        source.model = folder / ENCODER / MODEL, protection.image_size
+    return protection
+
+
+def rows_digest(schema: Schema, table: pd.DataFrame, decimal: str) -> str:
+    """By which to know the same rows again. Their start will do."""
+    return hashlib.sha256(schema.encode(table.head(200), decimal).tobytes()).hexdigest()[:16]
+
+
+def _as_fitted(cohort: Cohort, protection: Protection) -> Classes:
+    """The target's classes, numbered as the encoder has them."""
+    if not cohort.roles.target:
+        return cohort.target
+    known, found = (
+        list(read_keys(pd.Series(n, dtype="string"), cohort.decimal))
+        for n in (protection.targets, cohort.target.names)
+    )
+    if strangers := [
+        name for name, key in zip(cohort.target.names, found, strict=True) if key not in known
+    ]:
+        raise InputError(f"the encoder does not know the target's class '{strangers[0]}'")
+    return Classes(
+        np.array([known.index(key) for key in found])[cohort.target.of_row],
+        list(protection.targets),
+    )
+
+
+def _summary(
+    source: Source, cohort: Cohort, found: list[Figures], seed: int, budget: float | None
+) -> Figures:
+    """The top level has the attribute that leaks the most."""
+    worst = max(
+        found, key=lambda f: (f.get("certified_advantage", 0), f.get("attack_advantage", 0))
+    )
+    roles = cohort.roles
+    return (
+        dict.fromkeys(VOCABULARY)
+        | worst
+        | {
+            "dataset": source.path.name,
+            "target": roles.target.name if roles.target else None,
+            "seed": seed,
+            "status": "ok",
+            "max_advantage": budget,
+            "rows": dict(
+                zip(("train", "validation", "test"), map(len, cohort.splits), strict=True)
+            ),
+            "attributes": found,
+            "kept": cohort.kept,
+            "not_certified": {
+                label.name: list(label.left_out) for label in roles.sensitive if label.left_out
+            },
+            "notes": [*source.notes, *cohort.notes],
+        }
+    )
+
+
+def _check_out(out: Path, precious: str | None) -> None:
+    if out.exists() and not out.is_dir():
+        raise InputError(f"{out} is a file, and --out needs a folder")
+    if (out / ENCODER).exists() and precious:
+        raise InputError(f"writing to {out} would replace {precious}")
+    if not (out / "audit.json").exists() and any(
+        (out / name).exists() for name in (ENCODER, "index.html")
+    ):
+        raise InputError(f"{out} holds files that attrveil did not write, and would replace")
+
+
+@contextmanager
+def _entries_of(out: Path) -> Iterator[Path]:
+    """Yield a scratch folder whose entries then replace those of `out`. Others stay."""
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(
+        ".partial", ".", out if out.exists() else out.parent
+    ) as scratch:
+        yield Path(scratch)
+        out.mkdir(exist_ok=True)
+        remove(out / ENCODER)
+        for entry in sorted(Path(scratch).iterdir()):
+            entry.replace(out / entry.name)
+
+
+def _write(
+    result: dict[str, Any],
+    out: Path,
+    protection: Protection | None = None,
+    model: Path | None = None,
+) -> Figures:
+    with _entries_of(out) as scratch:
+        write_json(scratch / "audit.json", result, FORMAT_VERSION)
+        (scratch / "index.html").write_text(audit_page(result), encoding="utf-8")
+        if protection:
+            protection.save(scratch, model)
+    return result

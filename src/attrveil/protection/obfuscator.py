@@ -1,0 +1,148 @@
+"""Protection as a scikit-learn transformer."""
+
+import warnings
+import zlib
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import (
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
+
+from attrveil.encoders.releases import Codes
+from attrveil.errors import TooFewRowsError
+from attrveil.evaluation.certificates import DELTA, advantage_bound
+from attrveil.inputs.cohort import Roles, gather
+from attrveil.inputs.grids import unique_names
+from attrveil.inputs.labels import Label
+from attrveil.protection import fitting
+from attrveil.protection.auditing import as_table
+from attrveil.protection.saved import Protection, only
+from attrveil.randomness import stream
+
+
+class Obfuscator(TransformerMixin, BaseEstimator):
+    """Replaces rows by a score for the target that reveals little of a sensitive column.
+
+    With `channel`, the output has a column for each class of the target: its probability, given
+    the row's random code. A method that makes vectors outputs those.
+
+    Args:
+        sensitive: a column of X, a cut of one such as "age>35", or a list of these. The columns of
+            an array are called 0, 1, ... A DataFrame needs them for `fit` only.
+        method: any method's name.
+        max_advantage: the certified budget. `channel` and `fare` take 0.05 by default.
+        codes: the number of codes.
+        random_state: makes the fit and the noise repeatable. Whoever knows it can undo the noise.
+
+    Attributes:
+        classes_: the classes of the target.
+        certified_advantage_: for each sensitive column, what no attacker can exceed on new rows,
+            with 95% confidence. Empty if the output is vectors.
+
+    If the rows are too few for the budget, `fit` warns, and the output is constant.
+    """
+
+    def __init__(
+        self,
+        sensitive: str | int | Sequence[str | int],
+        method: str = "channel",
+        max_advantage: float | None = None,
+        codes: int | None = None,
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        self.sensitive = sensitive
+        self.method = method
+        self.max_advantage = max_advantage
+        self.codes = codes
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        request = fitting.Request(self.method, self.max_advantage, self.codes)
+        if y is None:
+            raise ValueError("Obfuscator requires y to be passed, but the target y is None")
+        table, y = self._table(X, reset=True), column_or_1d(y, warn=True)
+        check_consistent_length(table, y)
+        check_classification_targets(y)
+        self.classes_, index = np.unique(y, return_inverse=True)
+        given = self.sensitive if isinstance(self.sensitive, list | tuple) else [self.sensitive]
+        columns, target = list(table), unique_names([*table, "y"])[-1]
+        roles = Roles(tuple(Label(str(name)) for name in given), Label(target))
+        self._seed = check_random_state(self.random_state).randint(2**31 - 1)
+        self._prior = np.bincount(index) / len(index)
+        self._protection: Protection | None = None
+        try:
+            cohort = gather(table.assign(**{target: index}), ".", roles, fitting.SHARES, self._seed)
+            if request.budget:
+                fitting.check_support(cohort, request.budget)
+        except TooFewRowsError as error:
+            warnings.warn(f"{error} The output will be constant.", UserWarning, stacklevel=2)
+            self.certified_advantage_ = {label.name: 0.0 for label in roles.sensitive}
+            return self
+
+        schema, _, x = cohort.features(columns)
+        encoder, releases = fitting.fit(cohort, schema, x, request, self._seed, vectors=False)
+        release, rng = releases[request.budget], stream(self._seed, "budget")
+        self._protection = Protection(
+            schema, roles, self.method, only(encoder, release), tuple(cohort.target.names), ""
+        )
+        self.certified_advantage_ = {}
+        if isinstance(release, Codes):
+            probabilities = release.unmixed(encoder.features(x[2], rng), rng)
+            for name, classes in cohort.attributes.items():
+                bound = advantage_bound(
+                    probabilities, classes.of_row[cohort.splits[2]], len(classes.names), DELTA
+                )
+                self.certified_advantage_[name] = (1 - release.mixing) * bound
+        self._width = (
+            len(self._prior)
+            if isinstance(release, Codes)
+            else self._protection.draw(x[0][:1], rng).shape[1]
+        )
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        table, protection = self._table(X, reset=False), self._protection
+        if protection is None:
+            return np.tile(self._prior, (len(table), 1))
+        x = protection.schema.encode(table, ".", strict=True)
+        # The rows enter the seed, or the first row of every call would get the same noise.
+        rng = (
+            np.random.default_rng()
+            if self.random_state is None
+            else stream(self._seed, zlib.crc32(x.tobytes()))
+        )
+        z = protection.draw(x, rng)
+        if not isinstance(protection.release, Codes):
+            return z.astype(np.float64)
+        scores = np.zeros((len(x), len(self.classes_)))
+        scores[:, list(map(int, protection.targets))] = protection.release.predict(z, rng)
+        return scores
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        check_is_fitted(self)
+        if self.certified_advantage_:
+            return np.array([f"p_{name}" for name in self.classes_], object)
+        return np.array([f"z_{number}" for number in range(1, self._width + 1)], object)
+
+    def _table(self, X: Any, reset: bool) -> pd.DataFrame:
+        if not isinstance(X, pd.DataFrame):
+            X = validate_data(self, X, reset=reset, ensure_all_finite=False)
+            X = pd.DataFrame(X, columns=getattr(self, "feature_names_in_", None))
+        elif reset:  # later, columns are found by name, and the sensitive ones may be absent
+            validate_data(self, X, skip_check_array=True)
+        return as_table(X)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.target_tags.required = True
+        return tags

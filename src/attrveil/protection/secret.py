@@ -1,0 +1,43 @@
+"""The secret key from which each person's draw is made."""
+
+import hashlib
+import os
+import secrets
+from pathlib import Path
+
+from attrveil.errors import InputError
+
+
+def key_path(folder: Path, given: Path | None) -> Path:
+    folder = folder.resolve()
+    path = given or folder.with_name(f"{folder.name}.key")
+    if path.resolve().is_relative_to(folder):
+        raise InputError(f"the key {path} must lie outside {folder}, which may be shared")
+    return path
+
+
+def read_key(path: Path) -> bytes:
+    try:
+        key = bytes.fromhex(path.read_text("utf-8-sig").strip())
+    except OSError as error:
+        raise InputError(
+            f"cannot read the key {path}: {error.strerror}. Name it with --key."
+        ) from error
+    except ValueError:
+        key = b""
+    if len(key) < 16:
+        raise InputError(f"{path} is not a key, which is 32 or more hexadecimal digits")
+    return key
+
+
+def obtain_key(path: Path) -> bytes:
+    """Read it, after making it if need be."""
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
+            file.write(secrets.token_hex(32) + "\n")
+    return read_key(path)
+
+
+def key_digest(key: bytes) -> str:
+    return hashlib.sha256(b"attrveil key " + key).hexdigest()[:16]

@@ -1,0 +1,73 @@
+"""Writing chunks of a table in the format that the file's name asks for."""
+
+import gzip
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+from pyarrow import parquet
+
+from attrveil.errors import InputError
+from attrveil.files import atomically
+from attrveil.report.tables import inert
+
+SHEET_ROWS = 1_048_575
+
+
+def write_table(chunks: Iterator[pd.DataFrame], path: Path) -> None:
+    form = re.search(r"\.([ct]sv(\.gz)?|parquet|xlsx)$", path.name.lower())
+    if not form:
+        raise InputError(f"{path} must end in .csv, .tsv, .csv.gz, .tsv.gz, .parquet or .xlsx")
+    with atomically(path) as scratch:
+        if form[1] == "parquet":
+            _parquet(chunks, scratch)
+        elif form[1] == "xlsx":
+            _workbook(chunks, scratch)
+        else:
+            _text(chunks, scratch, "\t" if "tsv" in form[1] else ",", zipped=bool(form[2]))
+
+
+def _text(chunks: Iterator[pd.DataFrame], path: Path, delimiter: str, zipped: bool) -> None:
+    with (gzip.open if zipped else open)(path, "wt", encoding="utf-8", newline="") as file:
+        for number, chunk in enumerate(chunks):
+            for name in chunk.select_dtypes(exclude=["number", "bool", "datetime"]):
+                chunk[name] = chunk[name].map(inert)
+            header = [str(inert(name)) for name in chunk] if number == 0 else False
+            chunk.to_csv(file, sep=delimiter, header=header, index=False, lineterminator="\n")
+
+
+def _parquet(chunks: Iterator[pd.DataFrame], path: Path) -> None:
+    first = pa.Table.from_pandas(next(chunks), preserve_index=False)
+    with parquet.ParquetWriter(path, first.schema) as writer:
+        writer.write_table(first)
+        for chunk in chunks:
+            writer.write_table(pa.Table.from_pandas(chunk, first.schema, preserve_index=False))
+
+
+def _workbook(chunks: Iterator[pd.DataFrame], path: Path) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+    def cell(value: object) -> object:
+        if isinstance(value, int | float):
+            return value
+        text = WriteOnlyCell(
+            sheet, "" if pd.isna(value) else ILLEGAL_CHARACTERS_RE.sub("", str(value))
+        )
+        text.data_type = "s"  # never a formula
+        return text
+
+    book, rows = Workbook(write_only=True), 0
+    sheet = book.create_sheet("release")
+    try:
+        for chunk in chunks:
+            if not rows:
+                sheet.append([*map(cell, chunk.columns)])
+            if (rows := rows + len(chunk)) > SHEET_ROWS:
+                raise InputError(f"a worksheet holds {SHEET_ROWS:,} rows. Write .csv or .parquet.")
+            for row in chunk.astype(object).where(chunk.notna(), None).itertuples(index=False):
+                sheet.append([*map(cell, row)])
+    finally:
+        book.save(path)

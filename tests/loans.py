@@ -1,0 +1,31 @@
+"""A made-up table, and the commands run on it."""
+
+import numpy as np
+import pandas as pd
+from typer.testing import CliRunner
+
+from attrveil.cli import app
+
+
+def make_loans(rows=1500, seed=0):
+    """Height gives away sex, and bears on the outcome. So does income, which reveals nothing."""
+    rng = np.random.default_rng(seed)
+    female, income = rng.random(rows) < 0.4, rng.normal(3000, 900, rows).round(2)
+    height = rng.normal(178 - 13 * female, 6).round().astype(int)
+    return pd.DataFrame(
+        {
+            "income": income,
+            "height": height,
+            "région": rng.choice(["NA", "None", "Île, sud", "EU"], rows),
+            "since": pd.Timestamp("2020-01-01")
+            + pd.to_timedelta(rng.integers(900, size=rows), "D"),
+            "sex": np.where(female, "F", "M"),
+            "repaid": np.where(rng.logistic(income / 300 + height / 30 - 15.8) > 0, "yes", "no"),
+        }
+    )
+
+
+def run(command, code=0):
+    result = CliRunner().invoke(app, command, catch_exceptions=False)
+    assert result.exit_code == code, result.output
+    return result.output
