@@ -47,7 +47,7 @@ def _encoding(start: bytes, path: Path) -> str:
         return "utf-32"
     if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf-16"
-    if b"\0" not in start:
+    if start.count(0) <= len(start) // 1000:
         return "utf-8-sig"  # with Windows-1252 for the bytes that are not UTF-8
     for encoding, high_bytes in (("utf-16-le", start[1::2]), ("utf-16-be", start[::2])):
         if high_bytes.count(0) > 0.8 * len(high_bytes):

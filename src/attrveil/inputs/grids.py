@@ -18,18 +18,21 @@ CHUNK_CELLS = 1_000_000
 
 
 def sheet_rows(path: Path, notes: list[str]) -> Rows:
-    """Those of the workbook's largest sheet."""
+    """Those of the workbook's sheet that has the most cells in its first rows."""
     import openpyxl
 
     with path.open("rb") as file:
         book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-        sheet = max(book.worksheets, key=lambda s: (s.max_row or 0) * (s.max_column or 0))
+        for sheet in book.worksheets:
+            sheet.reset_dimensions()  # some programs state them wrongly
+        starts = {s: list(islice(s.iter_rows(values_only=True), SAMPLE)) for s in book.worksheets}
+        sheet = max(
+            starts, key=lambda s: sum(cell is not None for row in starts[s] for cell in row)
+        )
         if len(book.worksheets) > 1:
-            notes.append(f"Of the workbook's sheets, the largest was read: '{sheet.title}'.")
-        width = sheet.max_column or 0
-        sheet.reset_dimensions()  # some programs state them wrongly
+            notes.append(f"Of the workbook's sheets, the fullest was read: '{sheet.title}'.")
+        width = max(map(len, starts[sheet]), default=0)
         for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
-            width = max(width, len(row))
             yield number, [*map(_text, row), *[""] * (width - len(row))]
 
 

@@ -16,8 +16,7 @@ from attrveil.inputs.schema import person_keys
 from attrveil.inputs.source import Source, find_column
 from attrveil.inputs.values import fold
 from attrveil.protection import secret
-from attrveil.protection.commands import open_for, rows_digest
-from attrveil.protection.saved import Protection
+from attrveil.protection.saved import Protection, open_for, rows_digest
 from attrveil.protection.writing import write_table
 from attrveil.settings import located
 

@@ -1,62 +1,48 @@
 """`audit` and `protect`: from a source to a folder with audit.json and the page."""
 
-import hashlib
 import logging
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from attrveil.errors import InputError
-from attrveil.files import remove, write_json
 from attrveil.inputs.cohort import Cohort, Roles, gather
 from attrveil.inputs.labels import Classes
-from attrveil.inputs.schema import Schema
 from attrveil.inputs.source import Source
 from attrveil.inputs.values import read_keys
 from attrveil.protection import auditing, fitting, secret
 from attrveil.protection.auditing import Figures
 from attrveil.protection.fitting import Request
+from attrveil.protection.folders import check_out, summary, write_folder
 from attrveil.protection.leaks import usefulness
-from attrveil.protection.saved import ENCODER, MODEL, Protection, only
+from attrveil.protection.saved import Protection, only, open_for, rows_digest
 from attrveil.randomness import stream
 from attrveil.report import verdicts
-from attrveil.report.audit_page import audit_page
 from attrveil.settings import located
 
 log = logging.getLogger(__name__)
 
-FORMAT_VERSION = 1
-VOCABULARY = (
-    *("dataset", "sensitive", "method", "setting", "lambda", "release", "seed", "status"),
-    *("task_accuracy", "joint_error", "own_adversary_accuracy", "attack_accuracy"),
-    *("attack_advantage", "majority_accuracy", "task_only_accuracy"),
-    *("certified_accuracy", "certified_advantage"),
-)
-
 
 def audit_data(source: Source, roles: Roles, budget: float | None, seed: int, out: Path) -> Figures:
-    _check_out(out, "protect's own report")
+    check_out(out, "protect's own report")
     table = source.read(roles.names)
     with located(source.path):
         cohort = gather(table, source.decimal or ".", roles, auditing.SHARES, seed)
         schema, unused, x = cohort.features(source.features(table))
     found = auditing.as_it_stands(cohort, schema, x, seed)
     unexamined = auditing.unexamined(unused)
-    result = _summary(source, cohort, found, seed, budget) | {"unexamined_columns": unexamined}
-    return _write(result | verdicts.of_audit(result), out)
+    result = summary(source, cohort, found, seed, budget) | {"unexamined_columns": unexamined}
+    return write_folder(result | verdicts.of_audit(result), out)
 
 
 def audit_encoder(
     source: Source, folder: Path, roles: Roles | None, budget: float | None, seed: int, out: Path
 ) -> Figures:
     """`roles` replaces the attributes, the target and the id that the encoder was fitted with."""
-    _check_out(out, "protect's own report")
+    check_out(out, "protect's own report")
     protection = open_for(source, folder)
     names = [column.name for column in protection.schema.columns]
     table = source.read(names, protection.schema.decimal)
@@ -86,8 +72,8 @@ def audit_encoder(
     cohort.notes.append(
         "The certificate holds only if none of these people was in the data given to protect."
     )
-    result = _summary(source, cohort, found, seed, budget) | {"method": protection.method}
-    return _write(result | verdicts.of_encoder(result), out)
+    result = summary(source, cohort, found, seed, budget) | {"method": protection.method}
+    return write_folder(result | verdicts.of_encoder(result), out)
 
 
 def protect(
@@ -99,7 +85,7 @@ def protect(
     key: Path | None,
     force: bool,
 ) -> Figures:
-    _check_out(out, None if force else "an encoder; --force does that")
+    check_out(out, None if force else "an encoder; --force does that")
     key = secret.key_path(out, key) if roles.id else None
     if key and key.exists():
         secret.read_key(key)
@@ -140,7 +126,7 @@ def protect(
         )
 
     after = [new | {"before": old} for new, old in zip(after, before, strict=True)]
-    result = _summary(source, cohort, after, seed, request.budget) | {
+    result = summary(source, cohort, after, seed, request.budget) | {
         "method": request.method,
         "setting": " ".join(f"{name}={value}" for name, value in request.settings.items()),
         "lambda": request.settings.get("lambda"),
@@ -153,7 +139,7 @@ def protect(
     }
     result |= verdicts.of_protection(result)
     if not result["met"]:
-        return _write(result | {"status": "collapsed"}, out)
+        return write_folder(result | {"status": "collapsed"}, out)
     digest = secret.key_digest(secret.obtain_key(key)) if key else None
     protection = Protection(
         schema,
@@ -165,20 +151,7 @@ def protect(
         digest,
         source.model[1] if source.model else None,
     )
-    return _write(result, out, protection, source.model[0] if source.model else None)
-
-
-def open_for(source: Source, folder: Path) -> Protection:
-    """Load a protection, and lend the source its pretrained model if it has one."""
-    protection = Protection.load(folder)
-    if protection.image_size:
-        source.model = folder / ENCODER / MODEL, protection.image_size
-    return protection
-
-
-def rows_digest(schema: Schema, table: pd.DataFrame, decimal: str) -> str:
-    """By which to know the same rows again. Their start will do."""
-    return hashlib.sha256(schema.encode(table.head(200), decimal).tobytes()).hexdigest()[:16]
+    return write_folder(result, out, protection, source.model[0] if source.model else None)
 
 
 def _as_fitted(cohort: Cohort, protection: Protection) -> Classes:
@@ -197,72 +170,3 @@ def _as_fitted(cohort: Cohort, protection: Protection) -> Classes:
         np.array([known.index(key) for key in found])[cohort.target.of_row],
         list(protection.targets),
     )
-
-
-def _summary(
-    source: Source, cohort: Cohort, found: list[Figures], seed: int, budget: float | None
-) -> Figures:
-    """The top level has the attribute that leaks the most."""
-    worst = max(
-        found, key=lambda f: (f.get("certified_advantage", 0), f.get("attack_advantage", 0))
-    )
-    roles = cohort.roles
-    return (
-        dict.fromkeys(VOCABULARY)
-        | worst
-        | {
-            "dataset": source.path.name,
-            "target": roles.target.name if roles.target else None,
-            "seed": seed,
-            "status": "ok",
-            "max_advantage": budget,
-            "rows": dict(
-                zip(("train", "validation", "test"), map(len, cohort.splits), strict=True)
-            ),
-            "attributes": found,
-            "kept": cohort.kept,
-            "not_certified": {
-                label.name: list(label.left_out) for label in roles.sensitive if label.left_out
-            },
-            "notes": [*source.notes, *cohort.notes],
-        }
-    )
-
-
-def _check_out(out: Path, precious: str | None) -> None:
-    if out.exists() and not out.is_dir():
-        raise InputError(f"{out} is a file, and --out needs a folder")
-    if (out / ENCODER).exists() and precious:
-        raise InputError(f"writing to {out} would replace {precious}")
-    if not (out / "audit.json").exists() and any(
-        (out / name).exists() for name in (ENCODER, "index.html")
-    ):
-        raise InputError(f"{out} holds files that attrveil did not write, and would replace")
-
-
-@contextmanager
-def _entries_of(out: Path) -> Iterator[Path]:
-    """Yield a scratch folder whose entries then replace those of `out`. Others stay."""
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(
-        ".partial", ".", out if out.exists() else out.parent
-    ) as scratch:
-        yield Path(scratch)
-        out.mkdir(exist_ok=True)
-        remove(out / ENCODER)
-        for entry in sorted(Path(scratch).iterdir()):
-            entry.replace(out / entry.name)
-
-
-def _write(
-    result: dict[str, Any],
-    out: Path,
-    protection: Protection | None = None,
-    model: Path | None = None,
-) -> Figures:
-    with _entries_of(out) as scratch:
-        write_json(scratch / "audit.json", result, FORMAT_VERSION)
-        (scratch / "index.html").write_text(audit_page(result), encoding="utf-8")
-        if protection:
-            protection.save(scratch, model)
-    return result

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from attrveil.encoders.encoder import Encoder
 from attrveil.encoders.releases import Codes, Vectors
@@ -15,6 +16,7 @@ from attrveil.errors import InputError
 from attrveil.files import read_json, write_json
 from attrveil.inputs.cohort import Roles
 from attrveil.inputs.schema import Schema
+from attrveil.inputs.source import Source
 from attrveil.randomness import pick_codes, stream
 from attrveil.storage import FORMAT_VERSION, Part, save_part
 
@@ -98,6 +100,19 @@ class Protection(Part):
 def only(encoder: Encoder, release: Vectors | Codes) -> Encoder:
     """Just what that release needs."""
     return replace(encoder, releases={"release": release}, diagnostics={}, views={})
+
+
+def open_for(source: Source, folder: Path) -> Protection:
+    """Load a protection, and lend the source its pretrained model if it has one."""
+    protection = Protection.load(folder)
+    if protection.image_size:
+        source.model = folder / ENCODER / MODEL, protection.image_size
+    return protection
+
+
+def rows_digest(schema: Schema, table: pd.DataFrame, decimal: str) -> str:
+    """By which to know the same rows again. Their start will do."""
+    return hashlib.sha256(schema.encode(table.head(200), decimal).tobytes()).hexdigest()[:16]
 
 
 def _checksums(folder: Path) -> dict[str, str]:
