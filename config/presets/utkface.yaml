@@ -10,7 +10,7 @@ experiments:
     sensitive: age
     image_size: 32
     hidden: [16, 32, 64]
-    training: {epochs: 8, optimiser: adam, learning_rate: 0.002, decay_every: 6}
+    training: {epochs: 6, optimiser: adam, learning_rate: 0.002, decay_every: 5}
     methods:
       pca: {components: 64}
       ppls: {components: 64}
@@ -18,6 +18,8 @@ experiments:
       alt-up: {lambda: 1}
       max-ent: {lambda: 1, objective: entropy}
       grl: {lambda: 1}
+      ldp: {noise: 2}
+      dpsgd: {noise: 0.45}
     resources:
       train: {threads: 1, mem_mb: 4000, minutes: 30}
       attack: {threads: 1, mem_mb: 4000, minutes: 30}
