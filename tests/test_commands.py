@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from publishers import DIGITS, jpeg, picture, write_folder, write_tiny_model
 from study import Study
 
 from attrveil.inputs import grids
+from attrveil.protection.saved import Protection
 
 FIXTURE = Path(__file__).parent / "formats" / "protection-1"
 GUIDE = (Path(__file__).parents[1] / "docs/own-data.md").read_text("utf-8")
@@ -31,6 +33,7 @@ def folder(tmp_path, monkeypatch):
     )
     NEW.to_csv("new.csv", index=False)
     shutil.copytree(FIXTURE / "scorer", "scorer")
+    shutil.copy(FIXTURE / "scorer.key", "scorer.key")
 
 
 def figures(folder):
@@ -45,6 +48,7 @@ def advantage(codes, members):
 
 def test_the_guide():
     shutil.rmtree("scorer")
+    Path("scorer.key").unlink()
     names, commands = {}, 0
     for language, block in re.findall(r"```(\w+)\n(.*?)```", GUIDE, re.S):
         if language == "python":
@@ -78,8 +82,7 @@ def test_the_guide():
 
 def test_a_folder_of_format_1_opens_in_a_fresh_process():
     command = [Path(sys.executable).with_name("attrveil"), "apply", FIXTURE / "scorer"]
-    options = ["--id", "client", "--key", FIXTURE / "test.key", "--out", "out.csv"]
-    subprocess.run([*command, FIXTURE / "rows.csv", *options], check=True)
+    subprocess.run([*command, FIXTURE / "rows.csv", "--out", "out.csv"], check=True)
     pd.testing.assert_frame_equal(pd.read_csv("out.csv"), pd.read_csv(FIXTURE / "release.csv"))
 
 
@@ -91,7 +94,7 @@ def test_audit_names_the_column_that_determines_and_never_says_safe():
     table.to_csv("loans.csv", index=False)
     output = run("audit loans.csv --sensitive sex --max-advantage 0.5 --out a", code=3)
     assert "'sex' is determined by 'title'" in output
-    assert "Not examined, and perhaps revealing: 'name'" in output
+    assert "Not examined in full, and perhaps revealing: 'name'" in output
     assert figures("a")["attack_accuracy"] == 1
 
     output = run("audit loans.csv --sensitive région --max-advantage 0.9 --out a", code=3)
@@ -136,6 +139,14 @@ def test_a_useless_release_exits_3_and_leaves_no_encoder():
     make_loans(3000).assign(repaid=lambda t: t["sex"]).to_csv("loans.csv", index=False)
     assert "next to no use" in run(f"{PROTECT} --max-advantage 0.05 --out p", code=3)
     assert "holds no encoder" in run("apply p new.csv --out out.csv", code=2)
+    run(f"{PROTECT} --max-advantage 0.05 --set folds=2 --force --out scorer", code=3)
+    assert (len(released()), figures("scorer")["status"]) == (len(NEW), "ok")
+
+
+def test_new_rows_certify_only_the_classes_that_they_have():
+    NEW.assign(sex=NEW["sex"].replace("F", "X")).to_csv("new.csv", index=False)
+    output = run("audit new.csv --encoder scorer --max-advantage 0.5 --out a", code=3)
+    assert "Not certified, as these rows have none: 'F' of 'sex'" in output
 
 
 def test_vectors_are_released_uncertified_and_a_persons_noise_repeats():
@@ -155,20 +166,22 @@ def test_vectors_are_released_uncertified_and_a_persons_noise_repeats():
     assert "must lie outside" in run("apply p few.csv --key p/key --out out.csv", code=2)
 
 
-def released(data="new.csv", options="--id client --key test.key", out="out.csv"):
+def released(data="new.csv", options="", out="out.csv"):
     run(f"apply scorer {data} {options} --out {out}")
     read = {".parquet": pd.read_parquet, ".xlsx": pd.read_excel}.get(Path(out).suffix, pd.read_csv)
     return read(out)
 
 
 def test_noise_is_unpredictable_unless_keyed_and_both_follow_one_law(monkeypatch):
-    first, second, keyed = released(options=""), released(options=""), released()
+    keyed, protection = released(), Protection.load(Path("scorer"))
+    monkeypatch.setattr(grids, "CHUNK_CELLS", 7000)
+    assert released().equals(keyed)
+    replace(protection, roles=replace(protection.roles, id=None)).save(Path("scorer"), None)
+    first, second = released(), released()
     assert not first.equals(second)
     both = pd.concat([first["code"], keyed["code"]], ignore_index=True)
     assert advantage(both, both.index < len(NEW)) < 0.04
-    monkeypatch.setattr(grids, "CHUNK_CELLS", 7000)
-    assert released().equals(keyed)
-    assert not released(options="--id client --key other.key").equals(keyed)
+    assert "need an encoder" in run("apply scorer new.csv --id client --out out.csv", code=2)
 
 
 def test_apply_takes_new_rows_as_they_come():
@@ -180,13 +193,14 @@ def test_apply_takes_new_rows_as_they_come():
         pd.testing.assert_frame_equal(released("other.csv", out=out), clean, check_dtype=False)
     NEW.assign(région="Mars").to_csv("other.csv")
     assert "4,000 rare or unseen in 'région'" in run("apply scorer other.csv --out out.csv")
+    pd.read_csv("loans.csv", keep_default_na=False)[::-1].to_csv("loans.csv", index=False)
     assert "rows that protect was given" in run("apply scorer loans.csv --out out.csv")
     assert "needs new ones" in run("audit loans.csv --encoder scorer --out a", code=2)
 
 
 def test_kept_text_is_never_a_formula():
     NEW[:3].assign(client=["=1+1", "@x", "-5"]).to_csv("few.csv")
-    options = "--id client --keep client --key test.key"
+    options = "--keep client"
     assert list(released("few.csv", options)["client"]) == ["'=1+1", "'@x", "-5"]
     assert list(released("few.csv", options, "out.xlsx")["client"]) == ["=1+1", "@x", "-5"]
 
@@ -229,6 +243,7 @@ def test_a_failed_apply_leaves_the_output_alone(damage, complaint, monkeypatch):
         (f"{PROTECT} --method chanel --out p", "did you mean 'channel'"),
         (f"{PROTECT} --method kernel-sarl --out p", "stores training rows"),
         (f"{PROTECT} --set fold=3 --out p", "did you mean 'folds'"),
+        ("apply scorer new.csv --id sex --keep sex --out out.csv", "cannot be its id"),
         ("apply scorer new.csv --out new.csv", "must name a new file"),
         ("apply scorer new.csv --out out.json", "must end in .csv"),
     ],

@@ -15,6 +15,7 @@ from attrveil.errors import InputError
 from attrveil.inputs import grids
 from attrveil.inputs import source as sources
 from attrveil.inputs.cohort import gather, roles_of
+from attrveil.inputs.people import person_keys
 from attrveil.inputs.source import Source
 from attrveil.inputs.values import read_numbers
 
@@ -29,7 +30,7 @@ def load(path, sensitive=("sex",), target="repaid", id=None, pool=(), leave_out=
     )
     table = source.read(roles.names)
     cohort = gather(table, source.decimal, roles, (0.4, 0.1), seed=0)
-    schema, _, x = cohort.features(source.features(table))
+    schema, x, *_ = cohort.features(source.features(table))
     return cohort, schema, cohort.dataset(x, cohort.joint), " ".join(source.notes + cohort.notes)
 
 
@@ -97,6 +98,8 @@ FORMS = {
     "NA as a class": LOANS.assign(sex=LOANS["sex"].map({"F": "NA", "M": "None"})),
     "day first": LOANS.to_csv(index=False, date_format="%d/%m/%Y"),
     "month first": LOANS.to_csv(index=False, date_format="%m/%d/%y"),
+    "row names as R writes them": LOANS.to_csv(index_label=False),
+    "a bar in every row": LOANS.assign(tags="a|b"),
     "an index": LOANS.to_csv(),
     "useless columns": LOANS.assign(
         one=1, nothing=None, clientId=range(300), remark=[f"Called {n} times" for n in range(300)]
@@ -183,6 +186,35 @@ def test_a_person_stays_in_one_split_and_is_tested_once(tmp_path):
     assert (set(train.values()), set((validation + test).values())) == ({3}, {1})
 
 
+def test_a_persons_own_values_are_no_category_and_a_repeating_id_is_noticed(tmp_path):
+    own = LOANS.assign(client_id=range(300), mail=[f"{n}@example.org" for n in range(300)])
+    path = saved(tmp_path, pd.concat([own] * 8).assign(month=np.arange(2400) // 300))
+    assert "'client_id' looks like an id, and repeats" in load(path)[3]
+    assert "'mail' is an identifier or free text" in load(path, id="client_id")[3]
+
+
+def test_a_column_of_many_rare_categories_counts_as_unexamined(tmp_path):
+    names = [f"name {n % 4 if n % 2 else n}" for n in range(300)]
+    cohort = load(saved(tmp_path, LOANS.assign(first=names)))[0]
+    assert cohort.features(["income", "first"]).unexamined == ["first"]
+
+
+def test_a_stray_word_that_was_accepted_stays_so(tmp_path):
+    cohort, schema, *_ = load(
+        saved(tmp_path, TEXT.replace(f"\n{LOANS['income'][3]},", "\nunknown,"))
+    )
+    assert schema.encode(cohort.table, ".", strict=True)[3, 0] == 0
+
+
+def test_one_id_in_any_spelling():
+    keys = person_keys(pd.Series(["007", " 7", "7.0", "70", "0", "Ab"]))
+    assert list(keys) == ["7", "7", "7", "70", "0", "ab"]
+
+
+def test_repeated_names_become_unique():
+    assert grids.unique_names(["x", "x", "x (2)", ""]) == ["x", "x (2)", "x (2) (2)", "4"]
+
+
 @pytest.mark.parametrize(
     ("content", "options", "complaint"),
     [
@@ -192,6 +224,11 @@ def test_a_person_stays_in_one_split_and_is_tested_once(tmp_path):
         (gzip.compress(TEXT.encode())[:900], {}, "cannot read"),
         (b"PK\x03\x04 and no more", {}, "cannot read"),
         (b"PAR1 and no more", {}, "cannot read"),
+        (
+            LOANS[["height", "income", "sex", "repaid"]].to_csv(index=False).replace(".", ","),
+            {},
+            "line 2 has 5 cells",
+        ),
         (TEXT[:-22], {}, "line 301 has"),
         (TEXT + '1,2,"open,4,5,6\n', {}, "Is a quote left open"),
         (TEXT, {"sensitive": ["sexe"]}, "did you mean 'sex'"),

@@ -284,6 +284,7 @@ def _plain_errors() -> Iterator[None]:
 def _conclude(result: dict[str, Any], out: Path) -> None:
     for note in result["notes"]:
         typer.echo(f"Note: {note}", err=True)
-    typer.echo("\n\n".join(["", *result["verdict"], f"The report is {out / 'index.html'}"])[1:])
+    last = f"The report is {result['page']}" if result["page"] else f"{out} is unchanged."
+    typer.echo("\n" + "\n\n".join([*result["verdict"], last]))
     if result["met"] is False:
         raise typer.Exit(3)

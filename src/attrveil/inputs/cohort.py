@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,8 @@ import pandas as pd
 from attrveil.data.dataset import Dataset, Labels, Split
 from attrveil.errors import InputError, TooFewRowsError
 from attrveil.inputs.labels import LEFT_OUT, MAX_CLASSES, MISSING, Classes, Label, with_rules
-from attrveil.inputs.schema import Schema, fit_schema, person_keys
+from attrveil.inputs.people import people_of
+from attrveil.inputs.schema import Schema, fit_schema
 from attrveil.inputs.source import find_column
 from attrveil.randomness import stream
 from attrveil.storage import Part
@@ -53,6 +55,14 @@ def roles_of(
     """From what a user types."""
     labels = with_rules(sensitive, pool, leave_out)
     return Roles(labels, Label(target) if target else None, id, tuple(drop), tuple(keep))
+
+
+class Features(NamedTuple):
+    schema: Schema
+    x: list[np.ndarray]  # for each split
+    unused: dict[str, str]  # columns that the schema lacks, and why
+    unexamined: list[str]  # columns of which the features hold little or nothing
+    note: str | None
 
 
 @dataclass(frozen=True)
@@ -109,27 +119,29 @@ class Cohort:
         }
         return [name for name in candidates if name not in taken]
 
-    def fit_schema(self, columns: list[str]) -> tuple[Schema, dict[str, str]]:
-        """On rows that never certify."""
-        rows = np.concatenate(self.splits[:2])
-        return fit_schema(self.table[columns].iloc[rows], self.decimal)
-
     def encode(self, schema: Schema, counts: Counter[str] | None = None) -> list[np.ndarray]:
         x = schema.encode(self.table, self.decimal, counts=counts)
         return [x[rows] for rows in self.splits]
 
-    def features(self, candidates: list[str]) -> tuple[Schema, dict[str, str], list[np.ndarray]]:
-        """The schema, the columns that it cannot use, and each split's features. Adds notes."""
-        schema, unused = self.fit_schema(self.inputs(candidates))
-        listed = "; ".join(f"'{name}' is {why}" for name, why in unused.items())
-        if not schema.columns:
+    def features(self, candidates: list[str]) -> Features:
+        """Of those that have no other role. Adds notes."""
+        found = self.features_of(self.inputs(candidates))
+        listed = "; ".join(f"'{name}' is {why}" for name, why in found.unused.items())
+        if not found.schema.columns:
             raise InputError(f"no column is left to learn from. {listed}")
+        self.notes.extend(filter(None, [listed and f"Columns left out: {listed}.", found.note]))
+        return found
+
+    def features_of(self, columns: list[str]) -> Features:
+        # A row a person, or someone's own value could pass for a category. None of them certifies.
+        rows = np.concatenate([self.splits[0][self.training_people], self.splits[1]])
+        schema, unused = fit_schema(self.table[columns].iloc[rows], self.decimal)
         counts: Counter[str] = Counter()
         x = self.encode(schema, counts)
-        self.notes.extend(
-            filter(None, [listed and f"Columns left out: {listed}.", cell_note(counts)])
-        )
-        return schema, unused, x
+        fitted = tuple(replace(c, tolerant=counts[c.others] > 0) for c in schema.columns)
+        unexamined = [name for name, why in unused.items() if why not in ("empty", "constant")]
+        unexamined += [c.name for c in fitted if counts[c.others] > 0.1 * len(self.table)]
+        return Features(replace(schema, columns=fitted), x, unused, unexamined, cell_note(counts))
 
 
 def cell_note(counts: Counter[str]) -> str | None:
@@ -154,6 +166,10 @@ def gather(
     columns = [label.column_in(table) for label in roles.sensitive]
     if roles.target and roles.target.column_in(table) in columns:
         raise InputError(f"'{roles.target.column}' cannot be both the target and sensitive")
+    if roles.id and find_column(table, roles.id) in [
+        label.column_in(table) for label in roles.labels
+    ]:
+        raise InputError(f"'{roles.id}' cannot be both the id and a label")
     read = {label.name: label.read(table, decimal, not fitted) for label in roles.labels}
     notes = []
     for name, classes in read.items():
@@ -172,19 +188,8 @@ def gather(
 
     attributes = {label.name: read[label.name] for label in roles.sensitive}
     target = read[roles.target.name] if roles.target else Classes(np.zeros(len(table), int), [""])
-    people = np.arange(len(table))
-    if roles.id:
-        people = pd.factorize(person_keys(table[find_column(table, roles.id)]))[0]
-        if (count := people.max() + 1) < len(table):
-            notes.append(
-                f"{len(table):,} rows come from {count:,} people. Figures are for one random row a "
-                "person; several rows of one person together can reveal more."
-            )
-    elif (repeats := pd.util.hash_pandas_object(table, index=False).duplicated().sum()) > 0:
-        notes.append(
-            f"{repeats:,} rows repeat another exactly. They count as different people. If they are "
-            "copies, the figures are too sure of themselves: remove them, or give --id."
-        )
+    people, remarks = people_of(table, roles.id)
+    notes += remarks
     splits = _split(people, [classes.of_row for classes in attributes.values()], shares, seed)
     for name, classes in attributes.items():
         sizes = np.bincount(classes.of_row[np.unique(people, return_index=True)[1]], minlength=2)

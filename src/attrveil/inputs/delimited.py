@@ -77,4 +77,4 @@ def _regularity(lines: list[str], delimiter: str) -> float:
     width, count = max(widths.items(), key=lambda pair: pair[1], default=(0, 0))
     if width < 2:
         return 0.25 * (delimiter == ",")
-    return round(count / widths.total(), 1) - 0.45 * (delimiter == " ")
+    return count / widths.total() - 0.45 * (delimiter == " ")

@@ -3,7 +3,7 @@
 import datetime
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, count, islice
 from pathlib import Path
 
 import numpy as np
@@ -48,7 +48,7 @@ def tables(
     rows: Rows, path: Path, header: bool | None, expected: Collection[str], notes: list[str]
 ) -> Iterator[pd.DataFrame]:
     """In chunks, indexed by line. `expected` are names that help to find the header."""
-    rows = ((line, row) for line, row in rows if "".join(row).strip())
+    rows = _without_blanks(rows, notes)
     sample = [(line, [cell.strip() for cell in row]) for line, row in islice(rows, SAMPLE)]
     if not sample:
         raise InputError(f"{path} is empty")
@@ -57,11 +57,9 @@ def tables(
         notes.append(f"{start} line(s) above the table were skipped.")
     first = sample[start][1]
     width = max(len(first), Counter(len(row) for _, row in sample[start:]).most_common(1)[0][0])
-    if named and len(first) < width:  # as R writes row names, unless rows end in a delimiter
-        trailing = not any(row[-1] for _, row in sample[start + 1 :])
-        first = (
-            first + [""] * (width - len(first)) if trailing else [""] * (width - len(first)) + first
-        )
+    if named and len(first) < width:
+        first = _full_header(first, [row for _, row in sample[start + 1 :]], width)
+        width = len(first)
     if not named:
         notes.append(f"There is no header, so the columns are called 1 to {width}.")
     names = unique_names(first if named else [""] * width)
@@ -75,13 +73,34 @@ def tables(
 
 def unique_names(names: Sequence[object]) -> list[str]:
     """A nameless column is called by its number, and a repeated name gets " (2)"."""
-    seen: Counter[str] = Counter()
-    result = []
+    result: dict[str, None] = {}
     for number, given in enumerate(names, 1):
         name = " ".join(str(given).replace("\ufeff", "").split()) or str(number)
-        seen[name] += 1
-        result.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
-    return result
+        forms = chain([name], (f"{name} ({copy})" for copy in count(2)))
+        result[next(form for form in forms if form not in result)] = None
+    return list(result)
+
+
+def _without_blanks(rows: Rows, notes: list[str]) -> Rows:
+    started, pending, skipped = False, 0, 0
+    for line, row in rows:
+        if "".join(row).strip():
+            started, pending, skipped = True, 0, skipped + pending
+            yield line, row
+        else:
+            pending += started and len(row) > 1
+    if skipped:
+        notes.append(f"{skipped:,} rows of empty cells were skipped, so later rows moved up.")
+
+
+def _full_header(names: list[str], rows: list[list[str]], width: int) -> list[str]:
+    """R writes no name above its row names. Any other surplus of cells is left to be an error."""
+    unique = len({row[0] for row in rows}) == len(rows)
+    return (
+        ["", *names]
+        if width == len(names) + 1 and unique and any(row[-1] for row in rows)
+        else names
+    )
 
 
 def _fitted(row: list[str], width: int, place: str) -> list[str]:

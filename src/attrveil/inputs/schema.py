@@ -1,7 +1,6 @@
 """How a table's columns become features. It is fitted once, and saved with the encoder."""
 
 import hashlib
-import re
 from collections import Counter
 from dataclasses import dataclass
 
@@ -9,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from attrveil.errors import InputError
+from attrveil.inputs.people import IDENTIFIER
 from attrveil.inputs.source import MAX_CELLS, find_column
-from attrveil.inputs.values import BLANKS, distinct, read_dates, read_keys, read_numbers
+from attrveil.inputs.values import BLANKS, read_dates, read_keys, read_numbers
 from attrveil.storage import Part
 
 FEWEST_ROWS, MOST_LEVELS = 5, 100  # for a category to get a feature of its own
-IDENTIFIER = re.compile(r"(^|[\W_])(id|key|index|no|nr|number|unnamed.*)$|(?-i:[a-z]I[Dd])$", re.I)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +28,12 @@ class Column(Part):
     mean: float = 0.0
     scale: float = 1.0
     date_format: str | None = None
+    tolerant: bool = False  # it had stray words from the start, so new ones are no error
+
+    @property
+    def others(self) -> str:
+        """What its words without a level are counted as."""
+        return f"rare or unseen in '{self.name}'"
 
     @property
     def width(self) -> int:
@@ -49,13 +54,13 @@ class Column(Part):
                 keys.cat.codes
             ]
             unseen = (places < 0) & (keys != "").to_numpy()
-            if strict and self.kind != "category" and unseen.any():
+            if strict and self.kind != "category" and not self.tolerant and unseen.any():
                 line, cell = next(iter(cells[worded][unseen].items()))
                 raise InputError(
                     f"'{cell}' is no {self.kind}, in the column '{self.name}' at row {line}"
                 )
             counts[f"missing in '{self.name}'"] += int((keys == "").sum())
-            counts[f"rare or unseen in '{self.name}'"] += int(unseen.sum())
+            counts[self.others] += int(unseen.sum())
             if self.levels:
                 x[worded, np.where(places < 0, -1, places + (self.kind != "category"))] = 1
         return x
@@ -168,14 +173,3 @@ def _words(cells: pd.Series, decimal: str, kind: str) -> pd.Series:
 
 def _digest(word: str) -> str:
     return hashlib.sha256(word.encode(errors="replace")).hexdigest()[:16]
-
-
-def person_keys(cells: pd.Series) -> np.ndarray:
-    """Ids stay text, since long ones do not fit a float."""
-    index, texts = distinct(cells)
-    keys = texts.str.lower().to_numpy(object)[index]
-    if (keys == "").any():
-        raise InputError(
-            f"the id column '{cells.name}' is empty at row {cells.index[keys == ''][0]}"
-        )
-    return keys

@@ -12,11 +12,11 @@ from attrveil.encoders.releases import Codes
 from attrveil.errors import InputError
 from attrveil.inputs.cohort import cell_note
 from attrveil.inputs.grids import unique_names
-from attrveil.inputs.schema import person_keys
+from attrveil.inputs.people import person_keys
 from attrveil.inputs.source import Source, find_column
 from attrveil.inputs.values import fold
 from attrveil.protection import secret
-from attrveil.protection.saved import Protection, open_for, rows_digest
+from attrveil.protection.saved import Protection, open_for, rows_sum
 from attrveil.protection.writing import write_table
 from attrveil.settings import located
 
@@ -34,8 +34,13 @@ def apply(
 ) -> list[str]:
     """Returns what the user should know about the rows."""
     protection = open_for(source, folder)
+    if (id or key) and not protection.roles.id:
+        raise InputError("--id and --key need an encoder that protect made with --id")
     id = id or protection.roles.id
-    declared = {fold(name) for name in (*protection.roles.keep, id or "")}
+    others = [label.column for label in protection.roles.labels] + list(protection.schema.places)
+    if id and fold(id) in map(fold, others):
+        raise InputError(f"'{id}' is a label or a feature of this encoder, and cannot be its id")
+    declared = {fold(name) for name in (*protection.roles.keep, protection.roles.id or "")}
     if undeclared := [name for name in keep if fold(name) not in declared]:
         raise InputError(
             f"'{undeclared[0]}' was not declared to protect, so its leak is unknown. Run protect "
@@ -46,13 +51,11 @@ def apply(
         or out.is_dir()
     ):
         raise InputError(f"--out must name a new file, not {out}")
-    if key and not id:
-        raise InputError("--key needs --id")
     secret_key = _key(protection, secret.key_path(folder, key)) if id else None
     counts: Counter[str] = Counter()
 
     def released() -> Iterator[pd.DataFrame]:
-        schema, rng, rows = protection.schema, np.random.default_rng(seed), 0
+        schema, rng, rows, total = protection.schema, np.random.default_rng(seed), 0, 0
         for chunk in source.chunks([column.name for column in schema.columns], schema.decimal):
             with located(source.path):
                 x = schema.encode(chunk, source.decimal or ".", strict=True, counts=counts)
@@ -63,17 +66,15 @@ def apply(
                     )
                 else:
                     z = protection.draw(x, rng)
-                if (
-                    not rows
-                    and rows_digest(schema, chunk, source.decimal or ".") == protection.rows_digest
-                ):
-                    source.notes.append(
-                        "These are the rows that protect was given. It was fitted on half of them, "
-                        "and their release can leak more than is certified."
-                    )
+            total += rows_sum(x)
             table = pd.concat([kept, release_table(protection, z, rng)], axis=1)
             yield table.set_axis(unique_names(table.columns[::-1])[::-1], axis=1)
             log.info("%s rows", f"{(rows := rows + len(chunk)):,}")
+        if total % 2**48 == protection.rows_sum:
+            source.notes.append(
+                "These are the rows that protect was given. It was fitted on half of them, and "
+                "their release can leak more than is certified."
+            )
 
     write_table(released(), out)
     known = (
@@ -99,9 +100,6 @@ def release_table(protection: Protection, z: np.ndarray, rng: np.random.Generato
 
 
 def _key(protection: Protection, path: Path) -> bytes:
-    if not protection.key_digest:
-        log.info("Using the secret key %s", path)
-        return secret.obtain_key(path)
     key = secret.read_key(path)
     if secret.key_digest(key) != protection.key_digest:
         raise InputError(

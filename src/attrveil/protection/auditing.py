@@ -58,9 +58,9 @@ def audit(z: ArrayLike, sensitive: ArrayLike, random_state: int = 0) -> Audit:
     columns, name = list(table), unique_names([*table, "the attribute"])[-1]
     table[name] = pd.Series(labels.ravel()).infer_objects()
     cohort = gather(table, ".", Roles((Label(name),)), SHARES, random_state)
-    schema, unused, x = cohort.features(columns)
+    schema, x, _, unexamined, _ = cohort.features(columns)
     [figures] = as_it_stands(cohort, schema, x, random_state)
-    verdict = " ".join(leak_verdict(figures, "z", unexamined(unused)))
+    verdict = " ".join(leak_verdict(figures, "z", unexamined))
     return Audit(verdict, *(figures[key] for key in list(Audit.__annotations__)[1:]))
 
 
@@ -71,11 +71,6 @@ def as_table(z: Any) -> pd.DataFrame:
             raise InputError(f"expected a row for each person, not an array of shape {array.shape}")
         z = pd.DataFrame(array.reshape(len(array), -1)).infer_objects()
     return z.set_axis(unique_names(z.columns), axis=1).reset_index(drop=True)
-
-
-def unexamined(unused: dict[str, str]) -> list[str]:
-    """Those of the unused columns that might still give something away."""
-    return [name for name, why in unused.items() if why not in ("empty", "constant")]
 
 
 def as_it_stands(cohort: Cohort, schema: Schema, x: list[np.ndarray], seed: int) -> list[Figures]:
@@ -142,13 +137,13 @@ def as_released(
 
 
 def _kept_features(cohort: Cohort) -> list[np.ndarray] | None:
-    schema, unused = cohort.fit_schema(cohort.kept)
-    for name in unexamined(unused):
+    kept = cohort.features_of(cohort.kept)
+    for name in kept.unexamined:
         cohort.notes.append(
-            f"The kept column '{name}' is {unused[name]}, and was not attacked. Whoever can look a "
-            "person up by it needs no release to learn the attribute."
+            f"The kept column '{name}' has too many different values to be attacked in full. It "
+            "may reveal the attribute outright, or let someone look a person up."
         )
-    return cohort.encode(schema) if schema.columns else None
+    return kept.x if kept.schema.columns else None
 
 
 def _certificates(

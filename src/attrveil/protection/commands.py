@@ -12,13 +12,13 @@ from attrveil.errors import InputError
 from attrveil.inputs.cohort import Cohort, Roles, gather
 from attrveil.inputs.labels import Classes
 from attrveil.inputs.source import Source
-from attrveil.inputs.values import read_keys
+from attrveil.inputs.values import fold, read_keys
 from attrveil.protection import auditing, fitting, secret
 from attrveil.protection.auditing import Figures
 from attrveil.protection.fitting import Request
 from attrveil.protection.folders import check_out, summary, write_folder
 from attrveil.protection.leaks import usefulness
-from attrveil.protection.saved import Protection, only, open_for, rows_digest
+from attrveil.protection.saved import ENCODER, Protection, only, open_for, rows_sum
 from attrveil.randomness import stream
 from attrveil.report import verdicts
 from attrveil.settings import located
@@ -31,9 +31,8 @@ def audit_data(source: Source, roles: Roles, budget: float | None, seed: int, ou
     table = source.read(roles.names)
     with located(source.path):
         cohort = gather(table, source.decimal or ".", roles, auditing.SHARES, seed)
-        schema, unused, x = cohort.features(source.features(table))
+        schema, x, _, unexamined, _ = cohort.features(source.features(table))
     found = auditing.as_it_stands(cohort, schema, x, seed)
-    unexamined = auditing.unexamined(unused)
     result = summary(source, cohort, found, seed, budget) | {"unexamined_columns": unexamined}
     return write_folder(result | verdicts.of_audit(result), out)
 
@@ -59,7 +58,7 @@ def audit_encoder(
         )
     with located(source.path):
         decimal = source.decimal or "."
-        if rows_digest(protection.schema, table, decimal) == protection.rows_digest:
+        if rows_sum(protection.schema.encode(table, decimal)) == protection.rows_sum:
             raise InputError(
                 "these are the rows that the encoder was made from. A certificate needs new ones."
             )
@@ -73,6 +72,17 @@ def audit_encoder(
         "The certificate holds only if none of these people was in the data given to protect."
     )
     result = summary(source, cohort, found, seed, budget) | {"method": protection.method}
+    result["absent_classes"] = {
+        name: absent
+        for name, classes in cohort.attributes.items()
+        if (
+            absent := [
+                c
+                for c in protection.classes.get(name, ())
+                if fold(c) not in map(fold, classes.names)
+            ]
+        )
+    }
     return write_folder(result | verdicts.of_encoder(result), out)
 
 
@@ -98,7 +108,7 @@ def protect(
             fitting.check_support(cohort, request.budget)
         if hidden := set(cohort.kept) & {label.column_in(table) for label in roles.sensitive}:
             raise InputError(f"'{hidden.pop()}' is sensitive, and so cannot be kept")
-        schema, _, x = cohort.features(source.features(table))
+        schema, x, *_ = cohort.features(source.features(table))
         before = auditing.as_it_stands(cohort, schema, x, seed)
         log.info("Fitting %s", request.method)
         encoder, releases = fitting.fit(
@@ -138,6 +148,8 @@ def protect(
         "budgets": budgets,
     }
     result |= verdicts.of_protection(result)
+    if not result["met"] and (out / ENCODER).exists():
+        return result | {"page": None}  # the earlier encoder stays, with its own report
     if not result["met"]:
         return write_folder(result | {"status": "collapsed"}, out)
     digest = secret.key_digest(secret.obtain_key(key)) if key else None
@@ -147,7 +159,8 @@ def protect(
         request.method,
         only(encoder, releases[request.budget]),
         tuple(cohort.target.names),
-        rows_digest(schema, table, decimal),
+        rows_sum(schema.encode(table, decimal)),
+        {name: tuple(classes.names) for name, classes in cohort.attributes.items()},
         digest,
         source.model[1] if source.model else None,
     )

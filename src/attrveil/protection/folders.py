@@ -89,4 +89,4 @@ def write_folder(
         (scratch / "index.html").write_text(audit_page(result), encoding="utf-8")
         if protection:
             protection.save(scratch, model)
-    return result
+    return result | {"page": out / "index.html"}

@@ -88,11 +88,11 @@ class Obfuscator(TransformerMixin, BaseEstimator):
             self.certified_advantage_ = {label.name: 0.0 for label in roles.sensitive}
             return self
 
-        schema, _, x = cohort.features(columns)
+        schema, x, *_ = cohort.features(columns)
         encoder, releases = fitting.fit(cohort, schema, x, request, self._seed, vectors=False)
         release, rng = releases[request.budget], stream(self._seed, "budget")
         self._protection = Protection(
-            schema, roles, self.method, only(encoder, release), tuple(cohort.target.names), ""
+            schema, roles, self.method, only(encoder, release), tuple(cohort.target.names)
         )
         self.certified_advantage_ = {}
         if isinstance(release, Codes):

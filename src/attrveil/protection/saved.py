@@ -4,7 +4,7 @@ import hashlib
 import hmac
 import shutil
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -30,7 +30,8 @@ class Protection(Part):
     method: str
     encoder: Encoder  # with one release
     targets: tuple[str, ...]
-    rows_digest: str  # of the rows that it was made from, all together
+    rows_sum: int | None = None  # of the rows that it was made from
+    classes: dict[str, tuple[str, ...]] = field(default_factory=dict)  # of each attribute
     key_digest: str | None = None
     image_size: int | None = None  # set if the folder has a pretrained model
 
@@ -110,9 +111,9 @@ def open_for(source: Source, folder: Path) -> Protection:
     return protection
 
 
-def rows_digest(schema: Schema, table: pd.DataFrame, decimal: str) -> str:
-    """By which to know the same rows again. Their start will do."""
-    return hashlib.sha256(schema.encode(table.head(200), decimal).tobytes()).hexdigest()[:16]
+def rows_sum(x: np.ndarray) -> int:
+    """By which to know the same rows again in any order. Chunks' sums add up, modulo 2⁴⁸."""
+    return int(pd.util.hash_pandas_object(pd.DataFrame(x), index=False).to_numpy().sum()) % 2**48
 
 
 def _checksums(folder: Path) -> dict[str, str]:

@@ -37,7 +37,7 @@ def leak_verdict(found: Figures, subject: str, unexamined: list[str]) -> Iterato
     if found["too_few_rows"]:
         yield f"There are too few rows to judge {_listed(found['too_few_rows'])}."
     if unexamined:
-        yield f"Not examined, and perhaps revealing: {_listed(unexamined)}."
+        yield f"Not examined in full, and perhaps revealing: {_listed(unexamined)}."
 
 
 def of_audit(result: Figures) -> Figures:
@@ -51,7 +51,12 @@ def of_audit(result: Figures) -> Figures:
     met = all(
         f["attack_advantage_high"] <= budget and not f["too_few_rows"] for f in result["attributes"]
     )
-    if met:
+    if met and unexamined:
+        met = False
+        lines.append(
+            f"Nothing is shown about {_listed(unexamined)}. --drop what will not be shared."
+        )
+    elif met:
         lines.append(f"The attack stayed within {budget:g}. A better attacker might not.")
     elif any(found["attack_advantage"] > budget for found in result["attributes"]):
         lines.append(f"The attack exceeded the largest advantage, {budget:g}.")
@@ -63,6 +68,9 @@ def of_audit(result: Figures) -> Figures:
 def of_encoder(result: Figures) -> Figures:
     lines, budget = list(_release(result)), result["max_advantage"]
     met = budget and all(f.get("certified_advantage", 2) <= budget for f in result["attributes"])
+    for name, classes in result["absent_classes"].items():
+        lines.insert(0, f"Not certified, as these rows have none: {_listed(classes)} of '{name}'.")
+        met = budget and False
     if budget and not met:
         lines.insert(0, f"These rows do not certify the release at {budget:g}.")
     return {"verdict": lines, "met": met}

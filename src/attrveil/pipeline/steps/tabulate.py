@@ -32,7 +32,7 @@ def run(
     table = source.read(roles.names)
     with located(source.path):
         cohort = gather(table, source.decimal or ".", roles, SHARES, seed=0)
-        schema, _, x = cohort.features(source.features(table))
+        schema, x, *_ = cohort.features(source.features(table))
     data = cohort.dataset(x, cohort.joint)
     train, validation, test = (Split(*(part[:max_rows] for part in split)) for split in data.splits)
     notes = [f"{source.path.name}: {note}" for note in (*source.notes, *cohort.notes)]

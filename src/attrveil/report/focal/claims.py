@@ -27,14 +27,19 @@ def verdicts(study: Study) -> list[Verdict]:
 def claims_table(study: Study) -> Table:
     rows = [[v.claim, "held" if v.held else "did not hold", v.evidence] for v in verdicts(study)]
     caption = (
-        f"The paper's claims at this scale. Accuracies within {NEAR} count as comparable, and "
-        "leakage is the fresh attack's accuracy."
+        f"The paper's claims at this scale. Accuracies within {NEAR} count as comparable, and a "
+        "leak exceeds another if by that or by a fifth. Leakage is the fresh attack's accuracy."
     )
     return Table(caption, ["Claim", "Verdict", "Evidence"], rows, labels=3)
 
 
 def _usable(rows: list[pd.Series]) -> list[pd.Series]:
     return [row for row in rows if pd.notna(row["attack_accuracy"])]
+
+
+def _just_above(leak: float) -> float:
+    """Among many classes, a small difference can be a large factor."""
+    return leak + min(NEAR, leak / 5)
 
 
 def _point(row: pd.Series) -> str:
@@ -45,13 +50,13 @@ def _hides(study: Study) -> Iterator[Verdict]:
     for row in _usable(study.rows(*study.main(FOCAL))):
         yield Verdict(
             f"z_tar ({row['release']}) reveals no more than the prediction does",
-            row["attack_accuracy"] <= row["task_only_accuracy"] + NEAR,
+            row["attack_accuracy"] <= _just_above(row["task_only_accuracy"]),
             f"Leakage {row['attack_accuracy']:.3f}; floor {row['task_only_accuracy']:.3f}.",
         )
         normal, strong = row["own_adversary_accuracy"], row["strong_probe_accuracy"]
         yield Verdict(
             f"The strong probe reads z_tar ({row['release']}) no better than the normal one",
-            strong <= normal + NEAR,
+            strong <= _just_above(normal),
             f"Strong {strong:.3f}, normal {normal:.3f}.",
         )
 
@@ -138,8 +143,8 @@ def _smooth(study: Study) -> Iterator[Verdict]:
     ]
     if len(steps) == 2 and all(step.size and np.isfinite(step).all() for step in steps):
         yield Verdict(
-            "The adversary's accuracy oscillates less under focal entropy",
-            steps[0].mean() < steps[1].mean(),
+            "The adversary's accuracy oscillates a fifth less under focal entropy",
+            steps[0].mean() < 0.8 * steps[1].mean(),
             f"Mean change an epoch: focal {steps[0].mean():.4f}, plain {steps[1].mean():.4f}.",
         )
 
