@@ -89,7 +89,7 @@ def panels(
 ) -> Iterator[dict[str, Axes]]:
     """Yield the axes of each experiment in `rows`."""
     columns = max(map(len, rows))
-    with canvas(stem, max(7, 1.5 + 3.3 * columns), 1 + sum(heights)) as figure:
+    with canvas(stem, (7, 9.5, 11.4)[columns - 1], 1 + sum(heights)) as figure:
         spacing = {"wspace": 0.06, "hspace": 0.06, "height_ratios": heights}
         grid = figure.subplots(len(rows), columns, sharey="row", squeeze=False, gridspec_kw=spacing)
         axes = {}
