@@ -19,6 +19,7 @@ from attrveil.randomness import stream
 from attrveil.storage import Part
 
 FEWEST_PEOPLE = 30  # in a class that can be judged
+FIT_SHARES = 0.4, 0.1  # of the people train and validate a method. The other half certifies.
 
 
 @dataclass(frozen=True, eq=False)

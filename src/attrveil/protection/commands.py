@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from attrveil.errors import InputError
-from attrveil.inputs.cohort import Cohort, Roles, gather
+from attrveil.inputs.cohort import FIT_SHARES, Cohort, Roles, gather
 from attrveil.inputs.labels import Classes
 from attrveil.inputs.source import Source
 from attrveil.inputs.values import fold, read_keys
@@ -102,7 +102,7 @@ def protect(
     log.info("Reading %s", source.path)
     table, decimal = source.read(roles.names), source.decimal or "."
     with located(source.path), tempfile.TemporaryDirectory() as scratch:
-        cohort = gather(table, decimal, roles, fitting.SHARES, seed)
+        cohort = gather(table, decimal, roles, FIT_SHARES, seed)
         log.info("%d usable rows; %d sensitive groups", len(cohort.table), len(cohort.joint.names))
         if request.budget:
             fitting.check_support(cohort, request.budget)

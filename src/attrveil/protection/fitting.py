@@ -23,7 +23,6 @@ from attrveil.randomness import stream
 from attrveil.settings import located
 from attrveil.training.schedule import Schedule
 
-SHARES = 0.4, 0.1  # of the people train and validate. The other half certifies.
 FIT_ROWS = 200_000, 50_000, 2**62
 USUAL_BUDGETS = 0.05, 0.1, 0.2
 HIDDEN, SCHEDULE = (64, 64), Schedule(epochs=30, learning_rate=0.01, decay_every=24)
@@ -110,6 +109,15 @@ def _round_up(count: float) -> int:
     return math.ceil(count / unit) * unit
 
 
+def advantage_bounds(cohort: Cohort, probabilities: np.ndarray) -> dict[str, float]:
+    """For each attribute, from the unmixed code probabilities of the certifying rows."""
+    rows = cohort.splits[2]
+    return {
+        name: advantage_bound(probabilities, classes.of_row[rows], len(classes.names), DELTA)
+        for name, classes in cohort.attributes.items()
+    }
+
+
 def fit(
     cohort: Cohort,
     schema: Schema,
@@ -145,13 +153,7 @@ def fit(
     def within(budget: float) -> Codes:
         release = encoder.releases.get(release_name(budget), first)
         assert isinstance(release, Codes)
-        probabilities = release.unmixed(features, rng)
-        worst = max(
-            advantage_bound(
-                probabilities, classes.of_row[cohort.splits[2]], len(classes.names), DELTA
-            )
-            for classes in cohort.attributes.values()
-        )
+        worst = max(advantage_bounds(cohort, release.unmixed(features, rng)).values())
         return replace(release, max_advantage=budget).within_budget(worst)
 
     return encoder, {budget: within(budget) for budget in request.budgets}

@@ -19,8 +19,7 @@ from sklearn.utils.validation import (
 
 from attrveil.encoders.releases import Codes
 from attrveil.errors import TooFewRowsError
-from attrveil.evaluation.certificates import DELTA, advantage_bound
-from attrveil.inputs.cohort import Roles, gather
+from attrveil.inputs.cohort import FIT_SHARES, Roles, gather
 from attrveil.inputs.grids import unique_names
 from attrveil.inputs.labels import Label
 from attrveil.protection import fitting
@@ -80,7 +79,7 @@ class Obfuscator(TransformerMixin, BaseEstimator):
         self._prior = np.bincount(index) / len(index)
         self._protection: Protection | None = None
         try:
-            cohort = gather(table.assign(**{target: index}), ".", roles, fitting.SHARES, self._seed)
+            cohort = gather(table.assign(**{target: index}), ".", roles, FIT_SHARES, self._seed)
             if request.budget:
                 fitting.check_support(cohort, request.budget)
         except TooFewRowsError as error:
@@ -97,10 +96,7 @@ class Obfuscator(TransformerMixin, BaseEstimator):
         self.certified_advantage_ = {}
         if isinstance(release, Codes):
             probabilities = release.unmixed(encoder.features(x[2], rng), rng)
-            for name, classes in cohort.attributes.items():
-                bound = advantage_bound(
-                    probabilities, classes.of_row[cohort.splits[2]], len(classes.names), DELTA
-                )
+            for name, bound in fitting.advantage_bounds(cohort, probabilities).items():
                 self.certified_advantage_[name] = (1 - release.mixing) * bound
         self._width = (
             len(self._prior)

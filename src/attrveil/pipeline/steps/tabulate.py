@@ -3,11 +3,9 @@
 from pathlib import Path
 
 from attrveil.data.dataset import Dataset, Split
-from attrveil.inputs.cohort import gather, roles_of
+from attrveil.inputs.cohort import FIT_SHARES, gather, roles_of
 from attrveil.inputs.source import Source
 from attrveil.settings import located
-
-SHARES = 0.4, 0.1  # of the people train and validate, as in `attrveil protect`
 
 
 def run(
@@ -31,7 +29,7 @@ def run(
     roles = roles_of([sensitive], target, id, drop, [], pool, leave_out)
     table = source.read(roles.names)
     with located(source.path):
-        cohort = gather(table, source.decimal or ".", roles, SHARES, seed=0)
+        cohort = gather(table, source.decimal or ".", roles, FIT_SHARES, seed=0)
         schema, x, *_ = cohort.features(source.features(table))
     data = cohort.dataset(x, cohort.joint)
     train, validation, test = (Split(*(part[:max_rows] for part in split)) for split in data.splits)
