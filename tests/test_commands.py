@@ -241,6 +241,7 @@ def test_a_failed_apply_leaves_the_output_alone(damage, complaint, monkeypatch):
         (f"{PROTECT} --out loans.csv", "needs a folder"),
         (f"{PROTECT} --max-advantage 5 --out p", "at most 1"),
         (f"{PROTECT} --method chanel --out p", "did you mean 'channel'"),
+        (f"{PROTECT} --method attrveil.methods.pca:Pca --out p", "unknown method"),
         (f"{PROTECT} --method kernel-sarl --out p", "stores training rows"),
         (f"{PROTECT} --set fold=3 --out p", "did you mean 'folds'"),
         ("apply scorer new.csv --id sex --keep sex --out out.csv", "cannot be its id"),

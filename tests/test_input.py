@@ -14,8 +14,9 @@ from loans import make_loans
 from attrveil.errors import InputError
 from attrveil.inputs import grids
 from attrveil.inputs import source as sources
-from attrveil.inputs.cohort import gather, roles_of
+from attrveil.inputs.cohort import cohort_of
 from attrveil.inputs.people import person_keys
+from attrveil.inputs.roles import roles_of
 from attrveil.inputs.source import Source
 from attrveil.inputs.values import read_numbers
 
@@ -29,7 +30,7 @@ def load(path, sensitive=("sex",), target="repaid", id=None, pool=(), leave_out=
         roles_of(sensitive, target, id, [], [], pool, leave_out),
     )
     table = source.read(roles.names)
-    cohort = gather(table, source.decimal, roles, (0.4, 0.1), seed=0)
+    cohort = cohort_of(table, source.decimal, roles, (0.4, 0.1), seed=0)
     schema, x, *_ = cohort.features(source.features(table))
     return cohort, schema, cohort.dataset(x, cohort.joint), " ".join(source.notes + cohort.notes)
 

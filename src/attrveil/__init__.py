@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from attrveil.evaluation.certificates import Certificate, certify
-    from attrveil.protection.auditing import Audit, audit
+    from attrveil.protection.arrays import Audit, audit
     from attrveil.protection.obfuscator import Obfuscator
 
 __all__ = ["Audit", "Certificate", "Obfuscator", "audit", "certify"]
@@ -13,7 +13,7 @@ __all__ = ["Audit", "Certificate", "Obfuscator", "audit", "certify"]
 # Imported on first use: they take seconds, which every job and command would pay.
 _MODULES = {
     **dict.fromkeys(("Certificate", "certify"), "evaluation.certificates"),
-    **dict.fromkeys(("Audit", "audit"), "protection.auditing"),
+    **dict.fromkeys(("Audit", "audit"), "protection.arrays"),
     "Obfuscator": "protection.obfuscator",
 }
 

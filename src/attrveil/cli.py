@@ -12,6 +12,7 @@ import typer
 import yaml
 from typer import Argument, Option
 
+from attrveil import options
 from attrveil.errors import InputError
 from attrveil.pipeline.scaffold import write_study
 
@@ -19,54 +20,6 @@ if TYPE_CHECKING:
     from attrveil.inputs.source import Source
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None)
-
-Data = Annotated[
-    Path,
-    Argument(
-        exists=True,
-        help="CSV or other delimited text, .xlsx, Parquet, .npy, .npz, or a folder of images.",
-    ),
-]
-Folder = Annotated[Path, Option(help="The folder to write.")]
-Sensitive = Annotated[
-    list[str],
-    Option(
-        metavar="COL", help="The column to hide, or a cut such as 'age>35'. Repeat it for several."
-    ),
-]
-Id = Annotated[
-    str | None, Option(metavar="COL", help="The column that says which rows are one person.")
-]
-Drop = Annotated[
-    list[str], Option(metavar="COL", help="A column to leave out. Repeat it for several.")
-]
-Pool = Annotated[list[str], Option(metavar="COL=A,B", help="Count these sensitive classes as one.")]
-LeaveOut = Annotated[
-    list[str], Option(metavar="COL=A", help="Leave out the rows of this sensitive class.")
-]
-LabelTable = Annotated[
-    Path | None,
-    Option(exists=True, dir_okay=False, help="The label table of embeddings or images."),
-]
-Header = Annotated[
-    bool | None,
-    Option("--header/--no-header", help="Whether the table has one. Judged by default."),
-]
-Decimal = Annotated[str | None, Option(metavar=".|,", help="The decimal mark. Judged by default.")]
-Embedding = Annotated[
-    str,
-    Option(
-        metavar="MODEL", help="For images: a model's name on the Hugging Face Hub, or its folder."
-    ),
-]
-ImageSize = Annotated[
-    int, Option(min=16, max=1024, help="For images: the side that the model gets.")
-]
-Key = Annotated[
-    Path | None, Option(help="The secret key for --id. By default FOLDER.key, beside the folder.")
-]
-Seed = Annotated[int, Option(min=0, help="For the split and the fit.")]
-MODEL = "facebook/dinov2-small"
 
 
 def _print_version(asked: bool) -> None:
@@ -97,9 +50,9 @@ def init(folder: Annotated[Path, Argument(help="Where the study goes.")]) -> Non
 
 @app.command()
 def audit(
-    data: Data,
-    out: Folder,
-    sensitive: Sensitive = [],
+    data: options.Data,
+    out: options.Folder,
+    sensitive: options.Sensitive = [],
     target: Annotated[
         str | None,
         Option(metavar="COL", help="Adds the floor of guessing from the predicted target."),
@@ -114,28 +67,27 @@ def audit(
             exists=True, help="Attack and certify this folder of protect's, on DATA's new rows."
         ),
     ] = None,
-    id: Id = None,
-    drop: Drop = [],
-    pool: Pool = [],
-    leave_out: LeaveOut = [],
-    labels: LabelTable = None,
-    embedding: Embedding = MODEL,
-    image_size: ImageSize = 224,
-    header: Header = None,
-    decimal: Decimal = None,
-    seed: Seed = 0,
+    id: options.Id = None,
+    drop: options.Drop = [],
+    pool: options.Pool = [],
+    leave_out: options.LeaveOut = [],
+    labels: options.LabelTable = None,
+    embedding: options.Embedding = options.DEFAULT_MODEL,
+    image_size: options.ImageSize = options.DEFAULT_SIZE,
+    header: options.Header = None,
+    decimal: options.Decimal = None,
+    seed: options.Seed = 0,
 ) -> None:
     """Find out how well the sensitive column can be guessed from the others."""
     with _plain_errors():
         if not sensitive and (not encoder or pool or leave_out):
             raise InputError("name the column to guess with --sensitive")
-        from attrveil.inputs.cohort import roles_of
-        from attrveil.protection.commands import audit_data, audit_encoder
+        from attrveil.inputs.roles import roles_of
+        from attrveil.protection.auditing import audit_data, audit_encoder
 
         roles = roles_of(sensitive, target, id, drop, [], pool, leave_out)
-        with _source(
-            data, labels, header, decimal, None if encoder else (embedding, image_size)
-        ) as source:
+        model = None if encoder else (embedding, image_size)
+        with _source(data, labels, header, decimal, model) as source:
             if encoder:
                 result = audit_encoder(source, encoder, roles, max_advantage, seed, out)
             else:
@@ -145,16 +97,16 @@ def audit(
 
 @app.command()
 def protect(
-    data: Data,
-    out: Folder,
-    sensitive: Sensitive,
+    data: options.Data,
+    out: options.Folder,
+    sensitive: options.Sensitive,
     target: Annotated[
         str, Option(metavar="COL", help="The column that the score predicts, or a cut of one.")
     ],
     max_advantage: Annotated[
         float | None, Option(help="The certified budget.  [default: 0.05 for channel and fare]")
     ] = None,
-    method: Annotated[str, Option(help="Any method's name.")] = "channel",
+    method: Annotated[str, Option(help="One of attrveil's methods.")] = "channel",
     codes: Annotated[
         int | None, Option(help="Levels of the score.  [default: twice the target's classes]")
     ] = None,
@@ -165,17 +117,17 @@ def protect(
         list[str],
         Option(metavar="COL", help="A column that apply may write too. Its leak is measured."),
     ] = [],
-    id: Id = None,
-    key: Key = None,
-    drop: Drop = [],
-    pool: Pool = [],
-    leave_out: LeaveOut = [],
-    labels: LabelTable = None,
-    embedding: Embedding = MODEL,
-    image_size: ImageSize = 224,
-    header: Header = None,
-    decimal: Decimal = None,
-    seed: Seed = 0,
+    id: options.Id = None,
+    key: options.Key = None,
+    drop: options.Drop = [],
+    pool: options.Pool = [],
+    leave_out: options.LeaveOut = [],
+    labels: options.LabelTable = None,
+    embedding: options.Embedding = options.DEFAULT_MODEL,
+    image_size: options.ImageSize = options.DEFAULT_SIZE,
+    header: options.Header = None,
+    decimal: options.Decimal = None,
+    seed: options.Seed = 0,
     force: Annotated[
         bool, Option("--force", help="Replace an encoder that is already in the folder.")
     ] = False,
@@ -186,21 +138,21 @@ def protect(
     column, and audits the data before and after. `attrveil apply` then releases new rows.
     """
     with _plain_errors():
-        from attrveil.inputs.cohort import roles_of
-        from attrveil.protection import commands
-        from attrveil.protection.fitting import Request
+        from attrveil.inputs.roles import roles_of
+        from attrveil.protection import protecting
+        from attrveil.protection.request import Request
 
         request = Request(method, max_advantage, codes, dict(map(_setting, setting)))
         roles = roles_of(sensitive, target, id, drop, keep, pool, leave_out)
         with _source(data, labels, header, decimal, (embedding, image_size)) as source:
-            result = commands.protect(source, roles, request, seed, out, key, force)
+            result = protecting.protect(source, roles, request, seed, out, key, force)
     _conclude(result, out)
 
 
 @app.command()
 def apply(
     folder: Annotated[Path, Argument(exists=True, help="What protect wrote.")],
-    data: Data,
+    data: options.Data,
     out: Annotated[
         Path, Option(help="The file to write: .csv, .tsv, either with .gz, .parquet or .xlsx.")
     ],
@@ -208,11 +160,11 @@ def apply(
         list[str],
         Option(metavar="COL", help="Also write this column, which protect must have been told of."),
     ] = [],
-    id: Id = None,
-    key: Key = None,
-    labels: LabelTable = None,
-    header: Header = None,
-    decimal: Decimal = None,
+    id: options.Id = None,
+    key: options.Key = None,
+    labels: options.LabelTable = None,
+    header: options.Header = None,
+    decimal: options.Decimal = None,
     seed: Annotated[
         int | None,
         Option(min=0, help="Repeatable noise, for tests. By default it is unpredictable."),

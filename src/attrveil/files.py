@@ -1,8 +1,10 @@
-"""Writing that leaves either the whole result or nothing."""
+"""Reading text as editors save it, and writing either the whole result or nothing."""
 
+import codecs
 import json
 import os
 import shutil
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,6 +31,24 @@ def atomically(target: Path) -> Iterator[Path]:
         remove(scratch)
 
 
+@contextmanager
+def entries_of(folder: Path, outdated: str) -> Iterator[Path]:
+    """Yield a scratch folder whose entries then replace their namesakes in `folder`.
+
+    The entry `outdated` goes even if nothing replaces it. Whatever else the user keeps there stays.
+    """
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    home = folder if folder.exists() else folder.parent
+    with tempfile.TemporaryDirectory(".partial", ".", home) as scratch:
+        yield Path(scratch)
+        folder.mkdir(exist_ok=True)
+        remove(folder / outdated)
+        for entry in sorted(Path(scratch).iterdir()):
+            if entry.is_dir():
+                remove(folder / entry.name)
+            entry.replace(folder / entry.name)
+
+
 def remove(path: Path) -> None:
     if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)
@@ -41,6 +61,12 @@ def link_or_copy(source: Path, target: Path) -> None:
         target.hardlink_to(source)
     except OSError:
         shutil.copyfile(source, target)
+
+
+def as_text(raw: bytes, errors: str = "strict") -> str:
+    """UTF-8, unless a byte-order mark says UTF-16."""
+    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return raw.decode("utf-16" if wide else "utf-8-sig", errors)
 
 
 def write_text(path: Path, text: str) -> None:

@@ -14,6 +14,7 @@ import pandas as pd
 from attrveil.data.dataset import Dataset, Labels, Split, mean_and_scale
 from attrveil.data.download import Remote, fetch
 from attrveil.errors import InputError
+from attrveil.files import as_text
 from attrveil.randomness import stream
 
 ARCHIVE = Remote(
@@ -76,7 +77,7 @@ def _read(name: str, folders: list[Path]) -> bytes:
     except (OSError, EOFError, KeyError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"cannot read {name} from {path}: {error}. {advice}") from error
     # Undo what editors and Git do to text. Both originals end in one blank line.
-    text = content.decode("utf-16" if content[:2] == b"\xff\xfe" else "utf-8-sig", "replace")
+    text = as_text(content, "replace")
     content = (re.sub(r"\s*[\r\n]\s*", "\n", text.strip()) + "\n\n").encode()
     if (found := hashlib.md5(content, usedforsecurity=False).hexdigest()) != MD5[name]:
         raise InputError(f"{path} is not the published {name} (md5 {found}). {advice}")

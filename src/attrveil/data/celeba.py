@@ -1,6 +1,5 @@
 """CelebA (Liu et al. 2015). The target is its 40 attributes, and the identity is hidden."""
 
-import codecs
 import hashlib
 import zipfile
 from collections import Counter
@@ -11,6 +10,7 @@ from attrveil.data.catalogue import Catalogue, Record
 from attrveil.data.dataset import Labels
 from attrveil.data.download import Remote, google_drive
 from attrveil.errors import InputError
+from attrveil.files import as_text
 
 PAGE = "https://mmlab.ie.cuhk.edu.hk/projects/CelebA.html"
 ATTRIBUTES, IDENTITIES, IMAGES = FILES = (
@@ -79,9 +79,7 @@ def _table(
     files: zipfile.ZipFile, remote: Remote, notes: list[str]
 ) -> tuple[list[str], dict[str, list[str]]]:
     """The names of the columns, and each image's row."""
-    raw = files.read(remote.name)
-    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = raw.decode("utf-16" if wide else "utf-8-sig", "replace")
+    text = as_text(files.read(remote.name), "replace")
     lines = [words for line in text.translate(SEPARATORS).splitlines() if (words := line.split())]
     rows = {words[0]: words[1:] for words in lines if words[0].endswith(".jpg")}
     if not rows:

@@ -65,6 +65,14 @@ class Dataset:
         train, validation, test = (split.map(function) for split in self.splits)
         return replace(self, train=train, validation=validation, test=test)
 
+    def head(self, *limits: int | None) -> Self:
+        """At most that many rows of each split."""
+        train, validation, test = (
+            Split(*(part[:limit] for part in split))
+            for split, limit in zip(self.splits, limits, strict=True)
+        )
+        return replace(self, train=train, validation=validation, test=test)
+
     def save(self, folder: Path, features_from: Path | None = None) -> None:
         """`features_from` is a folder that already has the features' files, to share."""
         about = {

@@ -86,9 +86,7 @@ def _list_skipped(skipped: dict[str, str], path: Path) -> None:
         writer.writerow(["reason", "record"])
         for name, reason in sorted(skipped.items()):
             log.warning("skipped %s: %s", name, reason)
-            writer.writerow(
-                [reason, f"./{name}"]
-            )  # the prefix also keeps a name from being a formula
+            writer.writerow([reason, f"./{name}"])  # the prefix keeps it from being a formula
 
 
 def _remarks(catalogue: Catalogue, found: int, skipped: dict[str, str]) -> list[str]:

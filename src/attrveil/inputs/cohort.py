@@ -1,7 +1,6 @@
 """A table's usable rows, with their labels, divided among training, validation and test."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -11,51 +10,16 @@ import pandas as pd
 
 from attrveil.data.dataset import Dataset, Labels, Split
 from attrveil.errors import InputError, TooFewRowsError
-from attrveil.inputs.labels import LEFT_OUT, MAX_CLASSES, MISSING, Classes, Label, with_rules
+from attrveil.inputs.labels import LEFT_OUT, MAX_CLASSES, MISSING, Classes
 from attrveil.inputs.people import people_of
+from attrveil.inputs.roles import Roles
 from attrveil.inputs.schema import Schema, fit_schema
 from attrveil.inputs.source import find_column
 from attrveil.randomness import stream
-from attrveil.storage import Part
 
 FEWEST_PEOPLE = 30  # in a class that can be judged
+AUDIT_SHARES = 0.5, 0.2  # of the people train and validate the attackers
 FIT_SHARES = 0.4, 0.1  # of the people train and validate a method. The other half certifies.
-
-
-@dataclass(frozen=True, eq=False)
-class Roles(Part):
-    sensitive: tuple[Label, ...]
-    target: Label | None = None
-    id: str | None = None
-    drop: tuple[str, ...] = ()
-    keep: tuple[str, ...] = ()  # released beside the code
-
-    @property
-    def labels(self) -> list[Label]:
-        return [*self.sensitive, *filter(None, [self.target])]
-
-    @property
-    def names(self) -> list[str]:
-        return [
-            *(label.column for label in self.labels),
-            *filter(None, [self.id]),
-            *self.drop,
-            *self.keep,
-        ]
-
-
-def roles_of(
-    sensitive: Sequence[str],
-    target: str | None,
-    id: str | None,
-    drop: Sequence[str],
-    keep: Sequence[str],
-    pool: Sequence[str],
-    leave_out: Sequence[str],
-) -> Roles:
-    """From what a user types."""
-    labels = with_rules(sensitive, pool, leave_out)
-    return Roles(labels, Label(target) if target else None, id, tuple(drop), tuple(keep))
 
 
 class Features(NamedTuple):
@@ -155,7 +119,7 @@ def cell_note(counts: Counter[str]) -> str | None:
     )
 
 
-def gather(
+def cohort_of(
     table: pd.DataFrame,
     decimal: str,
     roles: Roles,

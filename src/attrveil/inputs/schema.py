@@ -45,14 +45,13 @@ class Column(Part):
         x = np.zeros((len(cells), self.width), np.float32)
         worded = np.ones(len(cells), bool)
         if self.kind != "category":
-            numbers = self._numbers(cells, decimal, strict)
+            numbers = self._numbers(cells, decimal)
             worded = ~np.isfinite(numbers)
             x[~worded, 0] = ((numbers[~worded] - self.mean) / self.scale).clip(-1e6, 1e6)
         if worded.any():
             keys = _words(cells[worded], decimal, self.kind)
-            places = pd.Index(self.levels).get_indexer([*map(_digest, keys.cat.categories)])[
-                keys.cat.codes
-            ]
+            digests = [*map(_digest, keys.cat.categories)]
+            places = pd.Index(self.levels).get_indexer(digests)[keys.cat.codes]
             unseen = (places < 0) & (keys != "").to_numpy()
             if strict and self.kind != "category" and not self.tolerant and unseen.any():
                 line, cell = next(iter(cells[worded][unseen].items()))
@@ -65,7 +64,7 @@ class Column(Part):
                 x[worded, np.where(places < 0, -1, places + (self.kind != "category"))] = 1
         return x
 
-    def _numbers(self, cells: pd.Series, decimal: str, strict: bool) -> np.ndarray:
+    def _numbers(self, cells: pd.Series, decimal: str) -> np.ndarray:
         if self.kind == "number":
             return read_numbers(cells, decimal)
         if dates := read_dates(cells, self.date_format):
@@ -106,10 +105,8 @@ class Schema(Part):
             )
         x = np.empty((len(table), width), np.float32)
         for column in self.columns:
-            cells, place = (
-                table[find_column(table, column.name, repeats_allowed=True)],
-                places[column.name],
-            )
+            cells = table[find_column(table, column.name, repeats_allowed=True)]
+            place = places[column.name]
             x[:, place.start : place.stop] = column.encode(cells, decimal, strict, counts)
         return x
 

@@ -10,23 +10,8 @@ from attrveil.errors import InputError
 
 # These mean "missing" among numbers and dates. Among words, only an empty cell does.
 BLANKS = {
-    *(
-        "",
-        "na",
-        "n/a",
-        "n.a.",
-        "nan",
-        "nat",
-        "null",
-        "none",
-        "<na>",
-        "\\n",
-        "?",
-        "-",
-        "–",
-        "—",
-        ".",
-    ),
+    *("", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "<na>", "\\n"),
+    *("?", "-", "–", "—", "."),
     *("#n/a", "#value!", "#div/0!", "#ref!", "#num!", "#name?"),
 }
 WORDS = {"true": 1, "false": 0} | {

@@ -65,7 +65,7 @@ def _own(experiment: Experiment) -> Output:
     )
     models = [_pretrained(embedding)] if (embedding := experiment.embedding) else []
     settings["model"] = embedding and [models[0].path, embedding.size]
-    job = Job("tabulate", settings | {"digest": content_digest(files)})
+    job = Job("preprocess_own", settings | {"digest": content_digest(files)})
     name = re.sub(
         r"[^A-Za-z0-9]+", "_", f"{paths[0].name.partition('.')[0]} {experiment.sensitive}"
     )

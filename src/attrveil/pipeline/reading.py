@@ -1,6 +1,5 @@
 """Reading config files, with errors that say where and what."""
 
-import codecs
 import re
 from pathlib import Path
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import yaml
 
 from attrveil.errors import InputError, unknown
+from attrveil.files import as_text
 
 
 class _Loader(yaml.SafeLoader):
@@ -31,9 +31,7 @@ _Loader.add_implicit_resolver(
 
 def read_yaml(path: Path) -> dict[str, Any]:
     try:
-        raw = path.read_bytes()
-        wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        content = yaml.load(raw.decode("utf-16" if wide else "utf-8-sig"), _Loader)
+        content = yaml.load(as_text(path.read_bytes()), _Loader)
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: save it as UTF-8 ({error})") from error
     except (OSError, yaml.YAMLError) as error:

@@ -1,161 +1,95 @@
-"""Attacking a user's data as it stands, or a release of it."""
+"""`audit`: attacking a table as it stands, or a saved encoder's release of it."""
 
-import logging
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
-from attrveil.data.dataset import Dataset
-from attrveil.encoders.releases import Codes, Vectors
 from attrveil.errors import InputError
-from attrveil.evaluation import measures
-from attrveil.inputs.cohort import Cohort, Roles, gather
-from attrveil.inputs.grids import unique_names
-from attrveil.inputs.labels import Label
-from attrveil.inputs.schema import Schema
-from attrveil.protection.leaks import leak, telling_columns, unprotected_scores, usefulness
+from attrveil.inputs.cohort import AUDIT_SHARES, Cohort, cohort_of
+from attrveil.inputs.labels import Classes
+from attrveil.inputs.roles import Roles
+from attrveil.inputs.source import Source
+from attrveil.inputs.values import fold, read_keys
+from attrveil.protection.assessing import Figures, as_it_stands, as_released
+from attrveil.protection.folders import check_out, summary, write_folder
+from attrveil.protection.saved import Protection, open_for, rows_sum
 from attrveil.randomness import stream
-from attrveil.report.verdicts import leak_verdict
-
-log = logging.getLogger(__name__)
-
-SHARES = 0.5, 0.2  # of the people train and validate the attackers
-Figures = dict[str, Any]
+from attrveil.report import verdicts
+from attrveil.settings import located
 
 
-@dataclass(frozen=True)
-class Audit:
-    """What the strongest attacker achieved on held-out rows, with 95% intervals.
-
-    These are lower bounds on the leak: a failed attack is no proof of safety.
-    """
-
-    verdict: str
-    attack_accuracy: float
-    attack_accuracy_low: float
-    attack_accuracy_high: float
-    attack_advantage: float
-    attack_advantage_low: float
-    attack_advantage_high: float
-    majority_accuracy: float
-    exposed_class: str
+def audit_data(source: Source, roles: Roles, budget: float | None, seed: int, out: Path) -> Figures:
+    check_out(out, "protect's own report")
+    table = source.read(roles.names)
+    with located(source.path):
+        cohort = cohort_of(table, source.decimal or ".", roles, AUDIT_SHARES, seed)
+        schema, x, _, unexamined, _ = cohort.features(source.features(table))
+    found = as_it_stands(cohort, schema, x, seed)
+    result = summary(source, cohort, found, seed, budget) | {"unexamined_columns": unexamined}
+    return write_folder(result | verdicts.of_audit(result), out)
 
 
-def audit(z: ArrayLike, sensitive: ArrayLike, random_state: int = 0) -> Audit:
-    """Attack a representation with a fresh panel of classifiers.
-
-    Args:
-        z: a row for each person: an array, or a DataFrame with columns of any type.
-        sensitive: each row's class, of any type.
-        random_state: seeds the split and the attackers.
-    """
-    table, labels = as_table(z), np.asarray(sensitive, object)
-    if labels.shape not in ((len(table),), (len(table), 1)):
-        raise InputError(f"z has {len(table)} rows, but sensitive has shape {labels.shape}")
-    columns, name = list(table), unique_names([*table, "the attribute"])[-1]
-    table[name] = pd.Series(labels.ravel()).infer_objects()
-    cohort = gather(table, ".", Roles((Label(name),)), SHARES, random_state)
-    schema, x, _, unexamined, _ = cohort.features(columns)
-    [figures] = as_it_stands(cohort, schema, x, random_state)
-    verdict = " ".join(leak_verdict(figures, "z", unexamined))
-    return Audit(verdict, *(figures[key] for key in list(Audit.__annotations__)[1:]))
-
-
-def as_table(z: Any) -> pd.DataFrame:
-    if not isinstance(z, pd.DataFrame):
-        array = np.asarray(z)
-        if not array.ndim or not array.size:
-            raise InputError(f"expected a row for each person, not an array of shape {array.shape}")
-        z = pd.DataFrame(array.reshape(len(array), -1)).infer_objects()
-    return z.set_axis(unique_names(z.columns), axis=1).reset_index(drop=True)
-
-
-def as_it_stands(cohort: Cohort, schema: Schema, x: list[np.ndarray], seed: int) -> list[Figures]:
-    """Figures for each attribute, from all the features."""
-    scores = None
-    if cohort.roles.target:
-        of_target = cohort.dataset(x, cohort.target)
-        scores = unprotected_scores(x, of_target, seed)
-        for column in telling_columns(of_target, schema.places):
-            if column["determines"]:
-                cohort.notes.append(
-                    f"The column '{column['column']}' determines the target. If it will not be "
-                    "known for new rows, --drop it."
-                )
-    found = []
-    for name, classes in cohort.attributes.items():
-        log.info("Attacking '%s' in the data as it stands", name)
-        data = cohort.dataset(x, classes)
-        figures = usefulness(cohort.dataset(scores, classes), seed) if scores else {}
-        found.append(
-            figures
-            | leak(data, seed)
-            | {"sensitive": name, "columns": telling_columns(data, schema.places)}
-        )
-    return found
-
-
-def as_released(
-    cohort: Cohort,
-    release: Vectors | Codes,
-    features: list[np.ndarray],
-    seed: int,
-    all_new: bool = False,
-) -> list[Figures]:
-    """Figures for each attribute. If `all_new`, the encoder has seen no row, so all can certify."""
-    rng = stream(seed, "release")
-    z = [release.draw(part, rng) for part in features]
-    scores = [release.predict(part, rng) for part in z]
-    kept = _kept_features(cohort)
-    found = []
-    for name, classes in cohort.attributes.items():
-        figures = {"sensitive": name} | leak(cohort.dataset(z, classes), seed)
-        if cohort.roles.target:
-            figures |= usefulness(cohort.dataset(scores, classes), seed)
-        if isinstance(release, Codes):
-            figures |= _certificates(
-                cohort, release, cohort.dataset(features, classes), seed, all_new
-            )
-        if kept:
-            log.info("Attacking '%s' with the kept columns", name)
-            wide = [
-                np.eye(len(release.shares), dtype=np.float32)[p]
-                if isinstance(release, Codes)
-                else p
-                for p in z
-            ]
-            both = [np.hstack(pair) for pair in zip(kept, wide, strict=True)]
-            alone, together = (leak(cohort.dataset(x, classes), seed) for x in (kept, both))
-            # An attacker is free to ignore the release.
-            best = max(alone, together, key=lambda leaked: leaked["attack_advantage"])
-            figures |= {"kept_alone": alone, "kept_with_release": best}
-        found.append(figures)
-    return found
-
-
-def _kept_features(cohort: Cohort) -> list[np.ndarray] | None:
-    kept = cohort.features_of(cohort.kept)
-    for name in kept.unexamined:
-        cohort.notes.append(
-            f"The kept column '{name}' has too many different values to be attacked in full. It "
-            "may reveal the attribute outright, or let someone look a person up."
-        )
-    return kept.x if kept.schema.columns else None
-
-
-def _certificates(
-    cohort: Cohort, release: Codes, data: Dataset, seed: int, all_new: bool
+def audit_encoder(
+    source: Source, folder: Path, roles: Roles, budget: float | None, seed: int, out: Path
 ) -> Figures:
-    if all_new:
-        parts = (data.train.take(cohort.training_people), data.validation, data.test)
-        everyone = type(data.test)(*map(np.concatenate, zip(*parts, strict=True)))
-        data = Dataset(data.train, data.validation, everyone, data.labels)
-    probabilities = release.unmixed(data.test.x, stream(seed, "budget"))
-    figures = measures.certificates(probabilities, release.mixing, data, seed)
-    figures.pop("fare_certified_advantage", None)
+    """`roles` replaces the attributes, the target and the id that the encoder was fitted with."""
+    check_out(out, "protect's own report")
+    protection = open_for(source, folder)
+    names = [column.name for column in protection.schema.columns]
+    table = source.read(names, protection.schema.decimal)
+    roles = _completed(roles, protection.roles, table)
+    with located(source.path):
+        decimal = source.decimal or "."
+        if rows_sum(protection.schema.encode(table, decimal)) == protection.rows_sum:
+            raise InputError(
+                "these are the rows that the encoder was made from. A certificate needs new ones."
+            )
+        cohort = cohort_of(table, decimal, roles, AUDIT_SHARES, seed, fitted=True)
+        cohort = replace(cohort, target=_as_fitted(cohort, protection))
+        x = cohort.encode(protection.schema)
+    rng = stream(seed, "features")
+    features = [protection.encoder.features(part, rng) for part in x]
+    found = as_released(cohort, protection.release, features, seed, all_new=True)
+    cohort.notes.append(
+        "The certificate holds only if none of these people was in the data given to protect."
+    )
+    result = summary(source, cohort, found, seed, budget) | {"method": protection.method}
+    result["absent_classes"] = _absent_classes(cohort, protection)
+    return write_folder(result | verdicts.of_encoder(result), out)
+
+
+def _completed(given: Roles, saved: Roles, table: pd.DataFrame) -> Roles:
+    """New rows need not have the target."""
+    target = saved.target if saved.target and saved.target.column in table else None
+    sensitive = given.sensitive or saved.sensitive
+    return Roles(sensitive, given.target or target, given.id or saved.id, keep=saved.keep)
+
+
+def _absent_classes(cohort: Cohort, protection: Protection) -> dict[str, list[str]]:
+    """For each attribute, the classes that the encoder knows and these rows lack."""
+    found = {}
+    for name, classes in cohort.attributes.items():
+        present = set(map(fold, classes.names))
+        if absent := [c for c in protection.classes.get(name, ()) if fold(c) not in present]:
+            found[name] = absent
+    return found
+
+
+def _as_fitted(cohort: Cohort, protection: Protection) -> Classes:
+    """The target's classes, numbered as the encoder has them."""
     if not cohort.roles.target:
-        del figures["certified_advantage_given_target"]
-    return figures | {"certified_rows": len(data.test.a)}
+        return cohort.target
+    known, found = (
+        list(read_keys(pd.Series(n, dtype="string"), cohort.decimal))
+        for n in (protection.targets, cohort.target.names)
+    )
+    if strangers := [
+        name for name, key in zip(cohort.target.names, found, strict=True) if key not in known
+    ]:
+        raise InputError(f"the encoder does not know the target's class '{strangers[0]}'")
+    return Classes(
+        np.array([known.index(key) for key in found])[cohort.target.of_row],
+        list(protection.targets),
+    )

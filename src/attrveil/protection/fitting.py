@@ -1,121 +1,34 @@
 """Fitting a method to a cohort, and holding its releases to their budgets."""
 
-import math
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from attrveil.encoders.encoder import Encoder
 from attrveil.encoders.releases import Codes, Vectors
-from attrveil.errors import InputError, TooFewRowsError
-from attrveil.evaluation.certificates import DELTA, advantage_bound, slack
+from attrveil.errors import InputError
+from attrveil.evaluation.certificates import DELTA, advantage_bound
 from attrveil.inputs.cohort import Cohort
 from attrveil.inputs.schema import Schema
-from attrveil.methods.channel import Channel
-from attrveil.methods.shared.base import Method, Task
+from attrveil.methods.shared.base import Task
 from attrveil.methods.shared.budgeted import Budgeted, release_name
 from attrveil.methods.shared.finishing import fit_or_fail, with_quantised
-from attrveil.methods.shared.registry import find_method
-from attrveil.protection.leaks import capped
+from attrveil.protection.leaks import FIT_ROWS
+from attrveil.protection.request import Request
 from attrveil.randomness import stream
-from attrveil.settings import located
 from attrveil.training.schedule import Schedule
 
-FIT_ROWS = 200_000, 50_000, 2**62
-USUAL_BUDGETS = 0.05, 0.1, 0.2
 HIDDEN, SCHEDULE = (64, 64), Schedule(epochs=30, learning_rate=0.01, decay_every=24)
 
 
-@dataclass(frozen=True)
-class Request:
-    method: str = "channel"
-    max_advantage: float | None = None
-    codes: int | None = None
-    settings: dict[str, Any] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        if self.max_advantage is not None and not 0 < self.max_advantage <= 1:
-            raise InputError(
-                "the largest advantage must be above 0 and at most 1, such as 0.05, not "
-                f"{self.max_advantage}"
-            )
-        if self.codes is not None and not 2 <= self.codes <= 256:
-            raise InputError(f"the number of codes must be from 2 to 256, not {self.codes}")
-        if taken := {"max_advantage", "max_accuracy", "codes"} & set(self.settings):
-            raise InputError(f"{taken.pop()} cannot be given as a setting of the method")
-        if self.build(2).keeps_rows:
-            raise InputError(
-                f"{self.method} stores training rows in its encoder, so it cannot protect"
-            )
-
-    @property
-    def budget(self) -> float | None:
-        """A method that makes vectors has none, unless one is asked for."""
-        budgeted = issubclass(find_method(self.method), Budgeted)
-        return self.max_advantage or (USUAL_BUDGETS[0] if budgeted else None)
-
-    @property
-    def budgets(self) -> list[float]:
-        return sorted({self.budget, *USUAL_BUDGETS}) if self.budget else []
-
-    def build(self, targets: int, vectors: bool = False) -> Method:
-        kind = find_method(self.method)
-        own: dict[str, Any] = {"max_advantage": self.budgets} if issubclass(kind, Budgeted) else {}
-        if issubclass(kind, Channel):
-            own |= {
-                "codes": self.codes or max(4, 2 * targets),
-                "scorer": "network" if vectors else "trees",
-            }
-        elif own and self.codes:
-            own["max_leaves"] = self.codes
-        with located(self.method):
-            return kind.model_validate(own | self.settings)
-
-
-def check_support(cohort: Cohort, budget: float) -> None:
-    """Refuse a budget for which most codes would have to be replaced, whatever the fit."""
-    for name, classes in cohort.attributes.items():
-        counts = np.bincount(classes.of_row[cohort.splits[2]], minlength=len(classes.names))
-        allowance = slack(counts.astype(float), DELTA)
-        if allowance.max() < budget:
-            continue
-        sizes = np.bincount(classes.of_row)
-        rare = [i for i in np.argsort(sizes) if allowance[i] >= budget][: len(sizes) - 1]
-        listed = ", ".join(f"'{classes.names[i]}' ({sizes[i]:,} rows)" for i in rare[:8])
-        growth = (slack(np.maximum(counts, 0.5), DELTA).max() / budget) ** 2
-        advice = (
-            f"About {_round_up(growth * len(classes.of_row)):,} rows like these would be enough, "
-            "and four times as many would leave room to spare."
-        )
-        if allowance.max() < 1:
-            advice += f" These support a budget of {math.ceil(allowance.max() * 100) / 100:g}."
-        if len(sizes) > 2:
-            first, second = (classes.names[i] for i in np.argsort(sizes)[:2])
-            advice += f" Or use --pool '{name}={first},{second}' or --leave-out '{name}={first}'."
-        if allowance.max() > 2 * budget:
-            raise TooFewRowsError(
-                f"too few rows to certify '{name}' at {budget:g}. Too rare: {listed}. {advice}"
-            )
-        cohort.notes.append(
-            f"The rows barely support {budget:g} for '{name}', which costs accuracy. Rare: "
-            f"{listed}. {advice}"
-        )
-
-
-def _round_up(count: float) -> int:
-    unit = 10 ** max(0, int(math.log10(count)) - 1)
-    return math.ceil(count / unit) * unit
-
-
-def advantage_bounds(cohort: Cohort, probabilities: np.ndarray) -> dict[str, float]:
-    """For each attribute, from the unmixed code probabilities of the certifying rows."""
-    rows = cohort.splits[2]
-    return {
-        name: advantage_bound(probabilities, classes.of_row[rows], len(classes.names), DELTA)
-        for name, classes in cohort.attributes.items()
-    }
+class Fit(NamedTuple):
+    encoder: Encoder  # with nothing but `release`
+    release: Vectors | Codes  # the one that was asked for
+    by_budget: dict[float, Codes]
+    # The trunk's output on the certifying rows. It may be noisy, and the mixing is for this draw.
+    certifying: np.ndarray
 
 
 def fit(
@@ -126,9 +39,8 @@ def fit(
     seed: int,
     vectors: bool,
     checkpoints: Path | None = None,
-) -> tuple[Encoder, dict[float | None, Vectors | Codes]]:
-    """The encoder, and a release for each of the request's budgets, or one for no budget."""
-    data = replace(capped(cohort.dataset(x, cohort.joint), FIT_ROWS), categories=schema.categories)
+) -> Fit:
+    data = replace(cohort.dataset(x, cohort.joint).head(*FIT_ROWS), categories=schema.categories)
     task = replace(Task.of(data, HIDDEN, SCHEDULE, checkpoints), members=cohort.members)
     method = request.build(task.targets, vectors)
     if objection := method.objection(data.labels):
@@ -138,22 +50,29 @@ def fit(
         raise InputError(
             f"{request.method} {encoder.status} on this data. Try other settings, or channel."
         )
+    releases = encoder.releases
     if not isinstance(method, Budgeted) and (request.budget or request.codes):
-        encoder = with_quantised(encoder, task, request.codes or 16, seed)
-        encoder = replace(
-            encoder, releases={n: r for n, r in encoder.releases.items() if isinstance(r, Codes)}
-        )
-    first = next(iter(encoder.releases.values()))
-    if not request.budget:
-        return encoder, {None: first}
-
-    rng = stream(seed, "budget")
-    features = encoder.features(x[2], rng)
+        releases = with_quantised(encoder, task, request.codes or 16, seed).releases
+        releases = {name: r for name, r in releases.items() if isinstance(r, Codes)}
+    first, rng = next(iter(releases.values())), stream(seed, "budget")
+    certifying = encoder.features(x[2], rng)
 
     def within(budget: float) -> Codes:
-        release = encoder.releases.get(release_name(budget), first)
+        release = releases.get(release_name(budget), first)
         assert isinstance(release, Codes)
-        worst = max(advantage_bounds(cohort, release.unmixed(features, rng)).values())
+        worst = max(advantage_bounds(cohort, release.unmixed(certifying, rng)).values())
         return replace(release, max_advantage=budget).within_budget(worst)
 
-    return encoder, {budget: within(budget) for budget in request.budgets}
+    by_budget = {budget: within(budget) for budget in request.budgets}
+    release = by_budget[request.budget] if request.budget else first
+    alone = replace(encoder, releases={"release": release}, diagnostics={}, views={})
+    return Fit(alone, release, by_budget, certifying)
+
+
+def advantage_bounds(cohort: Cohort, probabilities: np.ndarray) -> dict[str, float]:
+    """For each attribute, from the unmixed code probabilities of the certifying rows."""
+    rows = cohort.splits[2]
+    return {
+        name: advantage_bound(probabilities, classes.of_row[rows], len(classes.names), DELTA)
+        for name, classes in cohort.attributes.items()
+    }

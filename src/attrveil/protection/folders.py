@@ -1,16 +1,13 @@
 """The folder that `audit` and `protect` write."""
 
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from attrveil.errors import InputError
-from attrveil.files import remove, write_json
+from attrveil.files import entries_of, write_json
 from attrveil.inputs.cohort import Cohort
 from attrveil.inputs.source import Source
-from attrveil.protection.auditing import Figures
+from attrveil.protection.assessing import Figures
 from attrveil.protection.saved import ENCODER, Protection
 from attrveil.report.audit_page import audit_page
 
@@ -64,27 +61,13 @@ def check_out(out: Path, precious: str | None) -> None:
         raise InputError(f"{out} holds files that attrveil did not write, and would replace")
 
 
-@contextmanager
-def _entries_of(out: Path) -> Iterator[Path]:
-    """Yield a scratch folder whose entries then replace those of `out`. Others stay."""
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(
-        ".partial", ".", out if out.exists() else out.parent
-    ) as scratch:
-        yield Path(scratch)
-        out.mkdir(exist_ok=True)
-        remove(out / ENCODER)
-        for entry in sorted(Path(scratch).iterdir()):
-            entry.replace(out / entry.name)
-
-
 def write_folder(
     result: dict[str, Any],
     out: Path,
     protection: Protection | None = None,
     model: Path | None = None,
 ) -> Figures:
-    with _entries_of(out) as scratch:
+    with entries_of(out, outdated=ENCODER) as scratch:
         write_json(scratch / "audit.json", result, FORMAT_VERSION)
         (scratch / "index.html").write_text(audit_page(result), encoding="utf-8")
         if protection:

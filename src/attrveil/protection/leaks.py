@@ -1,35 +1,27 @@
 """What a set of features gives away, and which of its columns do."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
-from attrveil.data.dataset import Dataset, Split
+from attrveil.data.dataset import Dataset
 from attrveil.evaluation import measures
 from attrveil.evaluation.attack import attack
 from attrveil.evaluation.boosting import boost, class_probabilities
 from attrveil.inputs.cohort import FEWEST_PEOPLE
 
-ATTACK_ROWS = 60_000, 20_000, 100_000  # at most, of each split
+# At most, of each split. A cohort's splits are shuffled, so their first rows are a random sample.
+ATTACK_ROWS = 60_000, 20_000, 100_000
+FIT_ROWS = 200_000, 50_000, None
 COLUMN_ROWS = 10_000
-
-
-def capped(data: Dataset, limits: tuple[int, int, int] = ATTACK_ROWS) -> Dataset:
-    """The splits are shuffled, so their first rows are a random sample."""
-    train, validation, test = (
-        Split(*(part[:limit] for part in split))
-        for split, limit in zip(data.splits, limits, strict=True)
-    )
-    return replace(data, train=train, validation=validation, test=test)
 
 
 def leak(data: Dataset, seed: int) -> dict[str, Any]:
     """The fresh attack and the majority floor."""
     sizes = sum(np.bincount(s.a, minlength=len(data.labels.sensitive)) for s in data.splits)
     small = np.flatnonzero(np.less(sizes, FEWEST_PEOPLE))
-    found = attack(capped(data) if data.train.x.ndim > 1 else data, seed)
+    found = attack(data.head(*ATTACK_ROWS) if data.train.x.ndim > 1 else data, seed)
     del found["validation_accuracies"]
     return found | {
         "majority_accuracy": float(np.mean(data.test.a == np.bincount(data.train.a).argmax())),
@@ -46,7 +38,7 @@ def usefulness(scores: Dataset, seed: int) -> dict[str, Any]:
 
 def unprotected_scores(x: list[np.ndarray], data: Dataset, seed: int) -> list[np.ndarray]:
     """Boosted trees' predictions of the target from all the features, for each split."""
-    train, validation, _ = capped(data, (200_000, 50_000, 0)).splits
+    train, validation, _ = data.head(*FIT_ROWS).splits
     classes = len(data.labels.target)
     booster = boost(train[:2], validation[:2], classes, seed, 20, learning_rate=0.1, num_leaves=15)
     return [class_probabilities(booster, features) for features in x]
@@ -54,7 +46,7 @@ def unprotected_scores(x: list[np.ndarray], data: Dataset, seed: int) -> list[np
 
 def telling_columns(data: Dataset, places: dict[str, range]) -> list[dict[str, Any]]:
     """How well each column alone gives the attribute on validation rows, strongest first."""
-    train, check, _ = capped(data, (COLUMN_ROWS, COLUMN_ROWS, 0)).splits
+    train, check, _ = data.head(COLUMN_ROWS, COLUMN_ROWS, 0).splits
     members = check.a[:, None] == np.unique(check.a)
     inside, outside = members.sum(axis=0), np.maximum((~members).sum(axis=0), 1)
     found: list[dict[str, Any]] = []

@@ -19,12 +19,14 @@ from sklearn.utils.validation import (
 
 from attrveil.encoders.releases import Codes
 from attrveil.errors import TooFewRowsError
-from attrveil.inputs.cohort import FIT_SHARES, Roles, gather
+from attrveil.inputs.cohort import FIT_SHARES, cohort_of
 from attrveil.inputs.grids import unique_names
 from attrveil.inputs.labels import Label
+from attrveil.inputs.roles import Roles
 from attrveil.protection import fitting
-from attrveil.protection.auditing import as_table
-from attrveil.protection.saved import Protection, only
+from attrveil.protection.arrays import as_table
+from attrveil.protection.request import Request, check_support
+from attrveil.protection.saved import Protection
 from attrveil.randomness import stream
 
 
@@ -37,7 +39,7 @@ class Obfuscator(TransformerMixin, BaseEstimator):
     Args:
         sensitive: a column of X, a cut of one such as "age>35", or a list of these. The columns of
             an array are called 0, 1, ... A DataFrame needs them for `fit` only.
-        method: any method's name.
+        method: the name of one of attrveil's methods.
         max_advantage: the certified budget. `channel` and `fare` take 0.05 by default.
         codes: the number of codes.
         random_state: makes the fit and the noise repeatable. Whoever knows it can undo the noise.
@@ -65,7 +67,7 @@ class Obfuscator(TransformerMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
-        request = fitting.Request(self.method, self.max_advantage, self.codes)
+        request = Request(self.method, self.max_advantage, self.codes)
         if y is None:
             raise ValueError("Obfuscator requires y to be passed, but the target y is None")
         table, y = self._table(X, reset=True), column_or_1d(y, warn=True)
@@ -79,23 +81,22 @@ class Obfuscator(TransformerMixin, BaseEstimator):
         self._prior = np.bincount(index) / len(index)
         self._protection: Protection | None = None
         try:
-            cohort = gather(table.assign(**{target: index}), ".", roles, FIT_SHARES, self._seed)
-            if request.budget:
-                fitting.check_support(cohort, request.budget)
+            cohort = cohort_of(table.assign(**{target: index}), ".", roles, FIT_SHARES, self._seed)
+            check_support(cohort, request.budget)
         except TooFewRowsError as error:
             warnings.warn(f"{error} The output will be constant.", UserWarning, stacklevel=2)
             self.certified_advantage_ = {label.name: 0.0 for label in roles.sensitive}
             return self
 
         schema, x, *_ = cohort.features(columns)
-        encoder, releases = fitting.fit(cohort, schema, x, request, self._seed, vectors=False)
-        release, rng = releases[request.budget], stream(self._seed, "budget")
+        fitted = fitting.fit(cohort, schema, x, request, self._seed, vectors=False)
+        release, rng = fitted.release, stream(self._seed, "budget")
         self._protection = Protection(
-            schema, roles, self.method, only(encoder, release), tuple(cohort.target.names)
+            schema, roles, self.method, fitted.encoder, tuple(cohort.target.names)
         )
         self.certified_advantage_ = {}
         if isinstance(release, Codes):
-            probabilities = release.unmixed(encoder.features(x[2], rng), rng)
+            probabilities = release.unmixed(fitted.certifying, rng)
             for name, bound in fitting.advantage_bounds(cohort, probabilities).items():
                 self.certified_advantage_[name] = (1 - release.mixing) * bound
         self._width = (

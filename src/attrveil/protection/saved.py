@@ -4,7 +4,7 @@ import hashlib
 import hmac
 import shutil
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -96,11 +96,6 @@ class Protection(Part):
         if not isinstance(loaded, Protection):
             raise InputError(f"{folder} was not written by `attrveil protect`")
         return loaded
-
-
-def only(encoder: Encoder, release: Vectors | Codes) -> Encoder:
-    """Just what that release needs."""
-    return replace(encoder, releases={"release": release}, diagnostics={}, views={})
 
 
 def open_for(source: Source, folder: Path) -> Protection:

@@ -6,6 +6,7 @@ import secrets
 from pathlib import Path
 
 from attrveil.errors import InputError
+from attrveil.files import as_text
 
 
 def key_path(folder: Path, given: Path | None) -> Path:
@@ -18,7 +19,7 @@ def key_path(folder: Path, given: Path | None) -> Path:
 
 def read_key(path: Path) -> bytes:
     try:
-        key = bytes.fromhex(path.read_text("utf-8-sig").strip())
+        key = bytes.fromhex(as_text(path.read_bytes()).strip())
     except OSError as error:
         raise InputError(
             f"cannot read the key {path}: {error.strerror}. Name it with --key."

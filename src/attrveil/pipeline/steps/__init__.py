@@ -1,1 +1,1 @@
-"""One module per rule, each with a `run(job)`."""
+"""One module per rule, each with a `run` that takes its job's settings."""

@@ -1,10 +1,9 @@
 """Write reports/<preset>/, and last the stamp that says it is current."""
 
-import tempfile
 from pathlib import Path
 from typing import Any
 
-from attrveil.files import read_json, remove, write_json
+from attrveil.files import entries_of, read_json, write_json
 from attrveil.pipeline.layout import FORMAT_VERSION
 from attrveil.report.build import build_report
 from attrveil.report.published import Published
@@ -21,13 +20,8 @@ def run(
     content, folder = read_json(Path(aggregate), FORMAT_VERSION), Path(out)
     for stamp in folder.glob(".stamp-*"):
         stamp.unlink()
-    with tempfile.TemporaryDirectory(".partial", ".", folder) as scratch:
-        build_report(content, study, Published.model_validate(published), Path(scratch))
-        remove(folder / "pictures")  # the new report may have none
-        # Entry by entry, which spares whatever else the user keeps in the folder.
-        for entry in list(Path(scratch).iterdir()):
-            remove(folder / entry.name)
-            entry.rename(folder / entry.name)
+    with entries_of(folder, outdated="pictures") as scratch:
+        build_report(content, study, Published.model_validate(published), scratch)
     record = {"key": key, "config": study, **content["provenance"], "data": content["datasets"]}
     write_json(folder / "provenance.json", record, FORMAT_VERSION)
     (folder / f".stamp-{key}").touch()

@@ -1,9 +1,10 @@
 """Turn a user's own file into a Dataset."""
 
+from dataclasses import replace
 from pathlib import Path
 
-from attrveil.data.dataset import Dataset, Split
-from attrveil.inputs.cohort import FIT_SHARES, gather, roles_of
+from attrveil.inputs.cohort import FIT_SHARES, cohort_of
+from attrveil.inputs.roles import roles_of
 from attrveil.inputs.source import Source
 from attrveil.settings import located
 
@@ -29,10 +30,9 @@ def run(
     roles = roles_of([sensitive], target, id, drop, [], pool, leave_out)
     table = source.read(roles.names)
     with located(source.path):
-        cohort = gather(table, source.decimal or ".", roles, FIT_SHARES, seed=0)
+        cohort = cohort_of(table, source.decimal or ".", roles, FIT_SHARES, seed=0)
         schema, x, *_ = cohort.features(source.features(table))
-    data = cohort.dataset(x, cohort.joint)
-    train, validation, test = (Split(*(part[:max_rows] for part in split)) for split in data.splits)
+    data = cohort.dataset(x, cohort.joint).head(max_rows, max_rows, max_rows)
     notes = [f"{source.path.name}: {note}" for note in (*source.notes, *cohort.notes)]
     digests = {source.path.name: digest}
-    Dataset(train, validation, test, data.labels, schema.categories, notes, digests).save(Path(out))
+    replace(data, categories=schema.categories, notes=notes, digests=digests).save(Path(out))
