@@ -12,17 +12,18 @@ GUIDE = Path(__file__).parents[1] / "docs/adding-a-method.md"
 
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
-    """A study of two of our methods and the one that the guide tells users to write."""
+    """A study of two of our methods and those that the guide tells users to write."""
     methods = {
         "grl": {"lambda": 1},
         "channel": {"max_advantage": [0.05, 0.3], "folds": 2, "codes": None},
         "shrink:Shrink": {"lambda": 0.01},
+        "shrink:Hash": {"bits": 64},
     }
     study = Study.create(
         tmp_path_factory.mktemp("study"), seeds=2, methods=methods, only=list(methods)
     )
     (study.folder / "shrink.py").write_text(
-        re.search(r"```python\n(.*?)```", GUIDE.read_text(), re.S)[1]
+        "".join(re.findall(r"```python\n(.*?)```", GUIDE.read_text(), re.S))
     )
     study.output = study.run("snakemake --cores 2")
     return study
@@ -36,6 +37,7 @@ class TestAFinishedStudy:
             "grl": 4,
             "channel": 4,
             "shrink:Shrink": 4,
+            "shrink:Hash": 4,
         }
         plain = rows[rows["release"] == "plain"]
         assert (plain["attack_accuracy"] > plain["majority_accuracy"] + 0.03).all()
