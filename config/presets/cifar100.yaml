@@ -11,15 +11,15 @@ experiments:
       revision: ed25f3a31f01632728cabb09d1542f84ab7b0056
       size: 98
     hidden: [256]
-    training: {epochs: 20, optimiser: adam, learning_rate: 0.001, decay_every: 16, augment: false}
-    focal: {latent: 24, stream: 128, pretraining: 4, burn_in: 6, probe_epochs: 10, probe_every: null}
+    training: {epochs: 10, batch_size: 200, optimiser: adam, learning_rate: 0.001, decay_every: 8, augment: false}
+    focal: {latent: 24, stream: 128, pretraining: 1, burn_in: 3, probe_epochs: 6, probe_every: null}
     methods:
-      alt-up: {lambda: [0.1, 1]}
-      max-ent: {lambda: [1, 3]}
+      alt-up: {lambda: [0.5, 0.1]}
+      max-ent: {lambda: [1, 10]}
       kernel-sarl: {lambda: [0.5, 0.8]}
       odr: {lambda: 1}
-      entropy-vae: {beta: 1}
-      focal-entropy: {beta: [1, 3]}
+      entropy-vae: {elbo: 10, beta: 3}
+      focal-entropy: {elbo: 10, beta: 3}
       leace: {}
       channel: {scorer: network, max_accuracy: 0.21}
     resources:
