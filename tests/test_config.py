@@ -8,8 +8,9 @@ from study import Study
 from attrveil.data import adult
 from attrveil.data.dataset import Labels
 from attrveil.errors import InputError
+from attrveil.methods.shared.focal_setup import FocalSetup
 from attrveil.methods.shared.registry import find_method, method_names
-from attrveil.pipeline import config
+from attrveil.pipeline import config, experiment
 from attrveil.pipeline.plan import Plan
 from attrveil.pipeline.wiring import Wiring
 from attrveil.training.schedule import Schedule
@@ -153,14 +154,9 @@ def test_only_neural_training_asks_for_a_gpu_and_a_retry_asks_for_more(study):
 
 
 def test_every_key_is_in_the_manual():
-    models = [config.Config, config.Cluster, config.Preset, config.Tolerance, config.Experiment]
-    models += [
-        config.Resources,
-        config.Needs,
-        config.Embedding,
-        Schedule,
-        *map(find_method, method_names()),
-    ]
+    models = [config.Config, config.Cluster, config.Preset, config.Tolerance, Schedule, FocalSetup]
+    models += [experiment.Experiment, experiment.Resources, experiment.Needs, experiment.Embedding]
+    models += map(find_method, method_names())
     keys = {field.alias or name for model in models for name, field in model.model_fields.items()}
     manual = (DOCS / "config.md").read_text("utf-8")
     assert [

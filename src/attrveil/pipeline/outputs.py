@@ -9,8 +9,8 @@ from attrveil.data import gallery, sources
 from attrveil.data.archives import files_in
 from attrveil.networks.pretrained import model_files
 from attrveil.pipeline import layout
-from attrveil.pipeline.config import OWN_KEYS, Embedding, Experiment
 from attrveil.pipeline.copies import content_digest, copy_digests
+from attrveil.pipeline.experiment import OWN_KEYS, Embedding, Experiment
 from attrveil.pipeline.job import Job
 
 

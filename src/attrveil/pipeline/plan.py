@@ -11,7 +11,8 @@ from attrveil.errors import InputError, unknown
 from attrveil.methods.shared.base import Method
 from attrveil.methods.shared.registry import find_method
 from attrveil.pipeline import layout
-from attrveil.pipeline.config import Config, Experiment, Preset, sweep
+from attrveil.pipeline.config import Config, Preset
+from attrveil.pipeline.experiment import Experiment, sweep
 from attrveil.pipeline.job import Job, digest
 from attrveil.pipeline.outputs import Output, dataset_output
 from attrveil.pipeline.reading import find_yaml, merged, read_yaml

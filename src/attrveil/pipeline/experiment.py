@@ -1,0 +1,160 @@
+"""The keys of an experiment, and the sweeps that they describe."""
+
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+from typing import Annotated, Any, Self, get_origin
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from attrveil.data import sources
+from attrveil.data.dataset import Labels
+from attrveil.errors import InputError, unknown
+from attrveil.methods.shared.base import Method
+from attrveil.methods.shared.focal_setup import FocalSetup
+from attrveil.pipeline.config import File
+from attrveil.settings import Settings
+from attrveil.training.schedule import Schedule
+
+
+class Needs(Settings):
+    threads: int = Field(1, ge=1, description="Cores of a job")
+    mem_mb: int = Field(3000, ge=1, description="Memory of a job's first attempt")
+    minutes: int = Field(30, ge=1, description="Time limit of a job's first attempt")
+
+
+class Resources(Settings):
+    seeds_per_job: int = Field(10, ge=1, description="Seeds that train side by side")
+    gpu: bool = Field(True, description="Whether the neural methods ask for a GPU")
+    train: Needs = Field(Needs(), description="For training jobs")
+    attack: Needs = Field(Needs(), description="For decoding, preprocessing and attack jobs")
+    embed: Needs = Field(Needs(minutes=120), description="For computing embeddings")
+
+
+class Embedding(Settings):
+    model: str = Field(description="A name on the Hugging Face Hub, or a folder")
+    revision: str | None = Field(None, description="A commit on the Hub; by default the newest")
+    size: int = Field(224, ge=16, le=1024, description="Side of the images that the model gets")
+
+
+def _as_sweeps(given: Any) -> Any:
+    return given if isinstance(given, list) and given else [given or {}]
+
+
+OWN_KEYS = ("target", "id", "drop", "pool", "leave_out", "label_table")
+
+
+class Experiment(File):
+    model_config = File.model_config | {"coerce_numbers_to_str": True}  # columns without a header
+
+    dataset: str = Field(description="`adult`, `utkface`, `cifar100`, `celeba`, or your own file")
+    sensitive: str = Field(description="The attribute to hide")
+    # For the user's own file, as the options of `attrveil protect`.
+    target: str | None = Field(None, description="The column to predict")
+    id: str | None = Field(None, description="The column that says which rows are one person")
+    drop: tuple[str, ...] = Field((), description="Columns to leave out")
+    pool: tuple[str, ...] = Field((), description="Sensitive classes that count as one, as `A,B`")
+    leave_out: tuple[str, ...] = Field((), description="Sensitive classes whose rows are left out")
+    label_table: str | None = Field(None, description="The labels of embeddings or images")
+    max_rows: int | None = Field(
+        None, ge=100, description="Scale down to this many rows in each split"
+    )
+    image_size: int | None = Field(
+        None, ge=8, le=512, description="Side of the decoded images; by default the paper's"
+    )
+    identities: int | None = Field(
+        None, ge=2, description="Scale CelebA down to this many, those with the most images"
+    )
+    embedding: Embedding | None = Field(
+        None, description="Give the methods a frozen model's embeddings in place of pixels"
+    )
+    hidden: tuple[Annotated[int, Field(ge=1)], ...] = Field(
+        (64, 64), min_length=1, description="Widths of the feature network's layers or blocks"
+    )
+    training: Schedule = Field(Schedule(), description="For every network of a method")
+    focal: FocalSetup | None = Field(
+        None, description="Follow the focal paper's networks and protocol"
+    )
+    quantised_codes: int = Field(
+        16, ge=2, le=256, description="Codes in the quantised version of a release"
+    )
+    methods: dict[str, Annotated[list[dict[str, Any]], BeforeValidator(_as_sweeps)]] = Field(
+        min_length=1, description="By name, with their settings or a list of such. A list is swept"
+    )
+    only: tuple[str, ...] | None = Field(
+        None, min_length=1, description="Run just these of `methods`"
+    )
+    resources: Resources = Field(Resources(), description="Changes no result")
+
+    @field_validator("dataset")
+    @classmethod
+    def _must_be_known(cls, name: str) -> str:
+        if name not in sources.NAMES and not Path(name).expanduser().exists():
+            raise InputError(f"{unknown('dataset', name, sources.NAMES)}, or a file that exists")
+        return name
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_to_the_papers_size(cls, given: Any) -> Any:
+        if given.get("dataset") in sources.IMAGE_SETS and given.get("image_size") is None:
+            return given | {"image_size": sources.image_source(given["dataset"]).SIZE}
+        return given
+
+    @model_validator(mode="after")
+    def _must_suit_the_dataset(self) -> Self:
+        folder = self.own_file and Path(self.dataset).expanduser().is_dir()
+        if self.own_file:
+            if not self.target:
+                raise ValueError(f"{self.dataset} needs a `target`")
+            if folder and (self.image_size or not (self.embedding and self.label_table)):
+                raise ValueError(
+                    "a folder of images needs `embedding` and `label_table`, and no `image_size`"
+                )
+        elif self.sensitive not in (attributes := sources.find_source(self.dataset).LABELS):
+            raise unknown("sensitive attribute", self.sensitive, attributes)
+        elif given := [key for key in OWN_KEYS if getattr(self, key)]:
+            raise ValueError(f"`{given[0]}` is for your own file, not for {self.dataset}")
+        if (
+            self.dataset not in sources.IMAGE_SETS
+            and not folder
+            and (self.image_size or self.embedding)
+        ):
+            raise ValueError(f"{self.dataset} has no images, so no `image_size` or `embedding`")
+        if self.identities and self.dataset != "celeba":
+            raise ValueError("only celeba has `identities`")
+        if self.training.augment and not self.pixels:
+            raise ValueError("`training.augment` needs images, not a table or embeddings")
+        if self.focal and self.focal.settled >= self.training.epochs:
+            raise ValueError("`focal.pretraining` and `focal.burn_in` leave no epoch to keep")
+        return self
+
+    @property
+    def own_file(self) -> bool:
+        return self.dataset not in sources.NAMES
+
+    @property
+    def labels(self) -> Labels:
+        """As far as they are known before the data is read."""
+        if self.own_file:
+            return Labels.numbered(2, 2)
+        labels = sources.find_source(self.dataset).LABELS[self.sensitive]
+        return replace(labels, sensitive=labels.sensitive[: self.identities])
+
+    @property
+    def pixels(self) -> int:
+        """The numbers in one image, if the methods get images."""
+        return 3 * self.image_size**2 if self.image_size and not self.embedding else 0
+
+
+def sweep(method: type[Method], given: dict[str, Any]) -> list[dict[str, Any]]:
+    """Every combination of the listed values, except in settings that themselves take a list."""
+    whole = {
+        field.alias or name
+        for name, field in method.model_fields.items()
+        if get_origin(field.annotation) in (tuple, list)
+    }
+    choices = [
+        value if isinstance(value, list) and value and key not in whole else [value]
+        for key, value in given.items()
+    ]
+    return [dict(zip(given, values, strict=True)) for values in product(*choices)]
