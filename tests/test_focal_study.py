@@ -18,7 +18,7 @@ from attrveil.methods.shared.base import Task
 from attrveil.methods.shared.finishing import with_quantised
 from attrveil.methods.shared.focal_setup import FocalSetup
 from attrveil.methods.shared.registry import find_method
-from attrveil.pipeline.config import Experiment
+from attrveil.pipeline.experiment import Experiment
 from attrveil.pipeline.reading import read_yaml
 from attrveil.randomness import stream
 from attrveil.training.game import Batch
@@ -113,6 +113,9 @@ def test_celeba_from_its_archive_to_every_analysis(tmp_path):
     assert "| Bouchacourt et al. 2018 | quoted | 0.88 |" in study.read(
         "tables/celeba-identity-table-1.md"
     )
+
+    for table in folder.glob("tables/*.tex"):
+        assert table.read_text("utf-8").isascii(), "pdflatex stops at a Greek letter"
 
     assert len(list(folder.glob("pictures/*.png"))) == 3
     assert "pictures" not in study.run("git status --porcelain --untracked-files=all reports")
