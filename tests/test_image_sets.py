@@ -276,6 +276,21 @@ def test_celebas_labels_as_people_save_them(tmp_path, suffix, resave):
     assert same(celeba(tmp_path / "copy"), celeba(tmp_path / "clean"))
 
 
+def test_celebas_names_stay_with_their_columns(tmp_path):
+    write_celeba(tmp_path / "copy")
+    file, clean = tmp_path / "copy/list_attr_celeba.txt", celeba(tmp_path / "copy")
+    rows = [line.split() for line in file.read_text().splitlines()[2:]]
+    body = "".join(f"{name},{','.join(f'{sign}.0' for sign in signs)}\n" for name, *signs in rows)
+    file.write_text(f'image,Odd,High Digit,"Loop, closed"\n{body}')
+    data = celeba(tmp_path / "copy")
+    assert data.labels.target == ["Odd", "High Digit", "Loop, closed"]
+    assert np.array_equal(data.test.y, clean.test.y)
+
+    file.write_text(f"Odd High Digit Has Loop\n{body}")
+    with pytest.raises(InputError, match="no line that names each column"):
+        celeba(tmp_path / "copy")
+
+
 def test_celeba_in_its_publishers_folders(tmp_path):
     write_celeba(tmp_path / "clean")
     labels, images = celeba_files()

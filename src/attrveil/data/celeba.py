@@ -1,5 +1,6 @@
 """CelebA (Liu et al. 2015). The target is its 40 attributes, and the identity is hidden."""
 
+import csv
 import hashlib
 import zipfile
 from collections import Counter
@@ -36,7 +37,6 @@ ATTRIBUTES, IDENTITIES, IMAGES = FILES = (
 )
 # Of the published files' rows, with single spaces between all words.
 CONTENT = {ATTRIBUTES.name: "1f5fb4c64b99937d", IDENTITIES.name: "8f29374c94a85deb"}
-SEPARATORS = str.maketrans(',;"', "   ")  # for copies saved as CSV
 SIZE, WHOLE = 128, 202_599
 LABELS = {"identity": Labels.numbered(40, 10_177, multilabel=True)}
 
@@ -47,7 +47,9 @@ def catalogue(files: zipfile.ZipFile, identities: int | None) -> Catalogue:
     names, signs = _table(files, ATTRIBUTES, notes)
     _, people = _table(files, IDENTITIES, notes)
     if not names:
-        raise InputError(f"{ATTRIBUTES.name} has no line of names. {ATTRIBUTES.advice}")
+        raise InputError(
+            f"{ATTRIBUTES.name} has no line that names each column. {ATTRIBUTES.advice}"
+        )
     person_of, skipped = {}, {}
     for name in sorted(set(files.namelist()) - set(CONTENT)):
         row, person = signs.get(name, []), " ".join(people.get(name, []))
@@ -80,7 +82,7 @@ def _table(
 ) -> tuple[list[str], dict[str, list[str]]]:
     """The names of the columns, and each image's row."""
     text = as_text(files.read(remote.name), "replace")
-    lines = [words for line in text.translate(SEPARATORS).splitlines() if (words := line.split())]
+    lines = [words for line in text.splitlines() if (words := _cells(line))]
     rows = {words[0]: words[1:] for words in lines if words[0].endswith(".jpg")}
     if not rows:
         raise InputError(f"{remote.name} has no line for any image. {remote.advice}")
@@ -88,5 +90,13 @@ def _table(
     if hashlib.sha256(content.encode()).hexdigest()[:16] != CONTENT[remote.name]:
         notes.append(f"This copy's {remote.name} differs from the published one.")
     width = Counter(map(len, rows.values())).most_common(1)[0][0]
-    headers = (words for words in lines[:3] if words[0] not in rows and len(words) >= width)
+    # The images' own column may have a name. With any more, the names would not line up.
+    headers = (line for line in lines[:3] if line[0] not in rows and len(line) - width in (0, 1))
     return next(headers, [])[-width:], rows
+
+
+def _cells(line: str) -> list[str]:
+    """The publisher parts them by spaces. Copies may be CSV, with whole numbers as `1.0`."""
+    delimiter = next((mark for mark in ";," if mark in line), None)
+    cells = next(csv.reader([line], delimiter=delimiter)) if delimiter else line.split()
+    return [cell for given in cells if (cell := given.strip('" \t').removesuffix(".0"))]
