@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from attrveil.report.focal.claims import verdicts
+from attrveil.report.focal.claims import verdicts, worse_than_none
 from attrveil.report.focal.study import FOCAL, Study
 from attrveil.report.reproduction import MEASURES, Comparison
 from attrveil.report.results import ADVERSARIAL, PRIVATE, Results
@@ -38,11 +38,12 @@ def _focal(study: Study) -> Iterator[Finding]:
         for row in study.rows(*study.main(FOCAL))
         if pd.notna(row["attack_accuracy"])
     ]
+    constant = study.results.datasets[study.name]["constant_accuracy"]
+    evidence += [f"A constant guess has task accuracy {constant:.1%}.", *worse_than_none(study)]
     evidence += [f"Did not hold: “{v.claim}”. {v.evidence}" for v in tested if not v.held]
     held = sum(verdict.held for verdict in tested)
-    yield Finding(
-        f"{title}: {held} of {len(tested)} tests of the focal paper's claims held.", evidence
-    )
+    claim = f"{title}: {held} of {len(tested)} tests of the focal paper's claims held."
+    yield Finding(claim, evidence if tested else [])
 
     channel = study.means[study.means["method"] == "channel"].dropna(subset="task_accuracy")
     evidence = [

@@ -1,0 +1,73 @@
+"""The verdicts on the focal paper's claims, from made-up results whose right reading is known."""
+
+import numpy as np
+import pytest
+from synthetic import dataset_of
+
+from attrveil.pipeline.steps.aggregate import _constant_accuracy
+from attrveil.report.focal.claims import verdicts, worse_than_none
+from attrveil.report.focal.study import Study, front
+from attrveil.report.results import Results
+
+
+def run(method, task, leak, validation=None, **settings):
+    setting = " ".join(f"{key}={value}" for key, value in settings.items())
+    chosen_by = ("validation_task_accuracy", "validation_attack_accuracy")
+    return {
+        **{"experiment": "e", "dataset": "celeba", "sensitive": "identity", "seed": 0},
+        **{"method": method, "setting": setting, "release": "mean", "status": "ok"},
+        **{"task_accuracy": task, "attack_accuracy": leak, "task_only_accuracy": 0.01},
+        **dict(zip(chosen_by, validation or (task, leak), strict=True)),
+        "settings": {"alpha": 1, "beta": 1, "k": 16} | settings,
+    }
+
+
+def study(*runs):
+    config = {"experiments": {"e": {"focal": {"pretraining": 0}}}}
+    curves = {"curves": [{"adversary_accuracy": [0.1]}]}
+    return Study(Results(list(runs), {}, config, [each | curves for each in runs]), "e")
+
+
+def held(made, words):
+    [verdict] = [verdict for verdict in verdicts(made) if words in verdict.claim]
+    return verdict.held
+
+
+@pytest.mark.parametrize(
+    ("focal", "plain", "expected"),
+    [
+        ((0.85, 0.10), (0.85, 0.20), True),
+        ((0.89, 0.20), (0.85, 0.20), True),
+        ((0.86, 0.19), (0.85, 0.20), False),  # too close to tell
+        ((0.80, 0.10), (0.85, 0.20), False),  # a trade
+        ((0.85, 0.005), (0.85, 0.02), True),  # a small difference, but a large factor
+        ((0.89, 0.02), (0.85, 0.005), False),
+    ],
+)
+def test_one_method_beats_another_only_clearly_and_at_no_cost(focal, plain, expected):
+    made = study(run("focal-entropy", *focal), run("entropy-vae", *plain))
+    assert held(made, "beats plain entropy") == expected
+
+
+def test_the_ablations_runs_win_nothing_for_focal_entropy():
+    main, rival = run("focal-entropy", 0.86, 0.18), run("ml-vae", 0.84, 0.09)
+    assert held(study(main, rival, run("focal-entropy", 0.84, 0.03, beta=3)), "front")
+    assert not held(study(main, rival, run("focal-entropy", 0.84, 0.03, beta=0)), "front")
+
+
+def test_a_front_is_chosen_on_validation_rows():
+    lucky = run("odr", 0.9, 0.1, validation=(0.7, 0.3), prior=1)
+    made = study(lucky, run("odr", 0.8, 0.2, prior=2))
+    assert front(made.contenders)["setting"].tolist() == ["prior=2"]
+
+
+def test_a_setting_that_leaks_more_than_no_protection_is_named():
+    runs = [run("focal-entropy", 0.86, leak, k=k) for k, leak in [(1, 0.28), (16, 0.18)]]
+    [line] = worse_than_none(study(run("norm-train", 0.88, 0.23), *runs))
+    assert line.endswith("(0.230): FOCAL-ENTROPY k=1 (mean), 0.280.")
+
+
+def test_a_constant_guess_takes_each_labels_commoner_value():
+    y = np.tile([[1, 0], [1, 0], [1, 0], [0, 0]], (50, 1))
+    data = dataset_of(np.zeros((200, 1), np.float32), y, np.arange(200) % 2, True)
+    assert _constant_accuracy(data) == pytest.approx((data.test.y[:, 0].mean() + 1) / 2)
