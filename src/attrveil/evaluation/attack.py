@@ -39,7 +39,7 @@ def attack(release: Dataset, seed: int, probes: Probes | None = None) -> dict[st
     best = max(candidates, key=lambda candidate: accuracies[candidate.name])
     result: dict[str, Any] = {"attacker": best.name, "validation_accuracies": accuracies}
     result |= _with_interval("attack_accuracy", proportion(best.hits(release.test.a)))
-    if names := skipped(release):
+    if names := skipped(release, probes):
         result["skipped_attackers"] = ", ".join(names)
     for candidate in candidates:
         if candidate.name in PROBE_COLUMNS:

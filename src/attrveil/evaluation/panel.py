@@ -19,6 +19,7 @@ PANEL: dict[str, Attacker] = {
     "neighbours": attackers.neighbours,
     "mlp": attackers.mlp,
 }
+MOST_TREE_WORK = 10**9  # rows times inputs times classes, which each round of boosting visits
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,13 @@ class Candidate:
         return _best(self.test()) == test_a
 
 
-def skipped(release: Dataset) -> list[str]:
+def skipped(release: Dataset, probes: Probes | None) -> list[str]:
     """The attackers that cannot scale to the release."""
-    too_many = len(release.labels.sensitive) > attackers.MOST_DENSE_CLASSES
-    return ["trees"] if too_many and not _finite(release) else []
+    classes = len(release.labels.sensitive)
+    too_many = classes > attackers.MOST_DENSE_CLASSES
+    # Only where the probes add two deep attackers. Elsewhere the trees take as long as they need.
+    too_wide = probes is not None and release.train.x.size * classes > MOST_TREE_WORK
+    return ["trees"] if (too_many or too_wide) and not _finite(release) else []
 
 
 def fit_panel(release: Dataset, seed: int, probes: Probes | None = None) -> list[Candidate]:
@@ -51,7 +55,7 @@ def fit_panel(release: Dataset, seed: int, probes: Probes | None = None) -> list
     panel = PANEL | ({"normal": probes.normal, "strong": probes.strong} if probes else {})
     if _finite(release):
         panel = {"lookup": attackers.lookup}
-    attacks = [(name, panel[name], rows) for name in panel if name not in skipped(release)]
+    attacks = [(name, panel[name], rows) for name in panel if name not in skipped(release, probes)]
     if len(shape) == 3:
         images = rows.map(lambda z: z.reshape(-1, *shape))
         attacks.append(("convolutional", attackers.convolutional, images))
