@@ -11,7 +11,9 @@ from study import Study
 from synthetic import dataset_of, make_task
 from torch import nn
 
+from attrveil.data.dataset import Dataset, Labels, Split
 from attrveil.encoders.assessment import assess
+from attrveil.evaluation.panel import skipped
 from attrveil.evaluation.probes import Probes
 from attrveil.methods.focal_entropy import FocalEntropy
 from attrveil.methods.shared.base import Task
@@ -75,6 +77,16 @@ def test_over_a_thousand_identities_are_attacked_by_accuracy_alone():
     for row in (plain, quantised):
         assert not [name for name in row if "advantage" in name]
         assert not row["groups"]
+
+
+def test_trees_are_skipped_for_their_work_only_beside_the_probes():
+    def release(inputs):
+        x, a = np.broadcast_to(np.float32(0), (40_000, inputs)), np.arange(40_000) % 100
+        return Dataset(*[Split(x, a % 2, a)] * 3, labels=Labels.numbered(2, 100))
+
+    probes = Probes(0.2, epochs=1)
+    assert skipped(release(384), probes) == ["trees"]
+    assert skipped(release(64), probes) == skipped(release(384), None) == []
 
 
 CELEBA = {

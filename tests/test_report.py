@@ -151,6 +151,12 @@ def test_a_study_in_which_everything_failed_still_reports(tmp_path):
     assert not re.search(r"\bnan\b", re.sub(r"base64,[^\"]*", "", page))
 
 
+def test_a_skipped_attacker_is_named_with_its_method(tmp_path):
+    page = build(results(row(), row("leace", skipped_attackers="trees")), tmp_path)
+    assert "the attack on LEACE has no trees" in page
+    assert "No attacker was skipped" not in page
+
+
 def test_users_text_stays_text(tmp_path):
     name = r"=cmd|<script>$\frac_%&"
     page = build(results(row(experiment=name)), tmp_path)
