@@ -9,7 +9,7 @@ from attrveil.report.focal.claims import verdicts, worse_than_none
 from attrveil.report.focal.study import FOCAL, Study
 from attrveil.report.reproduction import MEASURES, Comparison
 from attrveil.report.results import ADVERSARIAL, PRIVATE, Results
-from attrveil.report.tables import ceiling
+from attrveil.report.tables import ceiling, number
 
 
 class Finding(NamedTuple):
@@ -49,7 +49,9 @@ def _focal(study: Study) -> Iterator[Finding]:
     evidence = [
         f"Task accuracy {row['task_accuracy']:.1%}, while with 95% confidence no attacker who sees "
         f"one release alone has an accuracy above {ceiling(row['certified_accuracy'])}. The "
-        f"task-only floor is {row['task_only_accuracy']:.3f}."
+        f"task-only floor is {row['task_only_accuracy']:.3f}. A low accuracy does not make the "
+        "attacker blind: its advantage in telling the most exposed class from the rest is "
+        f"{number(row['attack_advantage'], 2)}."
         for _, row in channel.head(1).iterrows()
     ]
     yield Finding(f"{title}: channel's release is certified.", evidence)
