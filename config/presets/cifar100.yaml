@@ -1,7 +1,8 @@
 version: 1
 description: >-
   A scaled-down study, and no reproduction: all of CIFAR-100, but as a frozen model's embeddings, with
-  small networks, a short schedule and few settings, so that it fits two cores.
+  small networks, a short schedule and few settings, so that it fits two cores. Focal entropy's weights
+  were chosen on validation rows. Plain entropy's main setting copies them, which may not suit it.
 seeds: 3
 experiments:
   cifar100-fine_class-embedded:
@@ -18,7 +19,7 @@ experiments:
       max-ent: {lambda: [1, 10]}
       kernel-sarl: {lambda: [0.5, 0.8]}
       odr: {lambda: 1}
-      entropy-vae: {elbo: 10, beta: 3}
+      entropy-vae: {elbo: 10, beta: [3, 0.3]}
       focal-entropy: {elbo: 10, beta: 3}
       leace: {}
       channel: {scorer: network, max_accuracy: 0.21}

@@ -3,10 +3,10 @@
 import base64
 import json
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 import yaml
 
 from attrveil.report import bars, reproduction, scatter, summaries
@@ -15,7 +15,7 @@ from attrveil.report.focal.section import write_section
 from attrveil.report.focal.study import Study
 from attrveil.report.published import Published
 from attrveil.report.rendering import render
-from attrveil.report.results import Results
+from attrveil.report.results import Results, method_name
 from attrveil.report.tables import ceiling, number, write_frame
 
 FIGURES = {
@@ -87,11 +87,20 @@ def _caveats(results: Results, published: Published) -> list[str]:
             caveats.append(f"{subject} differs from the paper's setup: {'; '.join(departures)}.")
         if experiment["max_rows"]:
             caveats.append(f"{subject} is scaled down to {experiment['max_rows']} rows a split.")
-        own = results.rows[results.rows["experiment"] == name]
-        for attackers in own.get("skipped_attackers", pd.Series()).dropna().unique():
-            caveats.append(f"{subject} has too many classes for these attackers: {attackers}.")
-        caveats += results.datasets[name]["notes"]
+        caveats += [*_skipped(results, name), *results.datasets[name]["notes"]]
     return list(dict.fromkeys(caveats))
+
+
+def _skipped(results: Results, experiment: str) -> Iterator[str]:
+    if "skipped_attackers" not in results.rows:
+        return
+    own = results.rows[results.rows["experiment"] == experiment]
+    for attackers, rows in own.groupby("skipped_attackers"):
+        methods = ", ".join(map(method_name, rows["method"].unique()))
+        yield (
+            f"{results.subject(experiment)}: the attack on {methods} has no {attackers}, which "
+            "cannot scale to so many classes and inputs. It may understate the leak."
+        )
 
 
 def _write_metrics(results: Results, folder: Path) -> None:

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from attrveil.report.focal.claims import verdicts
+from attrveil.report.focal.claims import verdicts, worse_than_none
 from attrveil.report.focal.study import FOCAL, Study
 from attrveil.report.reproduction import MEASURES, Comparison
 from attrveil.report.results import ADVERSARIAL, PRIVATE, Results
-from attrveil.report.tables import ceiling
+from attrveil.report.tables import ceiling, number
 
 
 class Finding(NamedTuple):
@@ -38,17 +38,20 @@ def _focal(study: Study) -> Iterator[Finding]:
         for row in study.rows(*study.main(FOCAL))
         if pd.notna(row["attack_accuracy"])
     ]
+    constant = study.results.datasets[study.name]["constant_accuracy"]
+    evidence += [f"A constant guess has task accuracy {constant:.1%}.", *worse_than_none(study)]
     evidence += [f"Did not hold: “{v.claim}”. {v.evidence}" for v in tested if not v.held]
     held = sum(verdict.held for verdict in tested)
-    yield Finding(
-        f"{title}: {held} of {len(tested)} tests of the focal paper's claims held.", evidence
-    )
+    claim = f"{title}: {held} of {len(tested)} tests of the focal paper's claims held."
+    yield Finding(claim, evidence if tested else [])
 
     channel = study.means[study.means["method"] == "channel"].dropna(subset="task_accuracy")
     evidence = [
         f"Task accuracy {row['task_accuracy']:.1%}, while with 95% confidence no attacker who sees "
         f"one release alone has an accuracy above {ceiling(row['certified_accuracy'])}. The "
-        f"task-only floor is {row['task_only_accuracy']:.3f}."
+        f"task-only floor is {row['task_only_accuracy']:.3f}. A low accuracy does not make the "
+        "attacker blind: its advantage in telling the most exposed class from the rest is "
+        f"{number(row['attack_advantage'], 2)}."
         for _, row in channel.head(1).iterrows()
     ]
     yield Finding(f"{title}: channel's release is certified.", evidence)

@@ -58,7 +58,7 @@ def arrange(results: Results, names: Iterable[str]) -> list[list[str]]:
 
 
 @contextmanager
-def canvas(stem: Path, width: float, height: float) -> Iterator[Figure]:
+def canvas(stem: Path, width: float, height: float, dpi: int = 150) -> Iterator[Figure]:
     """Yield a figure; then add one legend for all its axes, and save it as PNG and PDF."""
     # Names from config are text, whatever `$` they hold.
     rules: dict[Any, Any] = {"text.parse_math": False, "pdf.fonttype": 42, "grid.color": "#e6e6e6"}
@@ -79,7 +79,7 @@ def canvas(stem: Path, width: float, height: float) -> Iterator[Figure]:
                 frameon=False,
             )
         stem.parent.mkdir(parents=True, exist_ok=True)
-        figure.savefig(stem.with_suffix(".png"), dpi=150)
+        figure.savefig(stem.with_suffix(".png"), dpi=dpi)
         figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None})
 
 

@@ -12,8 +12,10 @@ LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
     **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}"},
-    **{"±": r"$\pm$", "λ": r"$\lambda$", "–": "--", "−": "$-$"},
+    **{"±": r"$\pm$", "–": "--", "−": "$-$", "“": "``", "”": "''"},
+    **{"λ": r"$\lambda$", "τ": r"$\tau$", "Δ": r"$\Delta$"},
 }
+PROSE = 40  # LaTeX wraps a column with a cell of more characters
 BLANK = "–"
 
 
@@ -44,12 +46,16 @@ class Table:
         def line(cells: list[str]) -> str:
             return " & ".join(cell.translate(str.maketrans(LATEX)) for cell in cells)
 
-        columns = "l" * self.labels + "r" * (len(self.header) - self.labels)
+        columns = "".join(
+            "r" if index >= self.labels else "p{7cm}" if max(map(len, cells)) > PROSE else "l"
+            for index, cells in enumerate(zip(self.header, *self.rows, strict=True))
+        )
         lines = [
-            r"% Needs \usepackage{booktabs}",
+            r"% Needs \usepackage{adjustbox,booktabs}",
             r"\begin{table}",
             r"\centering\small",
             rf"\caption{{{line([self.caption])}}}",
+            r"\begin{adjustbox}{max width=\linewidth, max totalheight=0.85\textheight}",
             rf"\begin{{tabular}}{{{columns}}}",
             r"\toprule",
             rf"{line(self.header)} \\",
@@ -57,6 +63,7 @@ class Table:
             *(rf"{line(row)} \\" for row in self.rows),
             r"\bottomrule",
             r"\end{tabular}",
+            r"\end{adjustbox}",
             r"\end{table}",
         ]
         return "\n".join(lines) + "\n"

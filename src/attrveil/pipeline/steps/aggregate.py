@@ -44,6 +44,7 @@ def _describe(dataset: Dataset) -> dict[str, Any]:
         "rows": {name: len(split.a) for name, split in zip(SPLITS, dataset.splits, strict=True)},
         "inputs": dataset.train.x[0].size,
         "classes": len(labels.sensitive),
+        "constant_accuracy": _constant_accuracy(dataset),
         "notes": dataset.notes,
         "digests": dataset.digests,
     }
@@ -53,6 +54,13 @@ def _describe(dataset: Dataset) -> dict[str, Any]:
     for _, y, a in dataset.splits:
         np.add.at(counts, (a, y), 1)
     return about | {"counts": counts.tolist(), "labels": asdict(labels)}
+
+
+def _constant_accuracy(dataset: Dataset) -> float:
+    """Of giving every test row the training rows' commonest target."""
+    y = dataset.train.y
+    commonest = y.mean(axis=0) > 0.5 if dataset.labels.multilabel else np.bincount(y).argmax()
+    return float(np.mean(dataset.test.y == commonest))
 
 
 def _distinct(origins: list[dict[str, Any]]) -> dict[str, list[str]]:

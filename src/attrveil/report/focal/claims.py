@@ -24,6 +24,20 @@ def verdicts(study: Study) -> list[Verdict]:
     return [verdict for check in checks for verdict in check(study)]
 
 
+def worse_than_none(study: Study) -> Iterator[str]:
+    """The settings of focal entropy that leak more than a network trained for the task alone."""
+    runs = study.contenders[study.contenders["method"] == FOCAL]
+    for plain in _usable(study.rows(*study.main("norm-train"))):
+        leak = plain["attack_accuracy"]
+        worse = runs[runs["attack_accuracy"] > _just_above(leak)]
+        listed = [
+            f"{row['label']} ({row['release']}), {row['attack_accuracy']:.3f}"
+            for _, row in worse.iterrows()
+        ]
+        if listed:
+            yield f"These leak more than no protection does ({leak:.3f}): {'; '.join(listed)}."
+
+
 def claims_table(study: Study) -> Table:
     rows = [[v.claim, "held" if v.held else "did not hold", v.evidence] for v in verdicts(study)]
     caption = (
@@ -63,11 +77,12 @@ def _hides(study: Study) -> Iterator[Verdict]:
 
 def _beats(row: pd.Series, rival: pd.Series) -> bool:
     """Clearly better in one measure, and at least comparable in the other."""
-    gains = [
-        row["task_accuracy"] - rival["task_accuracy"],
-        rival["attack_accuracy"] - row["attack_accuracy"],
-    ]
-    return max(gains) > NEAR and min(gains) >= -NEAR
+    return _ahead(row, rival) and not _ahead(rival, row)
+
+
+def _ahead(row: pd.Series, rival: pd.Series) -> bool:
+    more_accurate = row["task_accuracy"] > rival["task_accuracy"] + NEAR
+    return more_accurate or rival["attack_accuracy"] > _just_above(row["attack_accuracy"])
 
 
 def _beats_entropy(study: Study) -> Iterator[Verdict]:
@@ -82,7 +97,7 @@ def _beats_entropy(study: Study) -> Iterator[Verdict]:
 
 
 def _beats_baselines(study: Study) -> Iterator[Verdict]:
-    runs = study.continuous.dropna(subset="attack_accuracy")
+    runs = study.contenders.dropna(subset="attack_accuracy")
     others = runs[~runs["method"].isin([FOCAL, PLAIN, "norm-train"])]
     if others.empty or FOCAL not in set(runs["method"]):
         return
@@ -104,14 +119,14 @@ def _ablation(study: Study) -> Iterator[Verdict]:
     if len(pair := _usable(study.rows(*runs, release="mean"))) == 2:
         yield Verdict(
             "The sanitising terms cut the leakage at little cost (mean)",
-            _beats(*pair) and pair[0]["attack_accuracy"] < pair[1]["attack_accuracy"] - NEAR,
+            _beats(*pair) and pair[1]["attack_accuracy"] > _just_above(pair[0]["attack_accuracy"]),
             f"With them: {_point(pair[0])}. Without: {_point(pair[1])}.",
         )
     residual = study.full_analysis.get("residual_accuracy")
     for row in _usable(study.rows(*study.main(FOCAL), release="mean")) if residual else ():
         yield Verdict(
             "The class is read better from z_res than from z_tar",
-            residual > row["own_adversary_accuracy"] + NEAR,
+            residual > _just_above(row["own_adversary_accuracy"]),
             f"Normal probe: {residual:.3f} on z_res, {row['own_adversary_accuracy']:.3f} on z_tar.",
         )
 
@@ -124,7 +139,7 @@ def _hubs(study: Study) -> Iterator[Verdict]:
     leaks = [row["attack_accuracy"] for row in rows]
     yield Verdict(
         "Leakage is least at a middling k (mean)",
-        min(leaks[1:-1]) < min(leaks[0], leaks[-1]) - NEAR,
+        min(leaks[0], leaks[-1]) > _just_above(min(leaks[1:-1])),
         ", ".join(f"k = {k}: {leak:.3f}" for k, leak in zip(ks.values(), leaks, strict=True)) + ".",
     )
     degrees = [study.analyses[run]["average_degree"] for run in ks]

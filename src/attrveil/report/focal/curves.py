@@ -19,7 +19,7 @@ def trade_off(study: Study, stem: Path) -> None:
         for ax, (x, title) in zip(
             figure.subplots(1, 2, sharex=True, sharey=True), leaks.items(), strict=True
         ):
-            for method, runs in study.continuous.groupby("method", sort=False):
+            for method, runs in study.contenders.groupby("method", sort=False):
                 (colour, marker), best = mark(method), front(runs)
                 ax.plot(runs[x], runs["task_accuracy"], marker, color=colour, mfc="white", ms=4.5)
                 ax.plot(
@@ -40,7 +40,7 @@ def trade_off(study: Study, stem: Path) -> None:
                     ms=8,
                     label="channel, certified",
                 )
-            floors = study.continuous.sort_values("task_accuracy")
+            floors = study.contenders
             ax.plot(
                 floors["task_only_accuracy"],
                 floors["task_accuracy"],

@@ -40,7 +40,8 @@ def hub_graphs(study: Study, stem: Path) -> None:
         return
     columns = len(runs) if len(runs) <= 3 else min(4, (len(runs) + 1) // 2)
     rows = -(-len(runs) // columns)
-    with canvas(stem, max(7, 3.2 * columns), 3.4 * rows) as figure:
+    # Thousands of thin lines compress badly, and the page embeds the file.
+    with canvas(stem, max(7, 3.2 * columns), 3.4 * rows, dpi=90) as figure:
         for index, run in enumerate(runs, 1):
             analysis, ax = study.analyses[run], figure.add_subplot(rows, columns, index)
             graph = nx.DiGraph([(a, b) for a, b, _ in analysis["edges"]])

@@ -30,6 +30,14 @@ class Study:
         return self.means[~self.means["finite"]]
 
     @cached_property
+    def contenders(self) -> pd.DataFrame:
+        """Without the ablation's runs, which sanitise nothing and so are not the method's."""
+        runs = zip(self.continuous["method"], self.continuous["setting"], strict=True)
+        return self.continuous.loc[
+            [run[0] not in (FOCAL, PLAIN) or self.settings[run]["beta"] > 0 for run in runs]
+        ]
+
+    @cached_property
     def settings(self) -> dict[Run, dict[str, Any]]:
         own = (r for r in self.results.records if r["experiment"] == self.name)
         return {(record["method"], record["setting"]): record["settings"] for record in own}

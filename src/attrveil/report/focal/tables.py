@@ -22,14 +22,7 @@ def focal_tables(study: Study, published: list[Quoted]) -> dict[str, Table]:
             for label, row in ours
         ]
         rows += [
-            [
-                q.label,
-                "quoted",
-                *(v or BLANK for v in (q.task, q.normal, q.strong)),
-                BLANK,
-                BLANK,
-                "",
-            ]
+            _quoted(q)
             for q in published
             if rows and (q.table, q.dataset) == (name, study.config["dataset"])
         ]
@@ -43,7 +36,7 @@ def focal_tables(study: Study, published: list[Quoted]) -> dict[str, Table]:
     def labelled(rows: list[pd.Series]) -> list[tuple[str, pd.Series]]:
         return [(row["label"], row) for row in rows]
 
-    fronts = study.continuous.groupby("method", sort=False)
+    fronts = study.contenders.groupby("method", sort=False)
     ablation = [(name, row) for name, run in study.ablation().items() for row in study.rows(run)]
     return dict(
         [
@@ -71,6 +64,11 @@ def focal_tables(study: Study, published: list[Quoted]) -> dict[str, Table]:
             ("attributes", _attributes(study)),
         ]
     )
+
+
+def _quoted(row: Quoted) -> list[str]:
+    figures = (row.task, row.normal, row.strong, None, None)  # the paper has no attack or floor
+    return [row.label, "quoted", *(figure or BLANK for figure in figures), ""]
 
 
 def _attributes(study: Study) -> Table:
