@@ -122,7 +122,7 @@ def _ablation(study: Study) -> Iterator[Verdict]:
             _beats(*pair) and pair[1]["attack_accuracy"] > _just_above(pair[0]["attack_accuracy"]),
             f"With them: {_point(pair[0])}. Without: {_point(pair[1])}.",
         )
-    residual = study.full_analysis.get("residual_accuracy")
+    residual = study.full_analysis.get("residual_accuracy", 0)
     for row in _usable(study.rows(*study.main(FOCAL), release="mean")) if residual else ():
         yield Verdict(
             "The class is read better from z_res than from z_tar",
