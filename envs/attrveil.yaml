@@ -6,6 +6,8 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - charset-normalizer==3.5.3
+      - clevercsv==0.8.5
       - concept-erasure==0.2.4
       - jinja2==3.1.6
       - lightgbm==4.7.0

@@ -15,7 +15,7 @@ from loans import follow_guide, make_loans, run
 from publishers import DIGITS, jpeg, picture, write_folder, write_tiny_model
 from study import Study
 
-from attrveil.inputs import grids
+from attrveil.inputs import limits
 from attrveil.protection.saved import Protection
 
 FIXTURE = Path(__file__).parent / "formats" / "protection-1"
@@ -90,7 +90,6 @@ def test_audit_names_the_column_that_determines_and_never_says_safe():
     table.to_csv("loans.csv", index=False)
     output = run("audit loans.csv --sensitive sex --max-advantage 0.5 --out a", code=3)
     assert "'sex' is determined by 'title'" in output
-    assert "Not examined in full, and perhaps revealing: 'name'" in output
     assert figures("a")["attack_accuracy"] == 1
 
     output = run("audit loans.csv --sensitive région --max-advantage 0.9 --out a", code=3)
@@ -162,6 +161,17 @@ def test_vectors_are_released_uncertified_and_a_persons_noise_repeats():
     assert "must lie outside" in run("apply p few.csv --key p/key --out out.csv", code=2)
 
 
+@pytest.mark.parametrize(("option", "name"), [("", "sample"), ("--release mean", "mean")])
+def test_a_vae_releases_its_sample_unless_told_otherwise(option, name):
+    run(
+        f"protect loans.csv --sensitive sex --target repaid --method focal-entropy {option} --out p"
+    )
+    for out in ("first.csv", "second.csv"):
+        run(f"apply p new.csv --out {out}")
+    repeats = Path("first.csv").read_bytes() == Path("second.csv").read_bytes()
+    assert (figures("p")["release"], repeats) == (name, name == "mean")
+
+
 def released(data="new.csv", options="", out="out.csv"):
     run(f"apply scorer {data} {options} --out {out}")
     read = {".parquet": pd.read_parquet, ".xlsx": pd.read_excel}.get(Path(out).suffix, pd.read_csv)
@@ -170,7 +180,7 @@ def released(data="new.csv", options="", out="out.csv"):
 
 def test_noise_is_unpredictable_unless_keyed_and_both_follow_one_law(monkeypatch):
     keyed, protection = released(), Protection.load(Path("scorer"))
-    monkeypatch.setattr(grids, "CHUNK_CELLS", 7000)
+    monkeypatch.setattr(limits, "CHUNK_CELLS", 7000)
     assert released().equals(keyed)
     replace(protection, roles=replace(protection.roles, id=None)).save(Path("scorer"), None)
     first, second = released(), released()
@@ -222,7 +232,7 @@ def edit(name, old, new):
     ],
 )
 def test_a_failed_apply_leaves_the_output_alone(damage, complaint, monkeypatch):
-    monkeypatch.setattr(grids, "CHUNK_CELLS", 7000)
+    monkeypatch.setattr(limits, "CHUNK_CELLS", 7000)
     Path("out.csv").write_text("earlier")
     damage()
     assert complaint in run("apply scorer new.csv --out out.csv", code=2)
@@ -240,6 +250,9 @@ def test_a_failed_apply_leaves_the_output_alone(damage, complaint, monkeypatch):
         (f"{PROTECT} --method chanel --out p", "did you mean 'channel'"),
         (f"{PROTECT} --method attrveil.methods.pca:Pca --out p", "unknown method"),
         (f"{PROTECT} --method kernel-sarl --out p", "stores training rows"),
+        (f"{PROTECT} --target height --out p", "takes one column"),
+        (f"{PROTECT} --release mean --out p", "has only one release"),
+        (f"{PROTECT} --method odr --release maen --out p", "did you mean 'mean'"),
         (f"{PROTECT} --set fold=3 --out p", "did you mean 'folds'"),
         ("apply scorer new.csv --id sex --keep sex --out out.csv", "cannot be its id"),
         ("apply scorer new.csv --out new.csv", "must name a new file"),

@@ -12,8 +12,7 @@ from hypothesis import strategies as st
 from loans import make_loans
 
 from attrveil.errors import InputError
-from attrveil.inputs import grids
-from attrveil.inputs import source as sources
+from attrveil.inputs import headers, limits
 from attrveil.inputs.cohort import cohort_of
 from attrveil.inputs.people import person_keys
 from attrveil.inputs.roles import roles_of
@@ -25,14 +24,13 @@ TEXT = LOANS.to_csv(index=False)
 
 
 def load(path, sensitive=("sex",), target="repaid", id=None, pool=(), leave_out=(), **options):
-    source, roles = (
-        Source(path, **options),
-        roles_of(sensitive, target, id, [], [], pool, leave_out),
-    )
+    source = Source(path, **options)
+    roles = roles_of(sensitive, target, id, [], [], pool, leave_out)
     table = source.read(roles.names)
     cohort = cohort_of(table, source.decimal, roles, (0.4, 0.1), seed=0)
-    features = cohort.features(source.features(table))
-    return cohort, features.schema, features.data, " ".join(source.notes + cohort.notes)
+    features = cohort.features(source.features(table), dates=True)
+    said = " ".join(source.notes + cohort.notes + cohort.caveats)
+    return cohort, features.schema, features.data, said
 
 
 def saved(folder, content, name="data.csv"):
@@ -110,7 +108,7 @@ FORMS = {
 
 @pytest.mark.parametrize("form", FORMS)
 def test_text_as_people_save_it(tmp_path, form, monkeypatch):
-    monkeypatch.setattr(grids, "CHUNK_CELLS", 700)
+    monkeypatch.setattr(limits, "CHUNK_CELLS", 700)
     assert_clean(tmp_path, saved(tmp_path, FORMS[form]))
 
 
@@ -161,7 +159,7 @@ def test_missing_values_follow_the_policy_and_are_counted(tmp_path):
     table.loc[:39, "income"] = ["", "NA", "?", "-inf"] * 10
     table.loc[:4, "sex"] = ""
     cohort, schema, _, notes = load(saved(tmp_path, table))
-    assert "5 rows are not used, as 'sex' is missing" in notes
+    assert "5 of 300 rows are not used, as 'sex' is missing" in notes
     assert "35 missing in 'income'" in notes
     assert schema.encode(cohort.table[:35], ".")[:, :2].tolist() == [[0, 1]] * 35
 
@@ -182,7 +180,7 @@ def test_cuts_pools_and_classes_that_are_left_out(tmp_path):
 
 def test_a_person_stays_in_one_split_and_is_tested_once(tmp_path):
     table = pd.concat([LOANS.assign(client=range(300))] * 3)
-    assert "600 rows repeat another exactly" in load(saved(tmp_path, table))[3]
+    assert "900 rows seem to come from" in load(saved(tmp_path, table))[3]
     cohort = load(tmp_path / "data.csv", id="client")[0]
     train, validation, test = (Counter(table["client"].iloc[rows]) for rows in cohort.splits)
     assert len(train) + len(validation) + len(test) == len(train + validation + test) == 300
@@ -192,14 +190,15 @@ def test_a_person_stays_in_one_split_and_is_tested_once(tmp_path):
 def test_a_persons_own_values_are_no_category_and_a_repeating_id_is_noticed(tmp_path):
     own = LOANS.assign(client_id=range(300), mail=[f"{n}@example.org" for n in range(300)])
     path = saved(tmp_path, pd.concat([own] * 8).assign(month=np.arange(2400) // 300))
-    assert "'client_id' looks like an id, and repeats" in load(path)[3]
+    assert "People repeat" in load(path)[3]
     assert "'mail' is an identifier or free text" in load(path, id="client_id")[3]
 
 
-def test_a_column_of_many_rare_categories_counts_as_unexamined(tmp_path):
-    names = [f"name {n % 4 if n % 2 else n}" for n in range(300)]
-    cohort = load(saved(tmp_path, LOANS.assign(first=names)))[0]
-    assert cohort.features(["income", "first"]).unexamined == ["first"]
+def test_classes_that_look_like_one_are_noted(tmp_path):
+    stops = LOANS.assign(repaid=LOANS["repaid"] + np.where(LOANS.index < 200, "", "."))
+    assert "'yes', 'yes.' of 'repaid' look like one class" in load(saved(tmp_path, stops))[3]
+    signs = LOANS.assign(repaid=["<=50K", ">50K", "A+", "A-", "-1", "1"] * 50)
+    assert "look like one" not in load(saved(tmp_path, signs))[3]
 
 
 def test_a_stray_word_that_was_accepted_stays_so(tmp_path):
@@ -215,7 +214,7 @@ def test_one_id_in_any_spelling():
 
 
 def test_repeated_names_become_unique():
-    assert grids.unique_names(["x", "x", "x (2)", ""]) == ["x", "x (2)", "x (2) (2)", "4"]
+    assert headers.unique_names(["x", "x", "x (2)", ""]) == ["x", "x (2)", "x (2) (2)", "4"]
 
 
 @pytest.mark.parametrize(
@@ -254,7 +253,7 @@ def test_input_that_cannot_be_used(tmp_path, content, options, complaint):
 
 
 def test_a_file_over_the_limit_is_refused_before_its_end(tmp_path, monkeypatch):
-    monkeypatch.setattr(sources, "MAX_CELLS", 1000)
-    monkeypatch.setattr(grids, "CHUNK_CELLS", 600)
+    monkeypatch.setattr(limits, "MAX_CELLS", 1000)
+    monkeypatch.setattr(limits, "CHUNK_CELLS", 600)
     with pytest.raises(InputError, match="has over 1,000 cells"):
         load(saved(tmp_path, f"{TEXT}a,last,broken,line\n"))

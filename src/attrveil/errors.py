@@ -1,12 +1,21 @@
 """Errors that users are meant to read."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
 
 class InputError(ValueError):
-    """Something the user gave cannot be used. The message names the cause."""
+    """Something the user gave cannot be used. The message names the cause.
+
+    A message that quotes the data comes with a `discreet` one that does not. Python callers get
+    that, since their errors often end up in logs.
+    """
+
+    def __init__(self, message: str, discreet: str | None = None) -> None:
+        super().__init__(message)
+        self.discreet = discreet or message
 
 
 class TooFewRowsError(InputError):
@@ -19,7 +28,22 @@ def located(place: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{place}: {error}") from None
+        raise InputError(f"{place}: {error}", f"{place}: {error.discreet}") from None
+
+
+@contextmanager
+def worded_for_python() -> Iterator[None]:
+    """Give any complaint about input without people's values, and without the commands' options."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(without_options(error.discreet)) from None
+
+
+def without_options(text: str) -> str:
+    """The text without its sentences that name an option of a command."""
+    sentences = re.split(r"(?<=\.) (?=[A-Z]|--)", text)
+    return " ".join(one for one in sentences if not re.search(r"(^|\s)--[a-z]", one))
 
 
 def unknown(what: str, given: object, known: Iterable[str]) -> InputError:

@@ -24,10 +24,24 @@ def proportion(hits: np.ndarray) -> Estimate:
     return Estimate(float(successes / max(trials, 1)), float(low), float(high))
 
 
-def difference(first: np.ndarray, second: np.ndarray) -> Estimate:
-    """The difference of two independent shares. Their intervals are combined in quadrature."""
-    p, q = proportion(first), proportion(second)
-    below = np.hypot(p.value - p.low, q.high - q.value)
-    above = np.hypot(p.high - p.value, q.value - q.low)
-    gap = p.value - q.value
-    return Estimate(gap, float(gap - below), float(gap + above))
+def difference(first: np.ndarray, second: np.ndarray, delta: float = 0.025) -> Estimate:
+    """The difference of two independent shares of true values."""
+    return difference_of_counts(first.sum(), len(first), second.sum(), len(second), delta)
+
+
+def difference_of_counts(
+    first: int, first_trials: int, second: int, second_trials: int, delta: float = 0.025
+) -> Estimate:
+    """The two shares' intervals are combined in quadrature.
+
+    `delta` is the chance that the lower end is too high. It is set below 0.025 where one of many
+    differences is picked out.
+    """
+    p, q = first / max(first_trials, 1), second / max(second_trials, 1)
+    below = np.hypot(
+        p - lower_limit(first, first_trials, delta), upper_limit(second, second_trials, delta) - q
+    )
+    above = np.hypot(
+        upper_limit(first, first_trials, 0.025) - p, q - lower_limit(second, second_trials, 0.025)
+    )
+    return Estimate(float(p - q), float(p - q - below), float(p - q + above))

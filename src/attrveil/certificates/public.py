@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from attrveil.certificates.bounds import accuracy_bound, advantage_bound
+from attrveil.core.pairing import as_array, pairing_notes, warn_of
 from attrveil.core.randomness import draw_codes, stream
 from attrveil.errors import InputError
 
@@ -45,7 +46,9 @@ def certify(
     """
     if not 0 < confidence < 1:
         raise InputError(f"confidence must lie between 0 and 1, such as 0.95, not {confidence}")
-    a, seen = _numbered(sensitive, "sensitive")
+    warn_of(pairing_notes(codes=codes, sensitive=sensitive))
+    codes = as_array(codes, "codes")
+    a, seen = _numbered(as_array(sensitive, "sensitive"), "sensitive")
     count = _class_count(seen, classes)
     if np.ndim(codes) == 2:
         release = _probabilities(codes)
@@ -66,11 +69,14 @@ def certify(
 
 def _numbered(values: ArrayLike, name: str) -> tuple[np.ndarray, list[Any]]:
     """Replace labels of any type by 0, 1, ..., and list the labels in that order."""
-    array = np.asarray(values, dtype=object)
+    array = np.asarray(values)
     if array.ndim != 1 or not len(array):
         raise InputError(f"{name} must hold one value a row, but has shape {array.shape}")
     numbers: dict[Any, int] = {}
-    indices = np.array([numbers.setdefault(value, len(numbers)) for value in array.tolist()])
+    try:
+        indices = np.array([numbers.setdefault(value, len(numbers)) for value in array.tolist()])
+    except TypeError:
+        raise InputError(f"{name} must hold one value a row, but holds vectors or lists") from None
     # NaN and NaT differ from themselves, and pandas' NA answers neither True nor False.
     if any(value is None or str(value == value) != "True" for value in numbers):
         raise InputError(f"{name} has missing values; give them a label of their own")
@@ -87,9 +93,9 @@ def _class_count(seen: list[Any], classes: int | Sequence[Any] | None) -> int:
     else:
         count = len(set(classes))
         if strangers := [label for label in seen if label not in set(classes)]:
-            raise InputError(f"sensitive has labels that are not in classes: {strangers[:5]}")
+            raise InputError(f"sensitive has {len(strangers):,} label(s) that are not in classes")
     if count < 2:
-        raise InputError(f"sensitive has one class only ({seen[0]!r}), so nothing can be certified")
+        raise InputError("sensitive has one class only, so nothing can be certified")
     return count
 
 
@@ -97,8 +103,8 @@ def _probabilities(codes: ArrayLike) -> np.ndarray:
     advice = "Pass one code a row, or code probabilities; quantise a continuous release first."
     try:
         array = np.asarray(codes, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"two-dimensional codes must be numbers. {advice}") from error
+    except (TypeError, ValueError):
+        raise InputError(f"two-dimensional codes must be numbers. {advice}") from None
     totals = array.sum(axis=1, keepdims=True)
     if not ((array >= 0).all() and np.allclose(totals, 1, rtol=0, atol=1e-4)):
         raise InputError(f"the rows of codes are not probabilities that sum to 1. {advice}")

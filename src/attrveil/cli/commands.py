@@ -16,7 +16,7 @@ from attrveil.cli import options
 from attrveil.cli.console import conclude, plain_errors, print_notes
 from attrveil.errors import InputError
 from attrveil.pipeline.scaffold import write_study
-from attrveil.protection.paths import refuse_unsafe_folder, refuse_unsafe_table
+from attrveil.protection.paths import OutFolder, refuse_unsafe_table
 from attrveil.protection.request import Request
 
 if TYPE_CHECKING:
@@ -57,9 +57,9 @@ def audit(
     out: options.Folder,
     sensitive: options.Sensitive = [],
     target: Annotated[
-        str | None,
+        list[str],
         Option(metavar="COL", help="Adds the floor of guessing from the predicted target."),
-    ] = None,
+    ] = [],
     max_advantage: Annotated[
         float | None,
         Option(min=0, max=1, help="Exit with 3 unless the leak is shown to be within this."),
@@ -70,7 +70,7 @@ def audit(
             exists=True, help="Attack and certify this folder of protect's, on DATA's new rows."
         ),
     ] = None,
-    id: options.Id = None,
+    id: options.Id = [],
     drop: options.Drop = [],
     pool: options.Pool = [],
     leave_out: options.LeaveOut = [],
@@ -79,25 +79,27 @@ def audit(
     image_size: options.ImageSize = options.DEFAULT_SIZE,
     header: options.Header = None,
     decimal: options.Decimal = None,
+    encoding: options.Encoding = None,
     seed: options.Seed = 0,
 ) -> None:
     """Find out how well the sensitive column can be guessed from the others."""
     with plain_errors():
         if not sensitive and (not encoder or pool or leave_out):
             raise InputError("name the column to guess with --sensitive")
-        refuse_unsafe_folder(out, "Audit into another folder, or its own report is lost.")
+        folder = OutFolder(out, "Audit into another folder, or its own report is lost.")
+        predicted, person = options.only_one(target, "--target"), options.only_one(id, "--id")
         from attrveil.inputs.roles import roles_of
 
-        roles = roles_of(sensitive, target, id, drop, [], pool, leave_out)
+        roles = roles_of(sensitive, predicted, person, drop, [], pool, leave_out)
         from attrveil.inputs.source import Source
         from attrveil.protection.audit import audit_data, audit_encoder
 
-        source = Source(data, labels, header, decimal)
+        source = Source(data, labels, header, decimal, encoding)
         if encoder:
-            conclusion = audit_encoder(source, encoder, roles, max_advantage, seed, out)
+            conclusion = audit_encoder(source, encoder, roles, max_advantage, seed, folder)
         else:
             with _image_model(source, embedding, image_size):
-                conclusion = audit_data(source, roles, max_advantage, seed, out)
+                conclusion = audit_data(source, roles, max_advantage, seed, folder)
     conclude(conclusion, out)
 
 
@@ -107,8 +109,8 @@ def protect(
     out: options.Folder,
     sensitive: options.Sensitive,
     target: Annotated[
-        str | None, Option(metavar="COL", help="The column to predict, or a cut of one.")
-    ] = None,
+        list[str], Option(metavar="COL", help="The column to predict, or a cut of one.")
+    ] = [],
     given: Annotated[
         list[str],
         Option(
@@ -130,11 +132,19 @@ def protect(
     setting: Annotated[
         list[str], Option("--set", metavar="KEY=VALUE", help="A setting of the method.")
     ] = [],
+    release: Annotated[
+        str | None,
+        Option(metavar="NAME", help="For a VAE: sample or mean.  [default: sample]"),
+    ] = None,
+    learn_from: Annotated[
+        list[str],
+        Option(metavar="COL", help="Use this column though it is a date or a counter."),
+    ] = [],
     keep: Annotated[
         list[str],
         Option(metavar="COL", help="A column that apply may write too. Its leak is measured."),
     ] = [],
-    id: options.Id = None,
+    id: options.Id = [],
     key: options.Key = None,
     drop: options.Drop = [],
     pool: options.Pool = [],
@@ -144,6 +154,7 @@ def protect(
     image_size: options.ImageSize = options.DEFAULT_SIZE,
     header: options.Header = None,
     decimal: options.Decimal = None,
+    encoding: options.Encoding = None,
     seed: options.Seed = 0,
     force: Annotated[
         bool, Option("--force", help="Replace an encoder that is already in the folder.")
@@ -155,19 +166,22 @@ def protect(
     is a score for that target (channel). `attrveil apply` then releases rows.
     """
     with plain_errors():
-        refuse_unsafe_folder(out, None if force else "Use --force to replace it.")
+        folder = OutFolder(out, None if force else "Use --force to replace it.")
+        predicted, person = options.only_one(target, "--target"), options.only_one(id, "--id")
         method = method or ("channel" if target else "match")
-        request = Request(method, max_advantage, codes, dict(map(_setting, setting)))
+        request = Request(method, max_advantage, codes, dict(map(_setting, setting)), release)
         request.refuse_roles(bool(target), bool(given), bool(keep), bool(pool or leave_out))
         from attrveil.inputs.roles import roles_of
 
-        roles = roles_of(sensitive, target, id, drop, keep, pool, leave_out, given)
+        roles = roles_of(
+            sensitive, predicted, person, drop, keep, pool, leave_out, given, learn_from
+        )
         from attrveil.inputs.source import Source
         from attrveil.protection.protect import protect
 
-        source = Source(data, labels, header, decimal)
+        source = Source(data, labels, header, decimal, encoding)
         with _image_model(source, embedding, image_size):
-            conclusion = protect(source, roles, request, seed, out, key)
+            conclusion = protect(source, roles, request, seed, folder, key)
     conclude(conclusion, out)
 
 
@@ -186,11 +200,12 @@ def apply(
         list[str],
         Option(metavar="COL", help="Also write this column, which protect must have been told of."),
     ] = [],
-    id: options.Id = None,
+    id: options.Id = [],
     key: options.Key = None,
     labels: options.LabelTable = None,
     header: options.Header = None,
     decimal: options.Decimal = None,
+    encoding: options.Encoding = None,
     seed: Annotated[
         int | None,
         Option(min=0, help="Repeatable noise, for tests. By default it is unpredictable."),
@@ -202,12 +217,13 @@ def apply(
     """Release DATA's rows, in order. They need no target, and only match needs the attribute."""
     with plain_errors():
         refuse_unsafe_table(out, inputs=[data, labels])
+        person = options.only_one(id, "--id")
         _import_lightgbm_alone()
         from attrveil.inputs.source import Source
         from attrveil.protection.apply import apply
 
-        source = Source(data, labels, header, decimal)
-        notes = apply(folder, source, out, keep, id, key, seed, shuffle)
+        source = Source(data, labels, header, decimal, encoding)
+        notes = apply(folder, source, out, keep, person, key, seed, shuffle)
     print_notes(notes)
     typer.echo(f"The release is {out}")
 

@@ -51,6 +51,7 @@ def print_notes(notes: list[str]) -> None:
 def conclude(conclusion: "Conclusion", out: Path) -> None:
     print_notes(conclusion.notes)
     last = f"The report is {conclusion.page}" if conclusion.page else f"{out} is unchanged."
-    typer.echo("\n" + "\n\n".join([*conclusion.verdict.paragraphs, last]))
-    if conclusion.verdict.met is False:
+    verdict = conclusion.verdict
+    typer.echo("\n" + "\n\n".join([*verdict.paragraphs, *verdict.advice, last]))
+    if verdict.met is False:
         raise typer.Exit(NOT_MET)

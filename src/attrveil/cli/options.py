@@ -1,5 +1,6 @@
 """The arguments and options that several commands share."""
 
+import io
 from pathlib import Path
 from typing import Annotated
 
@@ -12,11 +13,29 @@ def _decimal_mark(given: str | None) -> str | None:
     return given
 
 
+def _encoding(given: str | None) -> str | None:
+    try:
+        io.TextIOWrapper(io.BytesIO(), given or "utf-8")
+    except LookupError:
+        raise BadParameter(f"'{given}' is no encoding of text. Try utf-8 or cp1252.") from None
+    return given
+
+
+def only_one(given: list[str], flag: str) -> str | None:
+    """Of an option that is given twice, the first would be dropped without a word."""
+    if len(set(given)) > 1:
+        raise BadParameter(
+            f"takes one column, but was given {' and '.join(given)}", param_hint=flag
+        )
+    return given[0] if given else None
+
+
 Data = Annotated[
     Path,
     Argument(
         exists=True,
-        help="CSV or other delimited text, .xlsx, Parquet, .npy, .npz, or a folder of images.",
+        help="CSV or other delimited text, .xlsx, Parquet, JSON Lines, .npy, .npz, or a folder of "
+        "images.",
     ),
 ]
 Folder = Annotated[Path, Option(help="The folder to write.")]
@@ -27,7 +46,7 @@ Sensitive = Annotated[
     ),
 ]
 Id = Annotated[
-    str | None, Option(metavar="COL", help="The column that says which rows are one person.")
+    list[str], Option(metavar="COL", help="The column that says which rows are one person.")
 ]
 Drop = Annotated[
     list[str], Option(metavar="COL", help="A column to leave out. Repeat it for several.")
@@ -47,6 +66,12 @@ Header = Annotated[
 Decimal = Annotated[
     str | None,
     Option(metavar=".|,", callback=_decimal_mark, help="The decimal mark. Judged by default."),
+]
+Encoding = Annotated[
+    str | None,
+    Option(
+        metavar="NAME", callback=_encoding, help="Of a text file, as cp1250. Judged by default."
+    ),
 ]
 Embedding = Annotated[
     str,

@@ -41,6 +41,7 @@ STORED_NAMES = {
     "Label": "attrveil.inputs.labels:LabelColumn",
     "Schema": "attrveil.inputs.schema:Schema",
     "Column": "attrveil.inputs.schema:Column",
+    "Profile": "attrveil.inputs.drift:Profile",
     "StandIns": "attrveil.protection.stand_ins:StandIns",
 }
 
@@ -49,8 +50,12 @@ STORED_NAMES = {
 ADDED_IN = {
     "Curves": 2,
     "Matches": 2,
+    "Profile": 2,
     "StandIns": 2,
+    "Protection.caveats": 2,
+    "Protection.profile": 2,
     "Protection.given_values": 2,
     "Protection.stand_ins": 2,
     "Roles.given": 2,
+    "Roles.learn_from": 2,
 }

@@ -82,6 +82,10 @@ class Codes(Release):
         return replace(self, max_advantage=max_advantage)
 
     @property
+    def budget(self) -> float | None:
+        return self.max_advantage
+
+    @property
     def has_budget(self) -> bool:
         return bool(self.max_advantage or self.max_accuracy)
 

@@ -73,6 +73,11 @@ class Release(Part):
         raise NotImplementedError
 
     @property
+    def budget(self) -> float | None:
+        """The advantage that the release is held to, if any."""
+        return None
+
+    @property
     def has_budget(self) -> bool:
         return False
 

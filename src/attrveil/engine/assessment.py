@@ -1,4 +1,4 @@
-"""Attacking and certifying a release, or data that has no protection."""
+"""Attacking and certifying a release."""
 
 from dataclasses import replace
 
@@ -6,10 +6,7 @@ import numpy as np
 
 from attrveil.core.arrays import is_usable
 from attrveil.core.assessment import Assessment, Bounds, Named
-from attrveil.core.dataset import Dataset
-from attrveil.core.form import Form
 from attrveil.core.randomness import stream
-from attrveil.core.target import NO_TARGET
 from attrveil.encoders.release import Release
 from attrveil.engine.trial import Trial
 from attrveil.evaluation.attack import attack
@@ -38,20 +35,6 @@ def assess(trial: Trial, release: Release, protocol: Protocol) -> list[Assessmen
     return [
         _judge(one, protocol, bounds, status)
         for one, bounds in zip(evidence, trial.certify(release), strict=True)
-    ]
-
-
-def assess_unprotected(
-    data: Dataset, scores: Dataset | None, protocol: Protocol, seed: int
-) -> list[Assessment]:
-    """The same measures, as if the features themselves were released.
-
-    `scores` has a model's scores of the target as its features. Without it, no utility is measured.
-    """
-    scores = scores or replace(data, target=NO_TARGET)
-    return [
-        _judge(Evidence(own, Form.VECTORS, own_scores, None, seed), protocol, Bounds(), "ok")
-        for own, own_scores in zip(data.by_attribute(), scores.by_attribute(), strict=True)
     ]
 
 

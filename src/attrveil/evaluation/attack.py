@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import groupby
 
 import numpy as np
 
@@ -27,24 +28,33 @@ class Rule:
     merit: float
     among: Rows  # the people whom the rule is for
 
-    def advantage(self, released: Dataset) -> Estimate:
+    def advantage(self, released: Dataset, delta: float = 0.025) -> Estimate:
         """The true positive rate less the false positive rate, on the test rows."""
         rows = self.among(released.test)
         claimed = self.candidate.test()[rows, self.exposed] > self.threshold
         member = released.test.a[rows] == self.exposed
-        return difference(claimed[member], claimed[~member])
+        return difference(claimed[member], claimed[~member], delta)
 
 
 def attack(released: Dataset, form: Form, protocol: Protocol, seed: int) -> Attack:
     """`released` has the released rows as its features."""
-    panel = PANELS[form]
+    released = as_attacked(released, form, protocol)
+    return score(PANELS[form].fit(released, protocol, seed), released, form, protocol, seed)
+
+
+def as_attacked(released: Dataset, form: Form, protocol: Protocol) -> Dataset:
+    """The rows that the attackers get, with whatever is handed out beside the release."""
+    panel, given = PANELS[form], _given(released)
     released = panel.affordable(released, protocol)
-    given = None
-    if released.given:
-        given = Knowledge("what is given", released.given.values, lambda split: split.strata)
-        if released.given.released:
-            released = panel.beside(released, given)
-    candidates, test_a = panel.fit(released, protocol, seed), released.test.a
+    is_handed_out = released.given and released.given.released
+    return panel.beside(released, given) if given and is_handed_out else released
+
+
+def score(
+    candidates: list[Candidate], released: Dataset, form: Form, protocol: Protocol, seed: int
+) -> Attack:
+    """What the best of the fitted attackers achieves on the rows of `as_attacked`."""
+    panel, given, test_a = PANELS[form], _given(released), released.test.a
     accuracies = {c.name: c.validation_accuracy(released.validation.a) for c in candidates}
     best = max(candidates, key=lambda candidate: accuracies[candidate.name])
     probes = [candidate for candidate in candidates if candidate.name in protocol.probes()]
@@ -83,6 +93,18 @@ def advantage_of(candidates: list[Candidate], released: Dataset) -> Estimate | N
     """The advantage of the best of these attackers. None if no class can be judged."""
     rule = _best(_rules(candidates, released, _everyone))
     return rule.advantage(released) if rule else None
+
+
+def best_rules(candidates: list[Candidate], released: Dataset) -> list[Rule]:
+    """The best rule for each class that can be judged. Two classes share one."""
+    by_class = groupby(_rules(candidates, released, _everyone), key=lambda rule: rule.exposed)
+    return [max(rules, key=lambda rule: rule.merit) for _, rules in by_class]
+
+
+def _given(released: Dataset) -> Knowledge | None:
+    if not released.given:
+        return None
+    return Knowledge("what is given", released.given.values, lambda split: split.strata)
 
 
 def _rules(candidates: list[Candidate], released: Dataset, among: Rows) -> Iterator[Rule]:

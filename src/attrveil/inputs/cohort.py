@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -13,12 +14,15 @@ from attrveil.core.dataset import Dataset, Split
 from attrveil.core.randomness import stream
 from attrveil.core.target import NO_TARGET, SingleLabel
 from attrveil.errors import InputError, TooFewRowsError
+from attrveil.inputs import caveats
 from attrveil.inputs.given import read_given, title_of
-from attrveil.inputs.labels import LEFT_OUT, MISSING, Combinations, RowClasses
+from attrveil.inputs.labels import Combinations, RowClasses
 from attrveil.inputs.people import people_of
+from attrveil.inputs.repeats import Repeats, find_repeats
 from attrveil.inputs.roles import Roles
-from attrveil.inputs.schema import Schema, cell_notes, fit_schema
+from attrveil.inputs.schema import COUNTER, DATE, Schema, cell_notes, fit_schema
 from attrveil.inputs.source import find_column
+from attrveil.inputs.wording import listed
 
 FEWEST_PEOPLE = 30  # in a class that can be judged
 
@@ -33,7 +37,6 @@ class Features(NamedTuple):
     schema: Schema
     data: Dataset
     unused: dict[str, str]  # the columns that the schema leaves out, and why
-    unexamined: list[str]  # the columns of which the features hold little or nothing
     notes: list[str]
 
 
@@ -48,39 +51,62 @@ class Cohort:
     # The table's rows in each split, shuffled. Validation and test have one row for each person.
     splits: list[np.ndarray]
     training_people: np.ndarray  # the places, among the training rows, of one row for each person
-    notes: list[str]
+    people: np.ndarray  # each row's person
+    repeats: Repeats | None  # set if people repeat, and no id says which rows are whose
+    notes: list[str]  # how the table was read
+    caveats: list[str]  # what the figures do not cover
 
     @property
     def kept(self) -> list[str]:
         return [find_column(self.table, name) for name in self.roles.keep]
 
-    def features(self, candidates: list[str]) -> Features:
+    @property
+    def id(self) -> str | None:
+        return find_column(self.table, self.roles.id) if self.roles.id else None
+
+    def class_sizes(self, attribute: str) -> np.ndarray:
+        """The people in each class."""
+        return _class_sizes(self.attributes[attribute], self.people)
+
+    def small_classes(self, attribute: str) -> list[str]:
+        """The classes that have too few people to be judged."""
+        sizes = zip(self.attributes[attribute].names, self.class_sizes(attribute), strict=True)
+        return [name for name, size in sizes if size < FEWEST_PEOPLE]
+
+    def features(self, candidates: list[str], dates: bool = False) -> Features:
         """Encode those of the columns that have no other role, and note what was left out."""
-        found = self.features_of(self._without_other_roles(candidates))
-        listed = "; ".join(f"'{name}' is {why}" for name, why in found.unused.items())
+        found = self.features_of(self.without_other_roles(candidates), dates)
+        reasons = "; ".join(f"'{name}' is {why}" for name, why in found.unused.items())
+        if {DATE, COUNTER} & set(found.unused.values()):
+            reasons += (
+                ". Later rows will have other dates and counters, which would void a certificate. "
+                "To use such a column all the same, give --learn-from"
+            )
         if not found.schema.columns:
-            raise InputError(f"no column is left to learn from. {listed}")
-        if listed:
-            self.notes.append(f"Columns left out: {listed}.")
+            raise InputError(f"no column is left to learn from. {reasons}")
+        if reasons:
+            self.notes.append(f"Columns left out: {reasons}.")
         self.notes.extend(found.notes)
         return found
 
-    def features_of(self, columns: list[str]) -> Features:
+    def features_of(self, columns: list[str], dates: bool = False) -> Features:
+        """With `dates`, every date is a feature, and not only those that the roles name."""
         # The schema sees no certifying row. It also sees one row for each person, or a value that
         # only one person has could pass for a common category.
         rows = np.concatenate([self.splits[0][self.training_people], self.splits[1]])
-        schema, unused = fit_schema(self.table[columns].iloc[rows], self.decimal)
+        insisted = [find_column(self.table, name, True) for name in self.roles.learn_from]
+        schema, unused = fit_schema(self.table[columns].iloc[rows], self.decimal, insisted, dates)
         counts: Counter[str] = Counter()
         data = self.encode(schema, counts)
         fitted = tuple(replace(c, tolerant=counts[c.others] > 0) for c in schema.columns)
-        unexamined = [name for name, why in unused.items() if why not in ("empty", "constant")]
-        unexamined += [c.name for c in fitted if counts[c.others] > 0.1 * len(self.table)]
-        return Features(
-            replace(schema, columns=fitted), data, unused, unexamined, cell_notes(counts)
-        )
+        return Features(replace(schema, columns=fitted), data, unused, cell_notes(counts))
 
     def encode(self, schema: Schema, counts: Counter[str] | None = None) -> Dataset:
-        x = schema.encode(self.table, self.decimal, counts=counts)
+        data = self.labelled(schema.encode(self.table, self.decimal, counts=counts))
+        return replace(data, categories=schema.categories, marked_numbers=schema.marked_numbers)
+
+    def labelled(self, x: np.ndarray) -> Dataset:
+        """Features for each row of the table, in their splits and with their labels."""
         attribute, a = self._combined_attribute
         target, y = NO_TARGET, np.zeros(len(x), int)
         if self.target:
@@ -90,12 +116,7 @@ class Cohort:
             names = tuple(title_of(value) for value in self.given.names)
             given, w = Given(names, bool(self.roles.released_given)), self.given.of_row
         train, validation, test = (Split(x, y, a, w).take(rows) for rows in self.splits)
-        return Dataset(
-            *(train, validation, test, target, attribute),
-            categories=schema.categories,
-            marked_numbers=schema.marked_numbers,
-            given=given,
-        )
+        return Dataset(train, validation, test, target, attribute, given=given)
 
     @cached_property
     def _combined_attribute(self) -> tuple[Attribute, np.ndarray]:
@@ -108,7 +129,7 @@ class Cohort:
         components = tuple(zip(singles, map(tuple, combined.classes.T.tolist()), strict=True))
         return Attribute(names, " and ".join(self.attributes), components), combined.of_row
 
-    def _without_other_roles(self, candidates: list[str]) -> list[str]:
+    def without_other_roles(self, candidates: list[str]) -> list[str]:
         roles, table = self.roles, self.table
         taken = {label.column_in(table) for label in roles.labels}
         for name in [roles.id, *roles.drop] if roles.id else roles.drop:
@@ -138,17 +159,22 @@ def cohort_of(
         )
         for label in roles.labels
     }
-    notes = _unusable_rows(labels)
+    limits = [line for one in roles.labels for line in caveats.about_label(one, labels[one.name])]
     usable = np.flatnonzero(np.all([classes.of_row >= 0 for classes in labels.values()], axis=0))
     table = table.iloc[usable]
     labels = {name: classes.take(usable) for name, classes in labels.items()}
     for name, classes in labels.items():
         if len(classes.names) < 2:
-            raise TooFewRowsError(_one_class_message(name, classes, notes))
+            raise _one_class_error(name, classes, limits)
 
     attributes = {label.name: labels[label.name] for label in roles.sensitive}
-    people, people_notes = people_of(table, roles.id)
+    people = people_of(table, roles.id)
     _require_people(attributes, people)
+    if people.max() + 1 < len(table):
+        limits.append(caveats.about_rows_of_people(len(table), people.max() + 1))
+    repeats = repeats_in(table, decimal, roles, list(attributes.values()), _first_rows(people))
+    if repeats:
+        limits.append(caveats.about_repeats(repeats, roles.id))
     splits = _split(people, [classes.of_row for classes in attributes.values()], shares, seed)
     return Cohort(
         table=table,
@@ -159,8 +185,24 @@ def cohort_of(
         given=read_given(table, roles.given, decimal) if roles.given else None,
         splits=splits,
         training_people=_first_rows(people[splits[0]]),
-        notes=notes + people_notes,
+        people=people,
+        repeats=None if roles.id else repeats,
+        notes=[
+            f"The classes {listed(names)} of '{name}' look like one class, but count as different."
+            for name, classes in labels.items()
+            for names in islice(classes.lookalikes(), 5)
+        ],
+        caveats=limits,
     )
+
+
+def repeats_in(
+    table: pd.DataFrame, decimal: str, roles: Roles, attributes: list[RowClasses], rows: np.ndarray
+) -> Repeats | None:
+    """Signs that some of the `rows` are one person. Columns that will be dropped show them too."""
+    sensitive = [label.column_in(table) for label in roles.sensitive]
+    classes = Combinations.of(attributes).of_row
+    return find_repeats(table.drop(columns=sensitive).iloc[rows], decimal, classes[rows])
 
 
 def _refuse_double_roles(table: pd.DataFrame, roles: Roles) -> None:
@@ -171,6 +213,9 @@ def _refuse_double_roles(table: pd.DataFrame, roles: Roles) -> None:
     if roles.id and find_column(table, roles.id) in labels:
         raise InputError(f"'{roles.id}' cannot be both the id and a label")
     withheld = [find_column(table, name, True) for name in (*roles.drop, roles.id) if name]
+    for name in roles.learn_from:
+        if find_column(table, name, True) in (*labels, *withheld):
+            raise InputError(f"'{name}' is a label, dropped or the id, and cannot be learnt from")
     given = [label.column_in(table) for label in roles.given]
     for column in given:
         if column in sensitive or column in withheld:
@@ -181,33 +226,29 @@ def _refuse_double_roles(table: pd.DataFrame, roles: Roles) -> None:
             raise InputError(f"'{column}' is given, and so is released without --keep")
 
 
-def _unusable_rows(labels: dict[str, RowClasses]) -> list[str]:
-    notes = []
-    for name, classes in labels.items():
-        for mark, reason in ((MISSING, "is missing"), (LEFT_OUT, "has a class that is left out")):
-            if count := (classes.of_row == mark).sum():
-                notes.append(
-                    f"{count:,} rows are not used, as '{name}' {reason}. Nothing is promised for "
-                    "such rows."
-                )
-    return notes
-
-
-def _one_class_message(name: str, classes: RowClasses, notes: list[str]) -> str:
-    found = f"one class only ('{classes.names[0]}')" if classes.names else "no usable row"
-    return " ".join([f"'{name}' has {found}.", *notes])
+def _one_class_error(name: str, classes: RowClasses, reasons: list[str]) -> TooFewRowsError:
+    problem = f"'{name}' has one class only" if classes.names else f"'{name}' has no usable row"
+    which = f" ('{classes.names[0]}')" if classes.names else ""
+    return TooFewRowsError(
+        " ".join([f"{problem}{which}.", *reasons]), discreet=" ".join([f"{problem}.", *reasons])
+    )
 
 
 def _require_people(attributes: dict[str, RowClasses], people: np.ndarray) -> None:
     for name, classes in attributes.items():
-        sizes = np.bincount(classes.of_row[_first_rows(people)], minlength=len(classes.names))
+        sizes = _class_sizes(classes, people)
         second_largest = np.sort(sizes)[-2]
         if second_largest < FEWEST_PEOPLE:
-            listed = [f"'{n}' has {size}" for n, size in zip(classes.names, sizes, strict=True)]
+            have = [f"'{n}' has {size}" for n, size in zip(classes.names, sizes, strict=True)]
+            problem = f"too few rows to judge '{name}': two classes need {FEWEST_PEOPLE} people"
             raise TooFewRowsError(
-                f"too few rows to judge '{name}': two classes need {FEWEST_PEOPLE} people each, "
-                f"and {', '.join(listed[:10])}"
+                f"{problem} each, and {', '.join(have[:10])}",
+                discreet=f"{problem} each, and the second largest has {second_largest}.",
             )
+
+
+def _class_sizes(classes: RowClasses, people: np.ndarray) -> np.ndarray:
+    return np.bincount(classes.of_row[_first_rows(people)], minlength=len(classes.names))
 
 
 def _first_rows(people: np.ndarray) -> np.ndarray:

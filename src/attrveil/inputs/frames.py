@@ -4,15 +4,61 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_complex_dtype, is_list_like
 
+from attrveil.core.pairing import as_array
 from attrveil.errors import InputError
-from attrveil.inputs.grids import unique_names
+from attrveil.inputs.headers import unique_names
 
 
-def as_table(rows: Any) -> pd.DataFrame:
+def is_frame(rows: Any) -> bool:
+    """Whether the rows are a table of pandas or polars."""
+    return hasattr(rows, "columns")
+
+
+def as_table(rows: Any, name: str) -> pd.DataFrame:
+    """A column of vectors becomes a column for each dimension."""
+    if hasattr(rows, "to_pandas"):
+        rows = rows.to_pandas()
+    if isinstance(rows, pd.Series):
+        rows = rows.to_frame()
     if not isinstance(rows, pd.DataFrame):
-        array = np.asarray(rows)
-        if not array.ndim or not array.size:
-            raise InputError(f"expected a row for each person, not an array of shape {array.shape}")
-        rows = pd.DataFrame(array.reshape(len(array), -1)).infer_objects()
-    return rows.set_axis(unique_names(rows.columns), axis=1).reset_index(drop=True)
+        array = as_array(rows, name)
+        if not array.ndim:
+            raise InputError(f"{name} must have a row for each person, not be one value")
+        rows = pd.DataFrame(array.reshape(len(array), -1) if array.size else []).infer_objects()
+    if rows.empty:
+        raise InputError(f"{name} has no rows, or no columns")
+    table = rows.set_axis(unique_names(rows.columns), axis=1).reset_index(drop=True)
+    if any(map(is_complex_dtype, table.dtypes)):
+        raise InputError(f"Complex data not supported, and {name} has some")
+    for column in table.columns[table.dtypes == np.dtype(object)]:
+        table[column] = table[column].map(
+            lambda cell: str(cell) if isinstance(cell, dict) else cell
+        )
+        if table[column].map(is_list_like).any():
+            table = table.drop(columns=column).join(_dimensions(table[column]))
+    return table.astype({n: float for n, kind in table.dtypes.items() if kind == np.float16})
+
+
+def as_labels(labels: Any, name: str, rows: int) -> pd.Series:
+    array = as_array(labels, name)
+    if array.shape not in ((rows,), (rows, 1)):
+        raise InputError(f"there are {rows} rows, but {name} has shape {array.shape}")
+    column = pd.Series(array.ravel()).infer_objects()
+    if column.dtype == object and column.map(is_list_like).any():
+        raise InputError(f"{name} must hold one value a row")
+    return column
+
+
+def _dimensions(cells: pd.Series) -> pd.DataFrame:
+    try:
+        vectors = np.stack([as_array(cell, "a cell") for cell in cells]).astype(float)
+    except (ValueError, TypeError):
+        raise InputError(
+            f"the column '{cells.name}' must hold single values, or vectors of numbers that all "
+            "have one length"
+        ) from None
+    return (
+        pd.DataFrame(vectors.reshape(len(cells), -1)).add_prefix(f"{cells.name}[").add_suffix("]")
+    )

@@ -1,152 +1,105 @@
 """From rows of cells, as in a text file or a worksheet, to tables with named columns."""
 
-import datetime
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from itertools import chain, count, islice
+from collections.abc import Collection, Iterator
+from itertools import chain, islice
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from attrveil.errors import InputError
-from attrveil.inputs.values import BLANKS, read_numbers
+from attrveil.inputs import headers, limits
 
-NumberedRows = Iterator[tuple[int, list[str]]]
+NumberedRow = tuple[int, list[str]]
+NumberedRows = Iterator[NumberedRow]
 SAMPLE = 300  # rows
-CHUNK_CELLS = 1_000_000
-
-
-def sheet_rows(path: Path, notes: list[str]) -> NumberedRows:
-    """The rows of a workbook's fullest sheet, which is judged by its first rows."""
-    import openpyxl
-
-    with path.open("rb") as file:
-        book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-        for sheet in book.worksheets:
-            sheet.reset_dimensions()  # some programs state them wrongly
-        starts = {s: list(islice(s.iter_rows(values_only=True), SAMPLE)) for s in book.worksheets}
-        sheet = max(
-            starts, key=lambda s: sum(cell is not None for row in starts[s] for cell in row)
-        )
-        if len(book.worksheets) > 1:
-            notes.append(f"Of the workbook's sheets, the fullest was read: '{sheet.title}'.")
-        width = max(map(len, starts[sheet]), default=0)
-        for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
-            yield number, [*map(_text, row), *[""] * (width - len(row))]
-
-
-def _text(cell: object) -> str:
-    if cell is None:
-        return ""
-    if isinstance(cell, datetime.date):
-        return cell.isoformat()
-    if isinstance(cell, float) and len(str(cell).partition(".")[2]) == 3:
-        return f"{cell}0"  # the point in 1.234 could later be read as a thousands separator
-    return str(cell)
 
 
 def tables(
     rows: NumberedRows, path: Path, header: bool | None, expected: Collection[str], notes: list[str]
 ) -> Iterator[pd.DataFrame]:
     """The table in chunks, indexed by line. `expected` are names that help to find the header."""
-    rows = _without_blanks(rows, notes)
-    sample = [(line, [cell.strip() for cell in row]) for line, row in islice(rows, SAMPLE)]
+    rows = _without_blanks(rows, path, notes)
+    sample = list(islice(rows, SAMPLE))
     if not sample:
         raise InputError(f"{path} is empty")
-    start, named = _start([row for _, row in sample], header, expected)
+    limits.refuse_wide(path, max(len(row) for _, row in sample))
+    stripped = [[cell.strip() for cell in row] for _, row in sample]
+    start, named = headers.table_start(stripped, header, expected)
     if start:
         notes.append(f"{start} line(s) above the table were skipped.")
-    first = sample[start][1]
-    width = max(len(first), Counter(len(row) for _, row in sample[start:]).most_common(1)[0][0])
-    if named and len(first) < width:
-        first = _full_header(first, [row for _, row in sample[start + 1 :]], width)
-        width = len(first)
-    if not named:
+    names = stripped[start]
+    width = max(len(names), Counter(map(len, stripped[start:])).most_common(1)[0][0])
+    if named:
+        start += 1
+        if len(names) < width:
+            names = headers.with_row_names(names, stripped[start:], width)
+        if headers.starts_with_header(stripped[start:]):
+            notes.append(f"Line {sample[start][0]} looks like a second header, and was skipped.")
+            start += 1
+        body = _without_repeats(chain(sample[start:], rows), names, notes)
+    else:
         notes.append(f"There is no header, so the columns are called 1 to {width}.")
-    names = unique_names(first if named else [""] * width)
-    body = chain(sample[start + 1 if named else start :], rows)
-    while chunk := list(islice(body, max(1, CHUNK_CELLS // width))):
-        if named:  # files that were joined repeat their header
-            chunk = [(line, row) for line, row in chunk if row != first]
-        cells = [_fitted(row, width, f"{path}, line {line}") for line, row in chunk]
+        names, body = [""] * width, chain(sample[start:], rows)
+
+    names = headers.unique_names(names)
+    while chunk := list(_next_chunk(body, len(names))):
+        cells = [_fitted(row, len(names), path, line) for line, row in chunk]
         yield pd.DataFrame(cells, [line for line, _ in chunk], names, dtype="string[pyarrow]")
 
 
-def unique_names(names: Sequence[object]) -> list[str]:
-    """A nameless column is called by its number, and a repeated name gets " (2)"."""
-    result: dict[str, None] = {}
-    for number, given in enumerate(names, 1):
-        name = " ".join(str(given).replace("\ufeff", "").split()) or str(number)
-        forms = chain([name], (f"{name} ({copy})" for copy in count(2)))
-        result[next(form for form in forms if form not in result)] = None
-    return list(result)
+def _without_blanks(rows: NumberedRows, path: Path, notes: list[str]) -> NumberedRows:
+    """Skip blank rows, unless the table has one column: there they are its missing cells.
 
-
-def _without_blanks(rows: NumberedRows, notes: list[str]) -> NumberedRows:
-    """Skip blank rows. The note counts only rows of empty cells between rows that have some."""
-    started, pending, skipped = False, 0, 0
-    for line, row in rows:
-        if "".join(row).strip():
-            started = True
-            skipped += pending
-            pending = 0
+    Blank lines before and after the table are never rows.
+    """
+    first_rows = list(islice(rows, SAMPLE))
+    one_column = max((len(row) for _, row in first_rows), default=0) == 1
+    started, blanks, empty_rows, between = False, 0, 0, 0
+    for line, row in chain(first_rows, rows):
+        if "".join(row).strip() or (one_column and started and row):
+            if one_column and started and blanks:
+                yield from ((line - back, [""]) for back in range(blanks, 0, -1))
+                empty_rows = blanks
+            started, between, blanks, empty_rows = True, between + empty_rows, 0, 0
             yield line, row
-        elif started and len(row) > 1:
-            pending += 1
+            continue
+        blanks += 1
+        empty_rows += started and len(row) > 1
+        if blanks > limits.MAX_BLANK_ROWS:
+            raise InputError(f"{path} has over {limits.MAX_BLANK_ROWS:,} blank rows in a row")
+    if between and one_column:
+        notes.append(f"{between:,} blank lines were read as rows whose one cell is missing.")
+    elif between:
+        notes.append(f"{between:,} rows of empty cells were skipped, so later rows moved up.")
+
+
+def _without_repeats(rows: NumberedRows, names: list[str], notes: list[str]) -> NumberedRows:
+    """Files that were joined repeat their header, perhaps with a byte-order mark."""
+    skipped = 0
+    for line, row in rows:
+        if names[0] in row[0] and [cell.strip("\ufeff \t") for cell in row] == names:
+            skipped += 1
+        else:
+            yield line, row
     if skipped:
-        notes.append(f"{skipped:,} rows of empty cells were skipped, so later rows moved up.")
+        notes.append(f"{skipped:,} line(s) that repeat the header were skipped.")
 
 
-def _full_header(names: list[str], rows: list[list[str]], width: int) -> list[str]:
-    """R writes no name above its row names. Any other surplus of cells is left to be an error."""
-    unique = len({row[0] for row in rows}) == len(rows)
-    has_row_names = width == len(names) + 1 and unique and any(row[-1] for row in rows)
-    return ["", *names] if has_row_names else names
+def _next_chunk(rows: NumberedRows, width: int) -> NumberedRows:
+    characters = 0
+    for line, row in islice(rows, max(1, limits.CHUNK_CELLS // width)):
+        yield line, row
+        characters += len("".join(row))
+        if characters > limits.CHUNK_CHARACTERS:
+            return
 
 
-def _fitted(row: list[str], width: int, place: str) -> list[str]:
+def _fitted(row: list[str], width: int, path: Path, line: int) -> list[str]:
     if len(row) == width:
         return row
     if len(row) < width or "".join(row[width:]).strip():
-        raise InputError(f"{place} has {len(row)} cells, but the table has {width} columns")
+        raise InputError(
+            f"{path}, line {line} has {len(row)} cells, but the table has {width} columns"
+        )
     return row[:width]
-
-
-def _start(
-    rows: list[list[str]], header: bool | None, expected: Collection[str]
-) -> tuple[int, bool]:
-    """The table's first row, and whether that holds its names."""
-    words = {name.casefold() for name in expected if not name.isdecimal()}
-    if words and header is not False:
-        for index, row in enumerate(rows[:30]):
-            cells = {cell.casefold() for cell in row}
-            if len(words & cells) > len(words) / 2 and len(row) >= len(rows[len(rows) // 2]) - 1:
-                return index, True
-
-    # Titles above the table have fewer cells, or fewer filled ones, than its rows.
-    filled = [sum(map(bool, row)) for row in rows]
-    least_filled, least_width = np.median(filled) / 2, np.median([len(row) for row in rows]) - 1
-    full = (i for i, row in enumerate(rows) if filled[i] > least_filled and len(row) >= least_width)
-    start = next(full, 0)
-    if header is None:
-        header = _is_header(rows[start], rows[start + 1 :])
-    return start, header
-
-
-def _is_header(first: list[str], rest: list[list[str]]) -> bool:
-    """Each column votes on whether its first cell is like the others."""
-    whole = [int(cell) for cell in first if cell.isdecimal()]
-    if len(whole) > 3 and all(np.diff(whole) == 1):
-        return True
-    votes = 0
-    for index, cell in enumerate(first[:50]):
-        others = [row[index] for row in rest if len(row) == len(first) and row[index]]
-        numeric = ~np.isnan(read_numbers(pd.Series([cell, *others], dtype="string"), "."))
-        if cell.casefold() in BLANKS or not others:
-            continue
-        if numeric[0] or cell in others:
-            votes -= 1
-        elif numeric[1:].mean() > 0.5 or len(set(others)) < len(others) / 2:
-            votes += 1
-    return votes >= 0

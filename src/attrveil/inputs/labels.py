@@ -3,7 +3,8 @@
 import csv
 import operator
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -25,11 +26,21 @@ OPPOSITE = {">": "<=", ">=": "<", "<": ">=", "<=": ">"}
 class RowClasses(NamedTuple):
     of_row: np.ndarray  # a class's number, or MISSING, or LEFT_OUT
     names: list[str]
+    pooled: Mapping[str, tuple[str, ...]] = {}  # the classes that each pool holds, by its name
 
     def take(self, rows: np.ndarray) -> "RowClasses":
         """The classes of just these rows, numbered anew so that none is empty."""
         present, index = np.unique(self.of_row[rows], return_inverse=True)
-        return RowClasses(index, [self.names[number] for number in present])
+        return RowClasses(index, [self.names[number] for number in present], self.pooled)
+
+    def lookalikes(self) -> Iterator[list[str]]:
+        """Sets of classes whose names differ only in accents, spaces, quotes or a final stop."""
+        by_letters: dict[str, list[str]] = {}
+        for name in self.names:
+            plain = unicodedata.normalize("NFKD", name.casefold()).strip(".,;:!")
+            letters = re.sub(r"[\s_'\"\u0300-\u036f\u200b\ufeff]|(?<=[a-z])-(?=[a-z])", "", plain)
+            by_letters.setdefault(letters, []).append(name)
+        return (names for names in by_letters.values() if len(names) > 1)
 
     def with_missing_class(self) -> "RowClasses":
         """The same, with the rows that have no class as one more, whose name is empty."""
@@ -93,7 +104,8 @@ class LabelColumn(Part):
         if cut:
             if not words.isin(BLANKS).all():
                 word = next(word for word in words if word not in BLANKS)
-                raise InputError(f"'{self.name}' needs numbers, but '{cells.name}' holds '{word}'")
+                problem = f"'{self.name}' needs numbers, but '{cells.name}' holds"
+                raise InputError(f"{problem} '{word}'", discreet=f"{problem} words")
             _, sign, threshold = cut.groups()
             side = COMPARE[sign](numbers, float(threshold))
             names = [f"{cells.name}{OPPOSITE[sign]}{threshold}", f"{cells.name}{sign}{threshold}"]
@@ -101,9 +113,11 @@ class LabelColumn(Part):
 
         finite = numbers[np.isfinite(numbers)]
         if numeric and len(np.unique(finite)) > _most_numbers(finite, any_number):
+            problem = f"'{cells.name}' has {len(np.unique(finite)):,} different numbers."
             raise InputError(
-                f"'{cells.name}' has {len(np.unique(finite)):,} different numbers. Say where to "
-                f"cut it, as in '{cells.name}>{np.median(finite):g}', with the quotes."
+                f"{problem} Say where to cut it, as in '{cells.name}>{np.median(finite):g}', with "
+                "the quotes.",
+                discreet=f"{problem} Cut it into classes, as 'age>35' does for age.",
             )
         keys = read_keys(cells, decimal)
         missing = ~np.isfinite(numbers) if numeric else (keys == "").to_numpy()
@@ -130,15 +144,27 @@ class LabelColumn(Part):
                     raise unknown(f"class of '{cells.name}'", word, names.values())
             return [key for key in found if key in names]
 
-        name_of = dict(names)
-        for pool in map(keys_of, self.pools):
-            name_of |= dict.fromkeys(pool, " or ".join(names[key] for key in pool))
+        name_of, pooled = dict(names), {}
+        for pool in _merged(list(map(keys_of, self.pools))):
+            members = tuple(names[key] for key in pool)
+            name_of |= dict.fromkeys(pool, " or ".join(members))
+            pooled[" or ".join(members)] = members
         left_out = keys_of(self.left_out)
         classes = list(dict.fromkeys(name_of[key] for key in order if key not in left_out))
         place = {name: index for index, name in enumerate(classes)}
         number = {key: LEFT_OUT if key in left_out else place[name_of[key]] for key in order}
         numbers = np.array([*(number.get(key, MISSING) for key in keys.cat.categories), MISSING])
-        return RowClasses(numbers[keys.cat.codes], classes)
+        return RowClasses(numbers[keys.cat.codes], classes, pooled)
+
+
+def _merged(pools: list[list[str]]) -> list[list[str]]:
+    """Pools that share a class are one pool."""
+    merged: list[list[str]] = []
+    for pool in pools:
+        shared = [key for other in merged if set(other) & set(pool) for key in other]
+        merged = [other for other in merged if not set(other) & set(pool)]
+        merged.append(list(dict.fromkeys([*shared, *pool])))
+    return [pool for pool in merged if len(pool) > 1]
 
 
 def _most_numbers(numbers: np.ndarray, any_number: bool) -> float:
@@ -164,7 +190,8 @@ def with_rules(
         column, classes = _parsed_rule(rule, names)
         if not classes:
             raise InputError(f"'{rule}' needs a class or more, between commas")
-        labels[column] = replace(labels[column], left_out=(*labels[column].left_out, *classes))
+        left_out = dict.fromkeys([*labels[column].left_out, *classes])
+        labels[column] = replace(labels[column], left_out=tuple(left_out))
     return tuple(labels.values())
 
 

@@ -1,15 +1,13 @@
-"""Which rows are one person. A certificate counts people, not rows."""
-
-import re
+"""Which rows are one person, by their id. A certificate counts people, not rows."""
 
 import numpy as np
 import pandas as pd
 
 from attrveil.errors import InputError
 from attrveil.inputs.source import find_column
-from attrveil.inputs.values import BLANKS, distinct
+from attrveil.inputs.values import BLANKS, distinct, read_numbers
 
-IDENTIFIER = re.compile(r"(^|[\W_])(id|key|index|no|nr|number|unnamed.*)$|(?-i:[a-z]I[Dd])$", re.I)
+CROWD, TIMES_USUAL = 50, 20  # the rows of an id that is taken for a placeholder
 
 
 def person_keys(cells: pd.Series) -> np.ndarray:
@@ -25,6 +23,21 @@ def person_keys(cells: pd.Series) -> np.ndarray:
     return texts.to_numpy(object)[index]
 
 
+def respelt_ids(keys: np.ndarray, decimal: str) -> int:
+    """How many ids are whole numbers in another spelling, such as 7,0 or 17,000 or 1.2E+11."""
+    texts = pd.Series(keys, dtype="string[pyarrow]")
+    spelt = texts[~texts.str.fullmatch(r"-?\d+|[0-9a-f]+")]
+    readings = [read_numbers(spelt, mark) for mark in dict.fromkeys((decimal, ".", ","))]
+    return int(np.any([numbers == np.round(numbers) for numbers in readings], axis=0).sum())
+
+
+def placeholder_rows(keys: np.ndarray) -> int:
+    """How many rows have an id that stands for far more rows than a person has."""
+    sizes = pd.Series(keys).value_counts().to_numpy()
+    usual = np.median(sizes[1:]) if len(sizes) > 1 else 1
+    return int(sizes[sizes >= max(CROWD, TIMES_USUAL * usual)].sum())
+
+
 def refuse_repeated_people(table: pd.DataFrame, id: str) -> None:
     repeated = pd.Series(person_keys(table[find_column(table, id)])).duplicated().to_numpy()
     if repeated.any():
@@ -35,32 +48,8 @@ def refuse_repeated_people(table: pd.DataFrame, id: str) -> None:
         )
 
 
-def people_of(table: pd.DataFrame, id: str | None) -> tuple[np.ndarray, list[str]]:
-    """Each row's person as a number, and what the user should know of that."""
-    notes = []
-    if id:
-        people, ids = pd.factorize(person_keys(table[find_column(table, id)]))
-        if len(ids) < len(table):
-            notes.append(
-                f"{len(table):,} rows come from {len(ids):,} people. Figures are for one random "
-                "row a person; several rows of one person together can reveal more."
-            )
-        return people, notes
-
-    # A first column without a name, which is then called "1", is often a saved row number.
-    values = {
-        name: table[name].nunique() for name in table if IDENTIFIER.search(name) or name == "1"
-    }
-    for name, count in values.items():
-        if 50 < count < 0.9 * len(table) and name != "1":
-            notes.append(
-                f"'{name}' looks like an id, and repeats. If it marks people, give --id '{name}': "
-                "otherwise the certificates and intervals are not valid."
-            )
-    contents = table.drop(columns=[name for name, count in values.items() if count == len(table)])
-    if repeats := pd.util.hash_pandas_object(contents, index=False).duplicated().sum():
-        notes.append(
-            f"{repeats:,} rows repeat another exactly. They count as different people. If they are "
-            "copies, the figures are too sure of themselves: remove them, or give --id."
-        )
-    return np.arange(len(table)), notes
+def people_of(table: pd.DataFrame, id: str | None) -> np.ndarray:
+    """Each row's person as a number. Without an id, every row is one."""
+    if not id:
+        return np.arange(len(table))
+    return pd.factorize(person_keys(table[find_column(table, id)]))[0]

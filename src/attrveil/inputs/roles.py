@@ -16,6 +16,7 @@ class Roles(Part):
     drop: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()  # released beside the code, with no promise
     given: tuple[LabelColumn, ...] = ()  # known to the attacker, and covered by the promise
+    learn_from: tuple[str, ...] = ()  # features, even if they are dates or counters
 
     @property
     def labels(self) -> list[LabelColumn]:
@@ -32,7 +33,7 @@ class Roles(Part):
         """The names of all the columns that have a role."""
         ids = [self.id] if self.id else []
         labels = [label.column for label in (*self.labels, *self.given)]
-        return [*labels, *ids, *self.drop, *self.keep]
+        return [*labels, *ids, *self.drop, *self.keep, *self.learn_from]
 
 
 def roles_of(
@@ -44,9 +45,12 @@ def roles_of(
     pool: Sequence[str],
     leave_out: Sequence[str],
     given: Sequence[str] = (),
+    learn_from: Sequence[str] = (),
 ) -> Roles:
     """The roles, from the options that a user types."""
     labels = with_rules(sensitive, pool, leave_out)
     target_label = LabelColumn(target) if target else None
     given_labels = tuple(LabelColumn(name) for name in dict.fromkeys(given))
-    return Roles(labels, target_label, id, tuple(drop), tuple(keep), given_labels)
+    return Roles(
+        labels, target_label, id, tuple(drop), tuple(keep), given_labels, tuple(learn_from)
+    )

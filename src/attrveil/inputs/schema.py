@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,10 +10,13 @@ import pandas as pd
 
 from attrveil.core.storage import Part
 from attrveil.errors import InputError
-from attrveil.inputs.people import IDENTIFIER
-from attrveil.inputs.source import MAX_CELLS, find_column
-from attrveil.inputs.values import BLANKS, read_dates, read_keys, read_numbers
+from attrveil.inputs.limits import MAX_CELLS
+from attrveil.inputs.moments import counts_rows, read_moments
+from attrveil.inputs.source import find_column
+from attrveil.inputs.values import BLANKS, read_dates, read_keys, read_numbers, robust_scores
 
+DATE, COUNTER = "a date", "a counter or an identifier"  # reasons for leaving a column out
+FAR_OUT = 1e4  # typical distances. Such a number is a fill value, and would flatten the others.
 FEWEST_ROWS, MOST_LEVELS = 5, 100  # for a category to get a feature of its own
 
 
@@ -62,9 +66,8 @@ class Column(Part):
             unseen = (places < 0) & (keys != "").to_numpy()
             if strict and self.kind != "category" and not self.tolerant and unseen.any():
                 line, cell = next(iter(cells[worded][unseen].items()))
-                raise InputError(
-                    f"'{cell}' is no {self.kind}, in the column '{self.name}' at row {line}"
-                )
+                problem = f"is no {self.kind}, in the column '{self.name}' at row {line}"
+                raise InputError(f"'{cell}' {problem}", discreet=f"a cell {problem}")
             counts[f"missing in '{self.name}'"] += int((keys == "").sum())
             counts[self.others] += int(unseen.sum())
             if self.levels:
@@ -140,15 +143,29 @@ def cell_notes(counts: Counter[str]) -> list[str]:
     return notes
 
 
-def fit_schema(table: pd.DataFrame, decimal: str) -> tuple[Schema, dict[str, str]]:
-    """The schema, and the reason for each column that it leaves out."""
-    fitted = {name: _fit_column(cells, decimal) for name, cells in table.items()}
+def fit_schema(
+    table: pd.DataFrame, decimal: str, insisted: Collection[str] = (), dates: bool = False
+) -> tuple[Schema, dict[str, str]]:
+    """The schema, and the reason for each column that it leaves out.
+
+    Args:
+        insisted: columns that are encoded even if they are dates or counters.
+        dates: whether all dates are encoded.
+    """
+    fitted = {
+        name: _fit_column(cells, decimal, dates or name in insisted, name in insisted)
+        for name, cells in table.items()
+    }
     columns = tuple(column for column in fitted.values() if isinstance(column, Column))
     return Schema(columns, decimal), {n: why for n, why in fitted.items() if isinstance(why, str)}
 
 
-def _fit_column(cells: pd.Series, decimal: str) -> Column | str:
+def _fit_column(
+    cells: pd.Series, decimal: str, may_be_date: bool, may_be_counter: bool
+) -> Column | str:
     """The column's encoding, or the reason that it has none."""
+    if not may_be_date and read_moments(cells, decimal) is not None:
+        return DATE
     name, date_format = str(cells.name), None
     kind, numbers = "number", read_numbers(cells, decimal)
     words = _words(cells[~np.isfinite(numbers)], decimal, kind)
@@ -164,8 +181,8 @@ def _fit_column(cells: pd.Series, decimal: str) -> Column | str:
     values = len(np.unique(known))
     if values + len(counts) < 2:
         return "empty" if list(counts.index) == [""] else "constant"
-    if kind == "number" and values > 0.95 * len(cells) and _looks_like_row_numbers(name, known):
-        return "an identifier"
+    if kind == "number" and not may_be_counter and counts_rows(cells, numbers):
+        return COUNTER
 
     frequent = [word for word, count in counts.items() if count >= FEWEST_ROWS]
     common = sorted(frequent, key=lambda word: (-counts[word], word))[:MOST_LEVELS]
@@ -175,15 +192,10 @@ def _fit_column(cells: pd.Series, decimal: str) -> Column | str:
         if len(counts) > 20 and covered_rows < 0.2 * (words != "").sum():
             return "an identifier or free text"
         return Column(name, kind, levels) if levels else "too varied for so few rows"
+    known = known[np.abs(robust_scores(known)) < FAR_OUT]
     unit = np.abs(known).max() or 1.0  # squares of the raw values could overflow
     mean, scale = (known / unit).mean() * unit, (known / unit).std() * unit
     return Column(name, kind, levels, mean, scale or 1.0, date_format)
-
-
-def _looks_like_row_numbers(name: str, numbers: np.ndarray) -> bool:
-    """Distinct whole numbers may be amounts, so this takes a telling name or a first column too."""
-    counter = name == "1" and np.ptp(numbers) < 3 * len(numbers)
-    return bool((numbers % 1 == 0).all() and (counter or IDENTIFIER.search(name)))
 
 
 def _words(cells: pd.Series, decimal: str, kind: str) -> pd.Series:

@@ -1,5 +1,6 @@
 """A user's file of any supported kind, as chunks of one table."""
 
+import hashlib
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator
@@ -9,21 +10,14 @@ from typing import NamedTuple
 
 import pandas as pd
 import pyarrow as pa
-from pyarrow import parquet
 
 from attrveil.errors import InputError, unknown
-from attrveil.inputs import grids, vectors
+from attrveil.inputs import grids, limits, typed, vectors
 from attrveil.inputs.delimited import text_rows
+from attrveil.inputs.formats import Format, format_of
 from attrveil.inputs.values import decimal_mark, fold
+from attrveil.inputs.workbooks import Workbook
 
-MAX_COLUMNS, MAX_CELLS = 4200, 100_000_000
-# Without these, a column of whole numbers with a gap would become floats.
-NULLABLE = {
-    pa.int8(): pd.Int8Dtype(),
-    pa.int16(): pd.Int16Dtype(),
-    pa.int32(): pd.Int32Dtype(),
-    pa.int64(): pd.Int64Dtype(),
-}
 DAMAGE = (
     OSError,
     EOFError,
@@ -49,13 +43,27 @@ class Source:
     labels: Path | None = None  # a table that goes with embeddings or images
     header: bool | None = None  # by default, judged from the first rows
     decimal: str | None = None  # by default, judged from the first chunk and then kept
+    encoding: str | None = None  # by default, judged from the bytes
     model: ImageModel | None = None
     notes: list[str] = field(default_factory=list)
     knows_types: bool = False  # set on reading: what this file holds as text is meant to be text
+    workbook: Workbook | None = None  # set on reading one
 
     @property
     def has_vectors(self) -> bool:
         return self.path.is_dir() or self.path.suffix.lower() in (".npy", ".npz")
+
+    @property
+    def unread(self) -> list[str]:
+        """What else someone who gets the file would see."""
+        return [f"sheet {name}" for name in self.workbook.other_tables] if self.workbook else []
+
+    def digest(self) -> str:
+        """The file's SHA-256; or, for a folder, that of its files' digests, sorted by name."""
+        if not self.path.is_dir():
+            return _sha256(self.path)
+        files = sorted(file for file in self.path.rglob("*") if file.is_file())
+        return hashlib.sha256("".join(map(_sha256, files)).encode()).hexdigest()
 
     def features(self, table: pd.DataFrame) -> list[str]:
         """The columns that describe a row. Those of a label table do not."""
@@ -63,30 +71,31 @@ class Source:
 
     def read(self, expected: Collection[str] = (), usual_decimal: str = ".") -> pd.DataFrame:
         chunks, cells = [], 0
-        for chunk in self.chunks(expected, usual_decimal):
+        for chunk in self.chunks(expected, usual_decimal, whole=True):
             chunks.append(chunk)
             cells += chunk.size
-            if cells > MAX_CELLS:
-                raise InputError(
-                    f"{self.path} has over {MAX_CELLS:,} cells. Give a random sample of its rows."
-                )
+            limits.refuse_large(self.path, cells)
         return pd.concat(chunks)
 
     def chunks(
-        self, expected: Collection[str] = (), usual_decimal: str = "."
+        self, expected: Collection[str] = (), usual_decimal: str = ".", whole: bool = False
     ) -> Iterator[pd.DataFrame]:
-        """`expected` are the names of some columns, which help to find the header."""
+        """The table in parts.
+
+        Args:
+            expected: the names of some columns, which help to find the header.
+            whole: all parts will be held at once, so that too large a file is refused at the start.
+        """
         empty = True
         try:
-            for chunk in self._chunks(expected):
-                if chunk.shape[1] > MAX_COLUMNS:
-                    raise InputError(
-                        f"{self.path} has {chunk.shape[1]:,} columns; the limit is {MAX_COLUMNS:,}"
-                    )
+            for chunk in self._chunks(expected, whole):
+                limits.refuse_wide(self.path, chunk.shape[1])
                 if len(chunk):
                     self.decimal = self.decimal or self._decimal(chunk, usual_decimal)
                     empty = False
                     yield chunk
+                    if self.workbook:
+                        self.workbook.forget(chunk.index[-1])
         except InputError:
             raise
         except DAMAGE as error:
@@ -105,7 +114,7 @@ class Source:
             )
         return mark or usual
 
-    def _chunks(self, expected: Collection[str]) -> Iterator[pd.DataFrame]:
+    def _chunks(self, expected: Collection[str], whole: bool) -> Iterator[pd.DataFrame]:
         path = self.path
         if self.has_vectors:
             named = [name for name in expected if not name.startswith(vectors.DIMENSION)]
@@ -113,7 +122,7 @@ class Source:
             if self.labels:
                 table = replace(self, path=self.labels, labels=None).read(named)
             if not path.is_dir():
-                return vectors.array_tables(path, table)
+                return vectors.array_tables(path, table, whole)
             if not self.model:
                 raise InputError(f"{path} is a folder, but a file was expected")
             from attrveil.inputs.images import image_tables  # no other input needs torch
@@ -123,30 +132,23 @@ class Source:
             raise InputError(
                 f"a label table goes with .npy, .npz or a folder of images, not {path}"
             )
-        with path.open("rb") as file:
-            start = file.read(4)
-        if start == b"PAR1":
-            self.knows_types = True
-            return _parquet_tables(path)
-        if start == b"\xd0\xcf\x11\xe0":
-            raise InputError(f"{path} is an old or encrypted workbook. Save it as .xlsx or CSV.")
-        if start == b"PK\x03\x04" and path.suffix.lower() in (".zip", ".ods"):
-            raise InputError(
-                f"{path} cannot be read as it is. Unpack it, or save it as .xlsx or CSV."
-            )
-        rows = grids.sheet_rows(path, self.notes) if start == b"PK\x03\x04" else text_rows(path)
+        kind = format_of(path)
+        self.knows_types = kind in (Format.PARQUET, Format.JSON_LINES)
+        if kind is Format.PARQUET:
+            return typed.parquet_tables(path, whole)
+        if kind is Format.JSON_LINES:
+            return typed.json_tables(path)
+        if kind is Format.WORKBOOK:
+            self.workbook = Workbook(path, self.notes)
+            rows = self.workbook.rows()
+        else:
+            rows = text_rows(path, self.encoding, whole, self.notes)
         return grids.tables(rows, path, self.header, expected, self.notes)
 
 
-def _parquet_tables(path: Path) -> Iterator[pd.DataFrame]:
-    file, start = parquet.ParquetFile(path), 1
-    for batch in file.iter_batches(max(1, grids.CHUNK_CELLS // len(file.schema_arrow))):
-        if nested := [column.name for column in batch.schema if pa.types.is_nested(column.type)]:
-            raise InputError(f"{path}: the column '{nested[0]}' holds lists. Save vectors as .npy.")
-        table = batch.rename_columns(grids.unique_names(batch.schema.names))
-        frame = table.to_pandas(ignore_metadata=True, types_mapper=NULLABLE.get)
-        yield frame.set_axis(range(start, start + len(frame)))
-        start += len(frame)
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def find_column(table: pd.DataFrame, name: str, repeats_allowed: bool = False) -> str:

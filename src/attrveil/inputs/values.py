@@ -24,6 +24,7 @@ NUMBER = {
     rf"|[{point}]\d+)([eE][+-]?\d+)?"
     for point, group in GROUPING.items()
 }
+DATE_LIKE = r".*\d.*[-./ ].*[-./ ].*\d.*|[A-Za-z]+ \d+, \d+.*"
 DATES = [
     "ISO8601",
     *(
@@ -104,7 +105,7 @@ def read_dates(column: pd.Series, known: str | None = None) -> tuple[np.ndarray,
     index, texts = distinct(column)
     texts = texts.where(~texts.str.lower().isin(BLANKS))
     sample = texts.dropna().head(20)
-    if not sample.str.fullmatch(r".*\d.*[-./ ].*[-./ ].*\d.*|[A-Za-z]+ \d+, \d+.*").all():
+    if not sample.str.fullmatch(DATE_LIKE).all():
         return None
 
     def parsed(values: pd.Series, form: str) -> pd.Series:
@@ -123,11 +124,26 @@ def read_dates(column: pd.Series, known: str | None = None) -> tuple[np.ndarray,
     form = known if known in readings else next(iter(readings))
     agree = all(np.array_equal(days, readings[form], equal_nan=True) for days in readings.values())
     if form != known and not agree:
+        problem = "could have the day or the month first. Save them as YYYY-MM-DD."
         raise InputError(
-            f"in the column '{column.name}', dates such as {sample.iloc[0]} could have the day or "
-            "the month first. Save them as YYYY-MM-DD."
+            f"in the column '{column.name}', dates such as {sample.iloc[0]} {problem}",
+            discreet=f"the dates in the column '{column.name}' {problem}",
         )
     return readings[form][index], form
+
+
+def robust_scores(numbers: np.ndarray) -> np.ndarray:
+    """How far each number is from the middle, in typical distances.
+
+    Both are taken over the distinct values, so that no fill value can move them, however common.
+    """
+    values = np.unique(numbers[np.isfinite(numbers)])
+    if len(values) < 2:
+        return numbers * 0
+    middle = np.quantile(values, 0.5, method="lower")
+    with np.errstate(over="ignore"):
+        typical = np.quantile(np.abs(values[values != middle] - middle), 0.5, method="lower")
+        return ((numbers - middle) / typical).clip(-1e300, 1e300)
 
 
 def _typed(column: pd.Series) -> bool:

@@ -1,5 +1,6 @@
 """Embeddings as tables with a column for each dimension."""
 
+import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -7,13 +8,16 @@ import numpy as np
 import pandas as pd
 
 from attrveil.errors import InputError
-from attrveil.inputs.grids import CHUNK_CELLS
+from attrveil.inputs import limits
 
 DIMENSION = "dimension "
 
 
-def array_tables(path: Path, labels: pd.DataFrame | None) -> Iterator[pd.DataFrame]:
+def array_tables(path: Path, labels: pd.DataFrame | None, whole: bool) -> Iterator[pd.DataFrame]:
     """An .npy or .npz in chunks. An .npz may hold the labels too, as one-dimensional arrays."""
+    if zipfile.is_zipfile(path):  # it cannot be read in parts
+        with zipfile.ZipFile(path) as archive:
+            limits.refuse_large(path, 0, sum(part.file_size for part in archive.infolist()))
     loaded = np.load(path, mmap_mode="r", allow_pickle=False)
     arrays = {"array": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
     matrices = [name for name, array in arrays.items() if array.ndim == 2 and array.shape[1] > 1]
@@ -25,12 +29,15 @@ def array_tables(path: Path, labels: pd.DataFrame | None) -> Iterator[pd.DataFra
             f"{path} must hold one array of numbers with a row an example, but has: {shapes}"
         )
     x = arrays.pop(matrices[0])
+    limits.refuse_wide(path, x.shape[1])
+    if whole:
+        limits.refuse_large(path, x.size)
     if labels is None:
         columns = {name: _column(array) for name, array in arrays.items() if array.size == len(x)}
         labels = pd.DataFrame(columns, range(len(x)))
     if len(labels) != len(x):
         raise InputError(f"{path} has {len(x):,} rows, but its label table has {len(labels):,}")
-    size = max(1, CHUNK_CELLS // x.shape[1])
+    size = max(1, limits.CHUNK_CELLS // x.shape[1])
     for start in range(0, len(x), size):
         yield labelled_vectors(x[start : start + size], labels.iloc[start : start + size], start)
 

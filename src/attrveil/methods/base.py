@@ -78,6 +78,7 @@ class Method(Settings):
     takes_multilabel: ClassVar[bool] = True
     takes_given: ClassVar[bool] = False
     needs_attribute: ClassVar[bool] = False  # when it is applied. It then needs no target.
+    release_choices: ClassVar[tuple[str, ...]] = ()  # if it has several; the safest comes first
     max_classes: ClassVar[int | None] = None
     keeps_rows: ClassVar[bool] = False  # its encoder holds training rows, and must not be shared
     holds_all_rows: ClassVar[bool] = False  # its fit holds them as floats, so no large images

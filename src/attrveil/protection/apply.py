@@ -1,5 +1,6 @@
 """`apply`: releasing new rows, a chunk at a time; or, for `match`, as one batch."""
 
+import datetime
 import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -10,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from attrveil.errors import InputError, located
+from attrveil.inputs.drift import tally
 from attrveil.inputs.given import places_among, read_given
-from attrveil.inputs.people import person_keys
+from attrveil.inputs.people import person_keys, placeholder_rows, respelt_ids
 from attrveil.inputs.schema import cell_notes
 from attrveil.inputs.source import Source, find_column
 from attrveil.inputs.values import fold
@@ -21,6 +23,16 @@ from attrveil.protection.saved import ROWS_SUM_MODULUS, Protection, open_for, ro
 from attrveil.protection.writing import side_by_side, write_array, write_table
 
 log = logging.getLogger(__name__)
+
+# What is said of the rows that were counted under each name.
+COUNTED_ROWS = {
+    "uncovered": "have a given value that protect never saw. The certificate does not cover them.",
+    "respelt": "have an id that is a number with a comma, a space or an exponent. Such an id gets "
+    "another draw than its plain digits do, and two draws reveal more than one. Write ids as plain "
+    "digits, unless these people were released with this very spelling before.",
+    "placeholder": "share their id with very many others, as if it were a placeholder. They share "
+    "one draw too, which voids the certificate for them. Give each person an id of their own.",
+}
 
 
 @dataclass(frozen=True)
@@ -57,7 +69,7 @@ def apply(
     notes = (_apply_to_batch if matching else _apply_to_chunks)(protection, source, out, options)
     if seed is not None and not keyed:
         notes.append("The noise came from --seed. Whoever knows that can undo the protection.")
-    return [*source.notes, *notes]
+    return [*source.notes, *notes, *(f"From protect: {line}" for line in protection.caveats)]
 
 
 def _apply_to_chunks(
@@ -66,38 +78,58 @@ def _apply_to_chunks(
     schema, rng = protection.schema, np.random.default_rng(options.seed)
     counts: Counter[str] = Counter()
     totals: Counter[str] = Counter()
+    tallies: list[np.ndarray] = []
 
     def released_chunks() -> Iterator[pd.DataFrame]:
         for chunk in source.chunks(list(schema.places), schema.decimal):
             decimal = source.decimal or "."
             with located(source.path):
                 x = schema.encode(chunk, decimal, strict=True, counts=counts)
-                beside = chunk[[find_column(chunk, name) for name in options.keep]]
+                beside = _kept_cells(source, chunk, options.keep, table_format(out))
                 for name, cells in protection.given_cells(chunk, decimal).items():
                     beside[name] = cells
                 totals["uncovered"] += _uncovered_rows(protection, chunk, decimal)
                 if options.id and options.key:
                     people = person_keys(chunk[find_column(chunk, options.id)])
+                    totals["respelt"] += respelt_ids(people, decimal)
+                    totals["placeholder"] += placeholder_rows(people)
                     z = protection.draw_keyed(x, people, options.key)
                 else:
                     z = protection.draw(x, rng)
             yield side_by_side(beside, protection.output_table(z, rng))
             totals.update(rows=len(chunk), hashes=rows_sum(x))
+            tallies.append(tally(schema, x))
             log.info("%s rows", f"{totals['rows']:,}")
 
-    write_table(released_chunks(), out)
-    notes = cell_notes(counts)
+    notes = write_table(released_chunks(), out)
+    notes += [*cell_notes(counts), *protection.drift_notes(np.sum(tallies, axis=0))]
     if totals["hashes"] % ROWS_SUM_MODULUS == protection.rows_sum:
         notes.append(
             "These are the rows that protect was given. It was fitted on half of them, and their "
             "release can leak more than is certified."
         )
-    if totals["uncovered"]:
-        notes.append(
-            f"{totals['uncovered']:,} rows have a given value that protect never saw. The "
-            "certificate does not cover them."
-        )
-    return notes
+    return notes + [f"{totals[n]:,} rows {said}" for n, said in COUNTED_ROWS.items() if totals[n]]
+
+
+def _kept_cells(
+    source: Source, chunk: pd.DataFrame, keep: Sequence[str], ending: str
+) -> pd.DataFrame:
+    """Only a workbook can take the cells of a workbook with the type that each of them has."""
+    names = list(dict.fromkeys(find_column(chunk, name) for name in keep))
+    if not source.workbook:
+        return chunk[names]
+    cells = pd.DataFrame(
+        {name: source.workbook.as_saved(chunk, name) for name in names}, chunk.index
+    )
+    if ending == "xlsx":
+        return cells
+    texts = cells.map(str, na_action="ignore").astype("string")
+    # A sheet stores a day as its midnight.
+    return texts.mask(cells.map(_is_midnight).astype(bool), texts.map(lambda text: str(text)[:10]))
+
+
+def _is_midnight(cell: object) -> bool:
+    return isinstance(cell, datetime.datetime) and cell.time() == datetime.time.min
 
 
 def _apply_to_batch(
@@ -130,7 +162,7 @@ def _apply_to_batch(
         typed = ending in ("parquet", "xlsx") and not source.knows_types
         released = released_table(protection, batch, kept[:1], secret_key, options.shuffle, typed)
 
-    notes = [*cell_notes(counts), *batch.notes]
+    notes = [*cell_notes(counts), *protection.drift_notes(tally(schema, x)), *batch.notes]
     if ending == "npy":
         vectors, others = only_vectors(released)
         write_array(vectors, out)
@@ -139,7 +171,7 @@ def _apply_to_batch(
                 f"An .npy holds only the vectors. Write .parquet to get {', '.join(others)} too."
             )
     else:
-        write_table(iter([released]), out)
+        notes += write_table(iter([released]), out)
     if protection.targets and rows_sum(x) == protection.rows_sum:
         notes.append(
             "These are the rows that protect was given. The guarantee holds for them, but their "

@@ -1,5 +1,6 @@
 """`audit`: attacking a table as it stands, or a saved encoder's release of it."""
 
+import logging
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,31 +12,54 @@ from attrveil.engine.assessment import DivergedError
 from attrveil.engine.trial import Trial
 from attrveil.errors import InputError, located
 from attrveil.inputs.cohort import AUDIT_SHARES, Cohort, cohort_of
+from attrveil.inputs.drift import tally
 from attrveil.inputs.given import places_among
 from attrveil.inputs.labels import Combinations, RowClasses
 from attrveil.inputs.roles import Roles
-from attrveil.inputs.source import Source
+from attrveil.inputs.source import Source, find_column
 from attrveil.inputs.values import fold, read_keys
-from attrveil.protection import verdicts
+from attrveil.protection import caveats, verdicts
+from attrveil.protection.audit_verdict import of_audit
+from attrveil.protection.examination.examine import Examination
+from attrveil.protection.examination.readings import ROW_ORDER
 from attrveil.protection.folders import Conclusion, outcome_of, write_folder
-from attrveil.protection.leaks import released_leaks, unprotected_leaks
+from attrveil.protection.leaks import released_leaks
+from attrveil.protection.paths import OutFolder
 from attrveil.protection.saved import Protection, open_for, rows_sum
+from attrveil.protection.targets import unprotected_scores
+
+log = logging.getLogger(__name__)
 
 
 def audit_data(
-    source: Source, roles: Roles, budget: float | None, seed: int, out: Path
+    source: Source, roles: Roles, budget: float | None, seed: int, out: OutFolder
 ) -> Conclusion:
+    log.info("Reading %s", source.path)
     table = source.read(roles.names)
     with located(source.path):
         cohort = cohort_of(table, source.decimal or ".", roles, AUDIT_SHARES, seed)
-        features = cohort.features(source.features(table))
-    outcome = outcome_of(source, cohort, unprotected_leaks(cohort, features, seed), seed, budget)
-    outcome = replace(outcome, unexamined_columns=features.unexamined)
-    return write_folder(outcome, verdicts.of_audit(outcome), out)
+        columns = cohort.without_other_roles(source.features(table))
+        dropped = [find_column(table, name, repeats_allowed=True) for name in roles.drop]
+        ids = [cohort.id] if cohort.id and cohort.id not in dropped else []
+        if not columns + ids:
+            raise InputError("no column is left to examine")
+        scores = None
+        if roles.target and (features := cohort.features_of(columns)).schema.columns:
+            scores = unprotected_scores(features.data, seed)
+    log.info("Attacking '%s' in the data as it stands", "', '".join(cohort.attributes))
+    examination = Examination(cohort, [*columns, *ids, ROW_ORDER], seed)
+    leaks = examination.leaks(
+        scores, with_exposure=True, with_drops=not source.has_vectors, budget=budget
+    )
+    outcome = replace(
+        outcome_of(source, cohort, leaks, seed, budget),
+        unexamined_columns=[*examination.unexamined, *source.unread],
+    )
+    return write_folder(outcome, of_audit(outcome), out)
 
 
 def audit_encoder(
-    source: Source, folder: Path, roles: Roles, budget: float | None, seed: int, out: Path
+    source: Source, folder: Path, roles: Roles, budget: float | None, seed: int, out: OutFolder
 ) -> Conclusion:
     """`roles` replaces the attributes, the target and the id that the encoder was fitted with."""
     protection = open_for(source, folder)
@@ -60,13 +84,20 @@ def audit_encoder(
             leaks = released_leaks(cohort, trial, protection.release)
         except DivergedError:
             raise InputError("the encoder's output for these rows is too large to judge") from None
+    people = trial.data.train.x[cohort.training_people]
+    cohort.notes.extend(protection.drift_notes(tally(schema, people)))
+    cohort.caveats.extend(caveats.of_leaks(leaks, cohort.kept))
+    saved = [line for line in protection.caveats if line not in cohort.caveats]
+    cohort.caveats.extend(f"From protect: {line}" for line in saved)
     if not matching:
-        cohort.notes.append(
-            "The certificate holds only if none of these people was in the data given to protect."
+        cohort.caveats.append(
+            "A certificate from these rows holds only if none of these people was in the data "
+            "given to protect."
         )
     outcome = replace(
         outcome_of(source, cohort, leaks, seed, budget),
         of_method=Named({"method": protection.method}),
+        fitted_max_advantage=protection.release.budget,
         absent_classes=_absent_classes(cohort, protection),
     )
     return write_folder(outcome, verdicts.of_encoder(outcome), out)

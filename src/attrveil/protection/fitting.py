@@ -3,12 +3,17 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from attrveil.core.dataset import Dataset, RowLimits
 from attrveil.encoders.encoder import Encoder
 from attrveil.encoders.release import Release
 from attrveil.engine.fitting import fit
 from attrveil.engine.trial import Trial
 from attrveil.errors import InputError, located
+from attrveil.evaluation.protocol import Protocol
+from attrveil.inputs.cohort import Cohort, Features
+from attrveil.inputs.drift import Profile
 from attrveil.inputs.labels import MAX_CLASSES
 from attrveil.methods.budgeted import release_name
 from attrveil.methods.recipe import Recipe
@@ -20,6 +25,13 @@ QUANTISED_CODES = 16
 # A cohort's splits are shuffled, so their first rows are a random sample.
 MOST_FITTED_ROWS: RowLimits = (200_000, 50_000, None)
 MOST_ATTACKED_ROWS: RowLimits = (60_000, 20_000, 100_000)
+
+
+class OwnDataProtocol(Protocol):
+    most_attacked_rows = MOST_ATTACKED_ROWS
+
+
+PROTOCOL = OwnDataProtocol()
 
 
 @dataclass(frozen=True)
@@ -54,7 +66,11 @@ def fit_request(data: Dataset, request: Request, seed: int, checkpoints: Path | 
     if request.needs_attribute:  # its guarantee needs no rows, and the attackers get no more
         trial = Trial(trial.encoder, data.head(MOST_ATTACKED_ROWS), seed)
     releases = trial.encoder.releases
-    eligible = [release for release in releases.values() if release.certifiable or not must_certify]
+    eligible = [
+        release
+        for name, release in releases.items()
+        if (release.certifiable or not must_certify) and name.startswith(request.chosen_release)
+    ]
     if trial.encoder.status != "ok" or not eligible:
         raise failed_fit(request, "failed" if trial.encoder.status == "failed" else "diverged")
 
@@ -65,6 +81,12 @@ def fit_request(data: Dataset, request: Request, seed: int, checkpoints: Path | 
 
     by_budget = {budget: release_at(budget) for budget in request.budgets}
     return Fit(trial, by_budget[request.budget] if request.budget else eligible[0], by_budget)
+
+
+def profile_of(cohort: Cohort, features: Features) -> Profile:
+    train, validation, test = features.data.splits
+    people = np.vstack([train.x[cohort.training_people], validation.x, test.x])
+    return Profile.of(features.schema, people)
 
 
 def failed_fit(request: Request, status: str) -> InputError:

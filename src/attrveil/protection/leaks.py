@@ -1,67 +1,37 @@
-"""Measuring the leak of a user's data as it stands, or of a release of it."""
+"""Measuring the leak of a release of a user's data."""
 
 import logging
 from dataclasses import replace
 
-import numpy as np
-
-from attrveil.core.assessment import Assessment
-from attrveil.core.attribute import Attribute
-from attrveil.core.dataset import Dataset
+from attrveil.core.assessment import Assessment, Bounds
 from attrveil.encoders.release import Release
-from attrveil.engine.assessment import assess, assess_unprotected
+from attrveil.engine.assessment import assess
 from attrveil.engine.trial import Trial
-from attrveil.evaluation.protocol import Protocol
-from attrveil.inputs.cohort import FEWEST_PEOPLE, Cohort, Features
-from attrveil.protection.columns import telling_columns
-from attrveil.protection.fitting import MOST_ATTACKED_ROWS, MOST_FITTED_ROWS
+from attrveil.inputs.cohort import Cohort
+from attrveil.protection.examination.examine import Examination
+from attrveil.protection.fitting import PROTOCOL
 from attrveil.protection.outcome import Leak
-from attrveil.training.boosting import boost, class_probabilities
 
 log = logging.getLogger(__name__)
 
 
-class OwnDataProtocol(Protocol):
-    most_attacked_rows = MOST_ATTACKED_ROWS
-
-
-PROTOCOL = OwnDataProtocol()
-
-
-def unprotected_leaks(cohort: Cohort, features: Features, seed: int) -> list[Leak]:
-    """The leak of each attribute from all the features, and from each column."""
-    data, places = features.data, features.schema.places
-    if data.given and not data.given.released:  # the target, which is measured as such anyway
-        data = replace(data, given=None)
-    scores = None
-    if data.target.width:
-        scores = _unprotected_scores(data, seed)
-        cohort.notes.extend(_target_notes(features))
-    log.info("Attacking '%s' in the data as it stands", "', '".join(cohort.attributes))
-    leaks = _leaks(data, assess_unprotected(data, scores, PROTOCOL, seed))
-    return [
-        replace(leak, columns=telling_columns(own, places))
-        for leak, own in zip(leaks, data.by_attribute(), strict=True)
-    ]
-
-
 def released_leaks(cohort: Cohort, trial: Trial, release: Release) -> list[Leak]:
     """The leak of each attribute from the release, alone and beside the kept columns."""
-    leaks = _leaks(trial.data, assess(trial, release, PROTOCOL))
-    if release.certifiable and not release.needs_attribute:
+    assessments = zip(cohort.attributes, assess(trial, release, PROTOCOL), strict=True)
+    leaks = [_leak(cohort, trial, name, assessment) for name, assessment in assessments]
+    if release.certifiable and not release.needs_attribute and not cohort.repeats:
         leaks = [replace(leak, certified_rows=len(trial.certifying.test)) for leak in leaks]
-    kept = _kept_columns(cohort)
-    if kept is None:
+    if not cohort.kept:
         return leaks
 
     log.info("Attacking with the kept columns")
-    released, _ = trial.draw(release)
-    both = kept.with_splits(
-        replace(split, x=np.hstack([split.x, release.as_vectors(z.x)]))
-        for split, z in zip(kept.splits, released.splits, strict=True)
+    kept = Examination(cohort, cohort.kept, trial.seed)
+    cohort.caveats.extend(
+        f"The kept column '{name}' could not be examined in full, and may reveal the attribute."
+        for name in kept.unexamined
     )
-    alone = _leaks(kept, assess_unprotected(kept, None, PROTOCOL, trial.seed))
-    together = _leaks(both, assess_unprotected(both, None, PROTOCOL, trial.seed))
+    released, _ = trial.draw(release)
+    alone, together = kept.leaks(), kept.leaks(beside=released.map(release.as_vectors))
     found = []
     for leak, of_kept, of_both in zip(leaks, alone, together, strict=True):
         # An attacker is free to ignore the release, so the larger of the two leaks counts.
@@ -70,52 +40,12 @@ def released_leaks(cohort: Cohort, trial: Trial, release: Release) -> list[Leak]
     return found
 
 
-def _leaks(data: Dataset, assessments: list[Assessment]) -> list[Leak]:
-    leaks = []
-    for own, assessment in zip(data.by_attribute(), assessments, strict=True):
-        attribute = own.attribute
-        sizes = sum(np.bincount(split.a, minlength=attribute.classes) for split in own.splits)
-        too_small = [attribute.names[i] for i in np.flatnonzero(np.less(sizes, FEWEST_PEOPLE))]
-        constant = (
-            data.target.constant_accuracy(data.train.y, data.test.y) if assessment.utility else None
-        )
-        # FARE's bound would count all of a person's training rows as independent.
-        bounds = replace(assessment.bounds, fare_certified_advantage=None)
-        leaks.append(Leak(attribute.title, replace(assessment, bounds=bounds), too_small, constant))
-    return leaks
-
-
-def _unprotected_scores(data: Dataset, seed: int) -> Dataset:
-    """The data with boosted trees' scores of the target as its features."""
-    sample = data.head(MOST_FITTED_ROWS)
-    booster = boost(
-        sample.train,
-        sample.validation,
-        data.target.width,
-        seed,
-        patience=20,
-        learning_rate=0.1,
-        num_leaves=15,
-    )
-    return data.map(lambda x: class_probabilities(booster, x))
-
-
-def _target_notes(features: Features) -> list[str]:
-    data = features.data.map_splits(lambda split: replace(split, a=split.y))
-    of_target = replace(data, attribute=Attribute(data.target.names))
-    return [
-        f"The column '{column.column}' determines the target. If it will not be known for new "
-        "rows, --drop it."
-        for column in telling_columns(of_target, features.schema.places)
-        if column.determines
-    ]
-
-
-def _kept_columns(cohort: Cohort) -> Dataset | None:
-    kept = cohort.features_of(cohort.kept)
-    for name in kept.unexamined:
-        cohort.notes.append(
-            f"The kept column '{name}' has too many different values to be attacked in full. It "
-            "may reveal the attribute outright, or let someone look a person up."
-        )
-    return kept.data if kept.schema.columns else None
+def _leak(cohort: Cohort, trial: Trial, name: str, assessment: Assessment) -> Leak:
+    data, constant = trial.data, None
+    if assessment.utility:
+        constant = data.target.constant_accuracy(data.train.y, data.test.y)
+    # FARE's bound would count all of a person's training rows as independent.
+    bounds = replace(assessment.bounds, fare_certified_advantage=None)
+    if cohort.repeats and not bounds.guarantee:  # so would every other bound, of all rows
+        bounds = Bounds(bounds.codes, bounds.mixing)
+    return Leak(name, replace(assessment, bounds=bounds), cohort.small_classes(name), constant)

@@ -1,6 +1,7 @@
 """What `audit` and `protect` find. The fields' names are those of audit.json."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any
 
 from attrveil.core.assessment import Assessment, Estimate, Named, Record
@@ -14,6 +15,54 @@ VOCABULARY = (
 )
 
 
+class Finding(StrEnum):
+    LEAKS = "leaks"
+    TOO_FEW_ROWS = "too few rows"
+    NOT_EXAMINED = "not examined"
+    PEOPLE_REPEAT = "people repeat"
+    NOT_CERTIFIED = "not certified"
+    WITHIN_BUDGET = "within budget"
+    NONE_FOUND = "none found"
+
+
+@dataclass(frozen=True)
+class ClassLeak(Record):
+    """How well one class is told from the rest."""
+
+    group: str
+    people: int
+    attack_advantage: Estimate
+    advantage_attacker: str
+
+
+@dataclass(frozen=True)
+class ShortRule(Record):
+    rule: str
+    columns: list[str]
+    people: int  # of the class, in the whole file
+    precision: float  # on held-out people
+    precision_low: float
+
+
+@dataclass(frozen=True)
+class Exposure(Record):
+    """The people of one class who can be named as such almost surely."""
+
+    group: str
+    people: int
+    rules: list[ShortRule]
+
+
+@dataclass(frozen=True)
+class Drop(Record):
+    """The leak without this column and those before it."""
+
+    column: str
+    attack_advantage: Estimate
+    enough: bool
+    columns_left: int
+
+
 @dataclass(frozen=True)
 class TellingColumn(Record):
     """A column that gives the attribute away by itself."""
@@ -21,6 +70,7 @@ class TellingColumn(Record):
     column: str
     advantage: float
     determines: bool
+    reading: str  # what about it tells, unless that is simply its value
 
 
 @dataclass(frozen=True)
@@ -43,6 +93,11 @@ class Leak(Record):
     too_few_rows: list[str]  # the classes that are too small to be judged
     task_majority_accuracy: float | None = None
     columns: list[TellingColumn] | None = None  # only of unprotected data
+    classes: list[ClassLeak] | None = None  # likewise; the worst first
+    telling_besides: list[TellingColumn] | None = None  # the id or the order, if not attacked
+    exposed_people: int | None = None
+    exposure: list[Exposure] | None = None
+    dropping: list[Drop] | None = None
     certified_rows: int | None = None
     before: "Leak | None" = None  # the leak of the same data without protection
     kept_alone: "Leak | None" = None
@@ -59,6 +114,16 @@ class Leak(Record):
         advantage = self.assessment.attack.attack_advantage
         assert advantage, "see has_advantage"
         return advantage
+
+    @property
+    def is_read(self) -> bool:
+        """Whether the attack did better than chance can explain."""
+        accuracy = self.assessment.attack.attack_accuracy
+        surely = accuracy.value - 1.32 * (accuracy.value - accuracy.low)  # from 2.5% to 0.5%
+        beats_guessing = surely > self.assessment.floors.majority_accuracy
+        return bool(
+            beats_guessing or self.exposure or (self.has_advantage and self.advantage.low > 0)
+        )
 
     @property
     def certified_advantage(self) -> float | None:
@@ -110,9 +175,13 @@ class Faithfulness(Record):
 class Verdict(Record):
     paragraphs: list[str]
     met: bool | None  # whether the command's gate is passed; None if it has no gate
+    finding: Finding | None = None
+    advice: list[str] = field(default_factory=list)
+    useful: bool = True  # whether a protection is worth saving
 
     def as_dict(self) -> dict[str, Any]:
-        return {"verdict": self.paragraphs, "met": self.met}
+        lines = [*self.paragraphs, *self.advice]
+        return {"verdict": lines, "met": self.met, "finding": self.finding, "advice": self.advice}
 
 
 @dataclass(frozen=True)
@@ -126,10 +195,18 @@ class Outcome(Record):
     kept: list[str]
     not_certified: dict[str, list[str]]  # the classes that the user left out, by attribute
     notes: list[str]
+    caveats: list[str]
+    people: int
+    people_repeat: bool  # and no id says which rows are whose
+    id: str | None
+    date: str
+    version: str
+    digest: str
     status: str = "ok"
     of_method: Named = field(default_factory=Named)  # the method, its setting and its release
     unexamined_columns: list[str] | None = None
     absent_classes: dict[str, list[str]] | None = None
+    fitted_max_advantage: float | None = None  # of a saved protection
     budgets: list[BudgetCost] | None = None
     given: list[str] | None = None
     faithfulness: Faithfulness | None = None

@@ -3,13 +3,24 @@
 from collections.abc import Iterator
 
 from attrveil.core.assessment import Record
+from attrveil.protection.audit_verdict import UNSURE
+from attrveil.protection.charts import audit_charts, release_charts
 from attrveil.protection.fitting import MOST_ATTACKED_ROWS
 from attrveil.protection.matching.tables import (
     likeness_table,
     side_knowledge_table,
     small_class_table,
 )
-from attrveil.protection.outcome import Leak, Outcome, TellingColumn, Verdict
+from attrveil.protection.outcome import (
+    ClassLeak,
+    Exposure,
+    Finding,
+    Leak,
+    Outcome,
+    TellingColumn,
+    Verdict,
+)
+from attrveil.protection.wording import about
 from attrveil.report.rendering import render
 from attrveil.report.tables import BLANK, RATES, Table, ceiling, number
 
@@ -30,15 +41,40 @@ MEASURES = {
 }
 
 
+GATE = {
+    Finding.LEAKS: "The budget of {:g} is exceeded.",
+    Finding.TOO_FEW_ROWS: "The budget of {:g} is not shown to be met: the rows are too few to say.",
+    Finding.NOT_EXAMINED: "The budget of {:g} is not shown to be met: not all was examined.",
+    Finding.PEOPLE_REPEAT: "The budget of {:g} is not shown to be met: people repeat.",
+    Finding.WITHIN_BUDGET: "The attack stayed within the budget of {:g}.",
+}
+
+
 def audit_page(outcome: Outcome, verdict: Verdict) -> str:
     is_release = "method" in outcome.of_method.values
+    charts, gate = release_charts if is_release else audit_charts, None
+    if not is_release and verdict.finding and outcome.max_advantage is not None:
+        gate = GATE[verdict.finding].format(outcome.max_advantage)
     return render(
         "protection/page.html",
         result=outcome.as_dict() | verdict.as_dict(),
+        verdict=verdict,
+        tone=_tone(outcome, verdict),
+        gate=gate,
+        charts=[chart for leak in outcome.attributes for chart in charts(leak)],
         sections=[(leak.sensitive, list(_tables(leak, is_release))) for leak in outcome.attributes],
         budgets=_budget_table(outcome),
         kept=_faithfulness_tables(outcome),
     )
+
+
+def _tone(outcome: Outcome, verdict: Verdict) -> str:
+    """The colour of the opening. None of them is green, since none means that nothing can leak."""
+    unproved = [leak for leak in outcome.attributes if leak.budgeted_advantage is None]
+    if verdict.finding is Finding.LEAKS or any(leak.is_read for leak in unproved):
+        return "alarm"
+    settled = (None, Finding.WITHIN_BUDGET, Finding.NONE_FOUND)
+    return "calm" if verdict.finding in settled and verdict.useful else "doubt"
 
 
 def _tables(leak: Leak, is_release: bool) -> Iterator[Table]:
@@ -52,12 +88,18 @@ def _tables(leak: Leak, is_release: bool) -> Iterator[Table]:
     rows = [
         [title, *(_cell(one, name) for one in shown.values())] for name, title in MEASURES.items()
     ]
+    caption = "On held-out rows. Brackets hold 95% intervals."
+    if leak.budgeted_advantage is not None:
+        caption += " Certified figures are upper bounds, with 95% confidence unless they are exact."
     yield Table(
-        "On held-out rows. Brackets hold 95% intervals, and certified figures are upper bounds."
-        " Unless marked as exact, they hold with 95% confidence.",
+        caption,
         ["", *shown],
         [row for row in rows if set(row[1:]) != {BLANK}],
     )
+    if any(one.rules for one in leak.exposure or ()):
+        yield _rule_table(leak.exposure or [])
+    if leak.classes and len(leak.classes) > 2:
+        yield _class_table(leak.classes, leak.too_few_rows)
     if leak.side_knowledge:
         yield side_knowledge_table(leak.side_knowledge)
     if leak.assessment.utility and leak.assessment.utility.groups:
@@ -90,20 +132,55 @@ def _group_table(shown: dict[str, Leak]) -> Table:
     return Table(caption, ["Group", "Test rows", *header], rows)
 
 
+def _rule_table(exposure: list[Exposure]) -> Table:
+    return Table(
+        "Short rules that identify people. Each was found on some people and tested on others. "
+        "One person may meet several.",
+        ["Rule", "Group", "People", "Right", "At least"],
+        [
+            [r.rule, one.group, about(r.people), f"{r.precision:.1%}", f"{r.precision_low:.1%}"]
+            for one in exposure
+            for r in one.rules
+        ],
+        labels=2,
+    )
+
+
+def _class_table(classes: list[ClassLeak], too_small: list[str]) -> Table:
+    def finding(one: ClassLeak) -> str:
+        if one.attack_advantage.low > 0:
+            return Finding.LEAKS
+        unsure = one.group in too_small or one.attack_advantage.high > UNSURE
+        return Finding.TOO_FEW_ROWS if unsure else Finding.NONE_FOUND
+
+    return Table(
+        "Each group against the rest. The lower limits allow for the number of groups.",
+        ["Group", "Finding", "People", "Advantage"],
+        [[c.group, finding(c), f"{c.people:,}", _cell(c, "attack_advantage")] for c in classes],
+        labels=2,
+    )
+
+
 def _column_table(columns: list[TellingColumn]) -> Table:
     return Table(
-        "What each unprotected column gives away by itself, to a small tree on validation rows.",
-        ["Column", "Advantage", ""],
+        "What each unprotected column gives away by itself, beyond what chance explains.",
+        ["Column", "By", "Advantage", ""],
         [
-            [c.column, number(c.advantage, 2), "determines it" if c.determines else ""]
+            [
+                c.column,
+                c.reading or "its value",
+                number(c.advantage, 2),
+                "determines it" if c.determines else "",
+            ]
             for c in columns
         ],
+        labels=2,
     )
 
 
 def _budget_table(outcome: Outcome) -> Table:
     rows = []
-    for cost in outcome.budgets or ():
+    for cost in [] if outcome.people_repeat else outcome.budgets or []:
         mark = " (chosen)" if cost.max_advantage == outcome.max_advantage else ""
         cells = [_cell(cost, name) for name in ("task_accuracy", "task_auc", "mixing")]
         rows.append([f"{cost.max_advantage:g}{mark}", *cells])

@@ -1,25 +1,65 @@
 """Where the commands write. These checks import nothing heavy, so a mistake is refused at once."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from attrveil.errors import InputError
 
-AUDIT, PAGE, ENCODER = "audit.json", "index.html", "encoder"
+AUDIT, PAGE, ENCODER, LOCK = "audit.json", "index.html", "encoder", ".lock"
+# What every release of attrveil has written into each file.
+OWN_SIGNS = {AUDIT: rb'"format_version".*"attributes"', PAGE: rb"<title>attrveil"}
 
 
-def refuse_unsafe_folder(out: Path, advice: str | None) -> None:
-    """Refuse a folder in which writing would lose something.
+class OutFolder:
+    """The folder of `audit` or `protect`. It is checked at the start, and again when written."""
 
-    `advice` ends the message if it holds an encoder. With None, an encoder may be replaced.
-    """
-    if out.exists() and not out.is_dir():
-        raise InputError(f"{out} is a file, and --out needs a folder")
-    if (out / ENCODER).exists() and advice:
-        raise InputError(f"{out} already holds an encoder. {advice}")
-    written_by_us = (out / AUDIT).exists()
-    if not written_by_us and ((out / ENCODER).exists() or (out / PAGE).exists()):
-        raise InputError(f"{out} holds files that attrveil did not write, and would replace")
+    def __init__(self, path: Path, advice: str | None) -> None:
+        """`advice` ends the message if it holds an encoder. With None, that one may be replaced."""
+        self.path = path
+        self._refuse_others_files()
+        self._encoder = self._encoder_stamp()
+        if self._encoder and advice:
+            raise InputError(f"{path} already holds an encoder. {advice}")
+
+    @property
+    def had_encoder(self) -> bool:
+        return self._encoder is not None
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Wait until no other run is writing, and stop if one has left an encoder meanwhile."""
+        from filelock import FileLock
+
+        self.path.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.path / LOCK):
+            self._refuse_others_files()
+            if self._encoder_stamp() not in (None, self._encoder):
+                raise InputError(
+                    f"another run has meanwhile saved an encoder in {self.path}, so nothing was "
+                    "written. Give this run another --out."
+                )
+            yield
+
+    def _encoder_stamp(self) -> tuple[int, int] | None:
+        if not (self.path / ENCODER).exists():
+            return None
+        status = (self.path / ENCODER).stat()
+        return status.st_ino, status.st_mtime_ns
+
+    def _refuse_others_files(self) -> None:
+        if self.path.exists() and not self.path.is_dir():
+            raise InputError(f"{self.path} is a file, and --out needs a folder")
+        own = {
+            name: bool(re.search(sign, (self.path / name).read_bytes(), re.S))
+            for name, sign in OWN_SIGNS.items()
+            if (self.path / name).exists()
+        }
+        if not all(own.values()) or ((self.path / ENCODER).exists() and AUDIT not in own):
+            raise InputError(
+                f"{self.path} holds files that attrveil did not write, and would replace"
+            )
 
 
 def refuse_unsafe_table(out: Path, inputs: list[Path | None]) -> None:

@@ -19,11 +19,17 @@ class Request:
     max_advantage: float | None = None
     codes: int | None = None
     settings: dict[str, Any] = field(default_factory=dict)
+    release: str | None = None
 
     def __post_init__(self) -> None:
         # A saved folder cannot name code to run, so it could not open a method of the user's own.
         if self.method not in METHODS:
             raise unknown("method", self.method, METHODS)
+        choices = find_method(self.method).release_choices
+        if self.release and not choices:
+            raise InputError(f"{self.method} has only one release. Remove --release.")
+        if self.release and self.release not in choices:
+            raise unknown(f"release of {self.method}", self.release, choices)
         exact = self.method == "match" and self.max_advantage == 0
         if self.max_advantage is not None and not (0 < self.max_advantage <= 1 or exact):
             raise InputError(
@@ -44,6 +50,11 @@ class Request:
     @property
     def needs_attribute(self) -> bool:
         return find_method(self.method).needs_attribute
+
+    @property
+    def chosen_release(self) -> str:
+        """Empty if the method has no choice of releases."""
+        return self.release or next(iter(find_method(self.method).release_choices), "")
 
     def refuse_roles(self, target: bool, given: bool, keep: bool, class_rules: bool) -> None:
         """Each argument says whether the user gave that option, or --pool or --leave-out."""

@@ -16,6 +16,7 @@ from attrveil.core.target import NO_TARGET, SingleLabel, Target
 from attrveil.encoders.encoder import Encoder
 from attrveil.encoders.release import Release
 from attrveil.errors import InputError
+from attrveil.inputs.drift import Profile, unlike_columns
 from attrveil.inputs.given import released_cells
 from attrveil.inputs.roles import Roles
 from attrveil.inputs.schema import Schema
@@ -44,6 +45,8 @@ class Protection(Part):
     image_size: int | None = None  # set if the folder has a pretrained model
     given_values: tuple[tuple[str, ...], ...] = ()  # that it was fitted for, by their index
     stand_ins: "StandIns | None" = None  # only for `match`
+    caveats: tuple[str, ...] = ()  # what its figures do not cover
+    profile: Profile | None = None
 
     @property
     def release(self) -> Release:
@@ -61,6 +64,15 @@ class Protection(Part):
     @property
     def target(self) -> Target:
         return SingleLabel(self.targets) if self.targets else NO_TARGET
+
+    def drift_notes(self, counts: np.ndarray) -> list[str]:
+        """A note if the rows with this `drift.tally` are unlike the fitted ones."""
+        columns = unlike_columns(self.schema, self.profile, counts)
+        cost = "A certificate is only for rows like those, so fit again on rows like these."
+        if self.release.needs_attribute:
+            cost = "The guarantee still holds, but the stand-ins resemble the fitted rows."
+        note = f"These rows are unlike the fitted ones in {', '.join(columns)}. {cost}"
+        return [note] if columns else []
 
     def draw(self, x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return self.release.draw(self.encoder.features(x, rng), rng)
@@ -103,6 +115,7 @@ class Protection(Part):
                 f"{folder} holds no encoder. `attrveil protect` writes one if it succeeds."
             )
         expected = read_json(folder / ENCODER / CHECKSUMS, FORMAT_VERSION)
+        # The manifest says first whether this attrveil is too old to judge the rest.
         loaded = load_part(folder / ENCODER)
         found = _checksums(folder / ENCODER)
         if changed := [name for name in expected if found.get(name) != expected[name]]:

@@ -1,6 +1,9 @@
 """Whether a cohort has rows enough for the budget that is asked of it."""
 
+import csv
+import io
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,68 +12,128 @@ from attrveil.errors import TooFewRowsError
 from attrveil.inputs.cohort import Cohort
 from attrveil.inputs.given import title_of
 from attrveil.inputs.labels import RowClasses
+from attrveil.inputs.wording import option
+
+# The allowance for chance, as a multiple of the budget. Beyond the first, most codes would have to
+# be replaced, whatever the fit. A remedy aims for the second, or else for just under the first.
+REFUSED, COMFORTABLE = 2, 0.8
 
 
 def check_support(cohort: Cohort, budget: float | None) -> None:
-    """Refuse a budget for which most codes would have to be replaced, whatever the fit.
-
-    A budget that the rows barely support gets a note.
-    """
+    """Refuse a budget that the rows cannot support, and note one that they barely do."""
     if not budget:
         return
-    certifies = np.isin(np.arange(len(cohort.table)), cohort.splits[2])
-    for name, classes in cohort.attributes.items():
-        for among, rows in _strata(cohort):
-            counts = np.bincount(classes.of_row[rows & certifies], minlength=len(classes.names))
-            largest_slack = slack(counts, counts.sum(), DELTA).max()
-            if largest_slack < budget:
-                continue
-            sizes = np.bincount(classes.of_row[rows], minlength=len(classes.names))
-            advice = _advice(name, classes, counts, sizes, budget)
-            if largest_slack > 2 * budget:
-                raise TooFewRowsError(
-                    f"too few rows to certify '{name}' at {budget:g}{among}. Too rare: {advice}"
-                )
-            cohort.notes.append(
-                f"The rows barely support {budget:g} for '{name}'{among}, which costs accuracy. "
-                f"Rare: {advice}"
-            )
+    counts = {name: _certifying_counts(cohort, one) for name, one in cohort.attributes.items()}
+    for name in sorted(counts, key=lambda name: -_slacks(counts[name]).max()):
+        slacks = _slacks(counts[name])
+        if slacks.max() < budget:
+            return
+        stratum = int(slacks.max(axis=1).argmax())
+        among = ""
+        if cohort.given:
+            among = f" among those given as '{title_of(cohort.given.names[stratum])}'"
+        rare, needed = _shortfall(cohort, name, counts[name][stratum], stratum, budget)
+        needed += _remedies(cohort, counts, budget)
+        if slacks.max() > REFUSED * budget:
+            problem = f"too few rows to certify '{name}' at {budget:g}{among}."
+            raise TooFewRowsError(f"{problem} Too rare: {rare}. {needed}", f"{problem} {needed}")
+        cohort.notes.append(
+            f"The rows barely support {budget:g} for '{name}'{among}, which costs accuracy. "
+            f"Rare: {rare}. {needed}"
+        )
 
 
-def _strata(cohort: Cohort) -> list[tuple[str, np.ndarray]]:
-    """Each set of rows that needs a certificate of its own, with words that name it."""
-    if not cohort.given:
-        return [("", np.ones(len(cohort.table), bool))]
-    return [
-        (f" among those given as '{title_of(value)}'", cohort.given.of_row == index)
-        for index, value in enumerate(cohort.given.names)
-    ]
+def _strata(cohort: Cohort) -> np.ndarray:
+    """Each row's given value. The rows of each value need a certificate of their own."""
+    return cohort.given.of_row if cohort.given else np.zeros(len(cohort.table), int)
 
 
-def _advice(
-    name: str, classes: RowClasses, counts: np.ndarray, sizes: np.ndarray, budget: float
-) -> str:
-    """The rare classes, and what would do instead.
+def _certifying_counts(cohort: Cohort, classes: RowClasses) -> np.ndarray:
+    """The certifying rows of each given value and class."""
+    strata, rows = _strata(cohort), cohort.splits[2]
+    counts = np.zeros((strata.max() + 1, len(classes.names)), int)
+    np.add.at(counts, (strata[rows], classes.of_row[rows]), 1)
+    return counts
 
-    `sizes` has each class's rows, and `counts` those of them that certify.
-    """
-    slacks = slack(counts, counts.sum(), DELTA)
-    by_size = np.argsort(sizes)
-    rare = [index for index in by_size if slacks[index] >= budget][: len(sizes) - 1]
+
+def _slacks(counts: np.ndarray) -> np.ndarray:
+    return slack(counts, counts.sum(axis=-1, keepdims=True), DELTA)
+
+
+def _shortfall(
+    cohort: Cohort, name: str, counts: np.ndarray, stratum: int, budget: float
+) -> tuple[str, str]:
+    """The rare classes, and what number of rows or what budget would do."""
+    classes, slacks = cohort.attributes[name], _slacks(counts)
+    sizes = np.bincount(classes.of_row[_strata(cohort) == stratum], minlength=len(counts))
+    rare = [index for index in np.argsort(sizes) if slacks[index] >= budget][: len(sizes) - 1]
     listed = ", ".join(f"'{classes.names[index]}' ({sizes[index]:,} rows)" for index in rare[:8])
 
     nonzero = np.maximum(counts, 0.5)  # a class without certifying rows still needs an estimate
-    growth = (slack(nonzero, nonzero.sum(), DELTA).max() / budget) ** 2
-    advice = (
-        f"{listed}. About {_round_up(growth * len(classes.of_row)):,} rows like these would be "
-        "enough, and four times as many would leave room to spare."
+    growth = (_slacks(nonzero).max() / budget) ** 2
+    needed = (
+        f"About {_round_up(growth * len(classes.of_row)):,} rows like these would be enough, and "
+        "four times as many would leave room to spare."
     )
     if slacks.max() < 1:
-        advice += f" These support a budget of {math.ceil(slacks.max() * 100) / 100:g}."
-    if len(sizes) > 2:
-        first, second = (classes.names[index] for index in by_size[:2])
-        advice += f" Or use --pool '{name}={first},{second}' or --leave-out '{name}={first}'."
-    return advice
+        needed += f" These support a budget of {math.ceil(slacks.max() * 100) / 100:g}."
+    return listed, needed
+
+
+def _remedies(cohort: Cohort, counts: dict[str, np.ndarray], budget: float) -> str:
+    """Options that would do, whether they are added to the user's own or replace them."""
+    pooling = [_rules(cohort, name, own, budget, "--pool") for name, own in counts.items()]
+    leaving = [_rules(cohort, name, own, budget, "--leave-out") for name, own in counts.items()]
+    present = [
+        _options(one.name, list(cohort.attributes[one.name].pooled.values()), one.left_out)
+        for one in cohort.roles.sensitive
+    ]
+    remedies = [
+        " ".join(rule for own in rules for rule in own or ())
+        for rules in (pooling, leaving)
+        if None not in rules and rules != present
+    ]
+    return "".join(f" Or use {rules} to get by with these rows." for rules in remedies)
+
+
+def _rules(
+    cohort: Cohort, name: str, counts: np.ndarray, budget: float, flag: str
+) -> list[str] | None:
+    """All of one attribute's options, with its rarest classes pooled or left out.
+
+    None if that cannot give it rows enough.
+    """
+    classes = cohort.attributes[name]
+    [label] = [label for label in cohort.roles.sensitive if label.name == name]
+    order = np.argsort(counts.min(axis=0), kind="stable")
+
+    def slack_without(rarest: int) -> float:
+        rare, rest = counts[:, order[:rarest]], counts[:, order[rarest:]]
+        if rarest and flag == "--pool":
+            rest = np.column_stack([rest, rare.sum(axis=1)])
+        return float(_slacks(rest).max()) if rest.shape[1] > 1 else math.inf
+
+    aims = (COMFORTABLE * budget, 0.95 * REFUSED * budget)
+    enough = (n for aim in aims for n in range(len(order)) if slack_without(n) < aim)
+    rarest = 0 if slack_without(0) < budget else next(enough, None)
+    if rarest is None:
+        return None
+    rare = [classes.names[index] for index in order[:rarest]]
+    members = [member for one in rare for member in classes.pooled.get(one, [one])]
+    pools = [pool for title, pool in classes.pooled.items() if title not in rare]
+    if flag == "--pool":
+        return _options(name, [*pools, members], label.left_out)
+    return _options(name, pools, [*label.left_out, *members])
+
+
+def _options(name: str, pools: Sequence[Sequence[str]], left_out: Sequence[str]) -> list[str]:
+    def rule(flag: str, classes: Sequence[str]) -> str:
+        line = io.StringIO()
+        csv.writer(line, lineterminator="").writerow(classes)
+        return option(flag, f"{name}={line.getvalue()}")
+
+    rules = [rule("--pool", pool) for pool in pools if len(pool) > 1]
+    return [*rules, rule("--leave-out", left_out)] if left_out else rules
 
 
 def _round_up(count: float) -> int:

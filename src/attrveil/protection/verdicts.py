@@ -1,10 +1,12 @@
-"""What an audit's figures mean, in plain words. A failed attack is never called safe."""
+"""What a release's figures mean, in plain words."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
+from attrveil.inputs.wording import listed
+from attrveil.protection.audit_verdict import details, headline
 from attrveil.protection.matching import verdict as match_verdict
-from attrveil.protection.outcome import Leak, Outcome, Verdict
-from attrveil.protection.wording import interval, listed
+from attrveil.protection.outcome import Finding, Leak, Outcome, Verdict
 from attrveil.report.tables import ceiling
 
 # A release is of use if its AUC gains this much over a constant guess, and this share of what the
@@ -12,71 +14,58 @@ from attrveil.report.tables import ceiling
 LEAST_GAIN, LEAST_SHARE = 0.03, 0.2
 
 
-def leak_verdict(leak: Leak, subject: str, unexamined: list[str]) -> str:
-    """A paragraph on what the attack read from the `subject`."""
-    name, attack, floors = f"'{leak.sensitive}'", leak.assessment.attack, leak.assessment.floors
-    guessing = f"always guessing the largest group gives {floors.majority_accuracy:.1%}"
-    if floors.task_only_accuracy is not None:
-        guessing += f", and guessing from the predicted target {floors.task_only_accuracy:.1%}"
-    is_read = leak.advantage.low > 0 or attack.attack_accuracy.low > floors.majority_accuracy
-    if is_read:
-        sentences = [f"{name} can be guessed from {subject}."]
-    else:
-        sentences = [f"No attacker read {name} from {subject}. That is no proof of safety."]
-    sentences.append(
-        f"The best attacker is right for {interval(attack.attack_accuracy, '.1%')} of people; "
-        f"{guessing}. Its advantage is {interval(leak.advantage, '.2f')} in telling "
-        f"'{attack.exposed_class}' from the rest, where 0 is blind and 1 is certain."
-    )
-    if leak.determining_columns:
-        sentences.append(f"{name} is determined by {listed(leak.determining_columns)}.")
-    elif is_read and leak.columns:
-        told = ", ".join(f"'{c.column}' ({c.advantage:.2f})" for c in leak.columns[:3])
-        sentences.append(f"The columns that give away the most by themselves: {told}.")
-    elif is_read and leak.columns is not None:
-        sentences.append("No column gives it away by itself; a combination does.")
-    if leak.too_few_rows:
-        sentences.append(f"There are too few rows to judge {listed(leak.too_few_rows)}.")
-    if unexamined:
-        sentences.append(f"Not examined in full, and perhaps revealing: {listed(unexamined)}.")
-    return " ".join(sentences)
-
-
-def of_audit(outcome: Outcome) -> Verdict:
-    unexamined, budget = outcome.unexamined_columns or [], outcome.max_advantage
-    leaks = outcome.attributes
-    lines = [leak_verdict(leak, "the other columns", unexamined) for leak in leaks]
-    if budget is None:
-        return Verdict(lines, met=None)
-    within = all(leak.advantage.high <= budget and not leak.too_few_rows for leak in leaks)
-    if within and unexamined:
-        last = f"Nothing is shown about {listed(unexamined)}. --drop what will not be shared."
-    elif within:
-        last = f"The attack stayed within {budget:g}. A better attacker might not."
-    elif any(leak.advantage.value > budget for leak in leaks):
-        last = f"The attack exceeded the largest advantage, {budget:g}."
-    else:
-        last = f"There are too few rows to show that the attack stays within {budget:g}."
-    return Verdict([*lines, last], met=within and not unexamined)
-
-
 def of_encoder(outcome: Outcome) -> Verdict:
-    absent, budget = outcome.absent_classes or {}, outcome.max_advantage
+    """The release is held to the user's budget; or else to its own, but then there is no gate."""
+    absent, asked = outcome.absent_classes or {}, outcome.max_advantage
     lines = [
         f"Not certified, as these rows have none: {listed(classes)} of '{name}'."
         for name, classes in absent.items()
     ]
-    lines += _about_release(outcome)
+    lines += [*_about_release(outcome), *outcome.caveats]
+    budget = outcome.fitted_max_advantage if asked is None else asked
     if budget is None:
         return Verdict(lines, met=None)
-    bounds = [leak.budgeted_advantage for leak in outcome.attributes]
-    met = not absent and all(bound is not None and bound <= budget for bound in bounds)
-    if not met:
-        lines.insert(0, f"These rows do not certify the release at {budget:g}.")
-    return Verdict(lines, met)
+    found, sentence = _against_budget(outcome, budget)
+    met = None if asked is None else found is Finding.WITHIN_BUDGET
+    return Verdict([sentence, *lines], met, found)
+
+
+def _against_budget(outcome: Outcome, budget: float) -> tuple[Finding, str]:
+    leaks, fitted = outcome.attributes, outcome.fitted_max_advantage
+    bounds = [leak.budgeted_advantage for leak in leaks]
+    attacks = [
+        leak.assessment.attack.attack_advantage_given or leak.assessment.attack.attack_advantage
+        for leak in leaks
+    ]
+    shown = max((attack.low for attack in attacks if attack), default=0)
+    if outcome.people_repeat:
+        return Finding.PEOPLE_REPEAT, f"These rows cannot confirm {budget:g}, as people repeat."
+    if not outcome.absent_classes and all(one is not None and one <= budget for one in bounds):
+        return Finding.WITHIN_BUDGET, f"These rows confirm the budget of {budget:g}."
+    if shown > budget:
+        sentence = f"On these rows the release leaks more than {budget:g}."
+        if fitted is not None and shown > fitted:
+            sentence += " Its certificate does not hold for them. Run protect on rows like these."
+        return Finding.LEAKS, sentence
+    if None in bounds:
+        return Finding.NOT_CERTIFIED, f"No rows can confirm {budget:g} for a release of vectors."
+    return Finding.TOO_FEW_ROWS, (
+        f"The new rows are too few to confirm the budget of {budget:g}. They do not show that it "
+        "is exceeded either, so this says nothing against the certificate."
+    )
 
 
 def of_protection(outcome: Outcome) -> Verdict:
+    verdict = _of_use(outcome)
+    lines = [*verdict.paragraphs, *outcome.caveats]
+    is_void = outcome.people_repeat and outcome.max_advantage is not None
+    if outcome.people_repeat:  # nothing else may be read before this
+        lines = list(dict.fromkeys([*outcome.caveats, *lines]))
+    met, found = verdict.useful and not is_void, Finding.PEOPLE_REPEAT if is_void else None
+    return replace(verdict, paragraphs=lines, met=met, finding=found)
+
+
+def _of_use(outcome: Outcome) -> Verdict:
     leak, lines = outcome.worst, list(_about_release(outcome))
     if outcome.faithfulness:
         if outcome.target:
@@ -100,7 +89,7 @@ def of_protection(outcome: Outcome) -> Verdict:
             "The release is nearly constant or of next to no use, so no encoder was saved. "
             f"{cause}",
         )
-    return Verdict(lines, met=useful)
+    return Verdict(lines, met=None, useful=useful)
 
 
 def _about_target(outcome: Outcome) -> tuple[str, float, float]:
@@ -126,21 +115,13 @@ def _about_release(outcome: Outcome) -> Iterator[str]:
     for leak in outcome.attributes:
         name = f"'{leak.sensitive}'"
         if leak.certified_advantage is None:
-            yield f"This release is not certified. {leak_verdict(leak, 'the release', [])}"
+            attacked = [headline(leak, "the release", outcome.people), *details(leak, None)]
+            yield " ".join(["This release is not certified.", *attacked])
         else:
             yield _about_certificate(leak, leak.certified_advantage, outcome.given)
         if leak.before and leak.before.determining_columns:
             columns = listed(leak.before.determining_columns)
             yield f"In the data, {name} is determined by {columns}. Never share that."
-        if leak.kept_with_release and leak.kept_alone:
-            yield (
-                f"The certificate does not cover the kept columns, {listed(outcome.kept)}. With "
-                f"them, the attack's advantage on {name} is "
-                f"{interval(leak.kept_with_release.advantage, '.2f')}; "
-                f"they alone give {leak.kept_alone.advantage.value:.2f}."
-            )
-    for name, classes in outcome.not_certified.items():
-        yield f"Not certified: the rows whose '{name}' is {listed(classes)}."
 
 
 def _about_certificate(leak: Leak, bound: float, given: list[str] | None) -> str:
@@ -151,15 +132,16 @@ def _about_certificate(leak: Leak, bound: float, given: list[str] | None) -> str
             f"sees one release has an advantage above {ceiling(within)} on '{leak.sensitive}'."
         )
         if attack.attack_advantage_given:
-            line += f" Ours reached {attack.attack_advantage_given.value:.2f}."
+            line += f" The attack reached {attack.attack_advantage_given.value:.2f}."
         return (
-            f"{line} Among all people, what is released gives our attack "
+            f"{line} Among all people, what is released gives the attack "
             f"{leak.advantage.value:.2f}, and no attacker more than {ceiling(bound)}. The budget "
             "does not limit that, since what is given can reveal the attribute by itself."
         )
     line = (
         "With 95% confidence, no attacker who sees one release alone has an advantage above "
-        f"{ceiling(bound)} on '{leak.sensitive}'. Ours reached {leak.advantage.value:.2f}"
+        f"{ceiling(bound)} on '{leak.sensitive}'. The attack reached "
+        f"{leak.advantage.value:z.2f}"
     )
     if leak.before:
         line += f", and {leak.before.advantage.value:.2f} on the unprotected columns"

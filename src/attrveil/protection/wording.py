@@ -1,6 +1,8 @@
 """Phrases that the verdicts share."""
 
 from attrveil.core.assessment import Estimate
+from attrveil.protection.examination.readings import ROW_ORDER
+from attrveil.protection.outcome import TellingColumn
 
 
 def interval(estimate: Estimate, form: str) -> str:
@@ -8,5 +10,18 @@ def interval(estimate: Estimate, form: str) -> str:
     return f"{value} (95% interval {low} to {high})"
 
 
-def listed(names: list[str]) -> str:
-    return ", ".join(f"'{name}'" for name in names)
+def about(people: int) -> str:
+    """An estimated number of people, without digits that mean nothing. It is never above all."""
+    digits = 2 if people < 1000 else 3
+    unit = 10 ** max(0, len(str(people)) - digits)
+    return f"{people // unit * unit:,}"
+
+
+def source(column: str) -> str:
+    """A column's name in quotes, or the words for the order of the rows."""
+    return column if column == ROW_ORDER else f"'{column}'"
+
+
+def telling(column: TellingColumn) -> str:
+    reading = f", by {column.reading}" if column.reading else ""
+    return f"{source(column.column)} ({column.advantage:.2f}{reading})"

@@ -1,8 +1,13 @@
 """Writing chunks of a table in the format that the file's name asks for."""
 
+import csv
+import datetime
 import gzip
+import math
 from collections.abc import Iterator
+from decimal import Decimal
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,15 +16,17 @@ from pyarrow import parquet
 
 from attrveil.core.files import atomically
 from attrveil.errors import InputError
-from attrveil.inputs.grids import unique_names
+from attrveil.inputs.headers import unique_names
 from attrveil.protection.paths import table_format
 from attrveil.report.tables import inert
 
-SHEET_ROWS = 1_048_575
+# What a worksheet can hold: its rows, the characters of a cell, and the digits of a number.
+SHEET_ROWS, CELL_CHARACTERS, DIGITS = 1_048_575, 32_767, 15
 
 
-def write_table(chunks: Iterator[pd.DataFrame], path: Path) -> None:
-    ending = table_format(path)
+def write_table(chunks: Iterator[pd.DataFrame], path: Path) -> list[str]:
+    """Returns notes on any cells that had to be changed."""
+    ending, guarded = table_format(path), 0
     with atomically(path) as scratch:
         if ending == "parquet":
             _parquet(chunks, scratch)
@@ -27,7 +34,12 @@ def write_table(chunks: Iterator[pd.DataFrame], path: Path) -> None:
             _workbook(chunks, scratch)
         else:
             delimiter = "\t" if ending.startswith("tsv") else ","
-            _text(chunks, scratch, delimiter, zipped=ending.endswith(".gz"))
+            guarded = _text(chunks, scratch, delimiter, zipped=ending.endswith(".gz"))
+    note = (
+        f"{guarded:,} cells got a leading ', so that no spreadsheet runs them as formulas. In "
+        ".parquet and .xlsx they stay as they are."
+    )
+    return [note] if guarded else []
 
 
 def write_array(vectors: np.ndarray, path: Path) -> None:
@@ -43,14 +55,27 @@ def side_by_side(own: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
     return table.set_axis([*own_names, *added_names], axis=1)
 
 
-def _text(chunks: Iterator[pd.DataFrame], path: Path, delimiter: str, zipped: bool) -> None:
-    opener = gzip.open if zipped else open
+def _text(chunks: Iterator[pd.DataFrame], path: Path, delimiter: str, zipped: bool) -> int:
+    """Returns the number of cells that were kept from being formulas."""
+    opener, guarded = gzip.open if zipped else open, 0
     with opener(path, "wt", encoding="utf-8", newline="") as file:
         for number, chunk in enumerate(chunks):
+            has_returns = False
             for name in chunk.select_dtypes(exclude=["number", "bool", "datetime"]):
-                chunk[name] = chunk[name].map(inert, na_action="ignore")
-            header = [str(inert(name)) for name in chunk] if number == 0 else False
-            chunk.to_csv(file, sep=delimiter, header=header, index=False, lineterminator="\n")
+                cells = chunk[name].astype("string")
+                chunk[name] = cells.map(inert, na_action="ignore")
+                guarded += int((chunk[name] != cells).sum())
+                has_returns |= cells.str.contains("\r").any()
+            chunk.to_csv(
+                file,
+                sep=delimiter,
+                header=[str(inert(name)) for name in chunk] if number == 0 else False,
+                index=False,
+                lineterminator="\n",
+                # Unless told to, the writer leaves a carriage return bare, which splits its row.
+                quoting=csv.QUOTE_NONNUMERIC if has_returns else csv.QUOTE_MINIMAL,
+            )
+    return guarded
 
 
 def _parquet(chunks: Iterator[pd.DataFrame], path: Path) -> None:
@@ -63,29 +88,37 @@ def _parquet(chunks: Iterator[pd.DataFrame], path: Path) -> None:
 
 def _workbook(chunks: Iterator[pd.DataFrame], path: Path) -> None:
     from openpyxl import Workbook
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
-
-    def cell(value: object) -> object:
-        if isinstance(value, int | float):
-            return value
-        if isinstance(value, pd.Timestamp) and not value.tzinfo:  # a workbook knows no time zones
-            return value.to_pydatetime()
-        text = WriteOnlyCell(
-            sheet, "" if pd.isna(value) else ILLEGAL_CHARACTERS_RE.sub("", str(value))
-        )
-        text.data_type = "s"  # never a formula
-        return text
 
     book, rows = Workbook(write_only=True), 0
     sheet = book.create_sheet("release")
     try:
         for chunk in chunks:
             if not rows:
-                sheet.append([cell(name) for name in chunk.columns])
+                sheet.append([_sheet_cell(sheet, name) for name in chunk.columns])
             rows += len(chunk)
             if rows > SHEET_ROWS:
                 raise InputError(f"a worksheet holds {SHEET_ROWS:,} rows. Write .csv or .parquet.")
             for row in chunk.astype(object).where(chunk.notna(), None).itertuples(index=False):
-                sheet.append([cell(value) for value in row])
+                sheet.append([_sheet_cell(sheet, value) for value in row])
     finally:
         book.save(path)
+
+
+def _sheet_cell(sheet: Any, value: object) -> object:
+    """A number or a date if the sheet can hold it exactly; or else text, and never a formula."""
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+    is_time = isinstance(value, datetime.date | datetime.time)
+    if value is None or isinstance(value, bool) or (is_time and not getattr(value, "tzinfo", None)):
+        return value
+    text = str(value)
+    if len(text) > CELL_CHARACTERS or ILLEGAL_CHARACTERS_RE.search(text):
+        raise InputError(
+            f"a worksheet holds no control characters, and {CELL_CHARACTERS:,} characters a cell. "
+            "Write .csv or .parquet."
+        )
+    cell = WriteOnlyCell(sheet, text)
+    is_number = isinstance(value, float) and math.isfinite(value)
+    is_short = isinstance(value, int | Decimal) and sum(map(str.isdigit, text)) <= DIGITS
+    cell.data_type = "n" if is_number or is_short else "s"
+    return cell

@@ -15,6 +15,7 @@ LATEX = {
     **{"±": r"$\pm$", "–": "--", "−": "$-$", "“": "``", "”": "''"},
     **{"λ": r"$\lambda$", "τ": r"$\tau$", "Δ": r"$\Delta$"},
 }
+FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.,'’ \u00a0\u202f$€£¥%]*(\d[eE][+-]?\d+)?\Z|(?i:inf)\Z)")
 PROSE = 40  # LaTeX wraps a column with a cell of more characters
 BLANK = "–"
 # What tables call the measures of the task within a group.
@@ -75,8 +76,8 @@ class Table:
 
 
 def inert(cell: object) -> object:
-    """Keep a spreadsheet from running text as a formula."""
-    formula = isinstance(cell, str) and re.match(r"[=@\t\r]|[+-](?![\d.]+$)", cell)
+    """Keep a spreadsheet from running text as a formula. A signed number is none."""
+    formula = isinstance(cell, str) and FORMULA.match(cell)
     return f"'{cell}" if formula else cell
 
 

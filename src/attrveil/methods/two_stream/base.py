@@ -30,6 +30,7 @@ class TwoStream(Method):
     the attribute from z_tar, and "task adversary" the target from z_res. "decoder" reads both.
     """
 
+    release_choices = ("sample", "mean")
     helpers: ClassVar[tuple[str, ...]]
 
     def objective(self, task: Task, seed: int) -> Moves:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from attrveil.core.dataset import Dataset
-from attrveil.errors import InputError, located
+from attrveil.errors import InputError, located, without_options
 from attrveil.inputs.cohort import FIT_SHARES, Cohort, cohort_of
 from attrveil.inputs.labels import LabelColumn
 from attrveil.inputs.roles import roles_of
@@ -20,6 +20,7 @@ def run(
     target: str,
     id: str | None,
     drop: list[str],
+    learn_from: list[str],
     pool: list[str],
     leave_out: list[str],
     label_table: str | None,
@@ -34,13 +35,15 @@ def run(
         source.model = ImageModel(Path(model[0]), model[1])
     others = [LabelColumn(name) for name in other_targets]
     withheld = [*drop, *(label.column for label in others)]
-    roles = roles_of([sensitive], target, id, withheld, [], pool, leave_out)
+    roles = roles_of([sensitive], target, id, withheld, [], pool, leave_out, learn_from=learn_from)
     table = source.read(roles.names)
     with located(source.path):
         cohort = cohort_of(table, source.decimal or ".", roles, FIT_SHARES, seed=0)
+
         data = _with_others(cohort.features(source.features(table)).data, cohort, others)
     data = data.head((max_rows, max_rows, max_rows))
-    notes = [f"{source.path.name}: {note}" for note in (*source.notes, *cohort.notes)]
+    notes = [*cohort.caveats, *source.notes, *cohort.notes]
+    notes = [f"{source.path.name}: {without_options(note)}" for note in notes]
     digests = {source.path.name: digest}
     replace(data, notes=notes, digests=digests).save(Path(out))
 

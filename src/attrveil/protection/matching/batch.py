@@ -10,14 +10,16 @@ import pandas as pd
 
 from attrveil.core.dataset import Split
 from attrveil.errors import InputError
+from attrveil.inputs.caveats import repeats_sign
+from attrveil.inputs.cohort import repeats_in
 from attrveil.inputs.given import places_among, read_given
 from attrveil.inputs.labels import Combinations, RowClasses
-from attrveil.inputs.people import people_of, person_keys, refuse_repeated_people
+from attrveil.inputs.people import person_keys, refuse_repeated_people
 from attrveil.inputs.source import find_column
 from attrveil.inputs.values import fold
+from attrveil.inputs.wording import listed
 from attrveil.protection.matching import classes
 from attrveil.protection.saved import Protection
-from attrveil.protection.wording import listed
 
 
 @dataclass(frozen=True)
@@ -36,14 +38,18 @@ def read_batch(
     """Refuses a batch that cannot be released, and notes whom the release will serve less well."""
     notes: list[str] = []
     attributes = _attributes(protection, table, decimal, notes)
-    ids = None
+    ids: np.ndarray | None = None
     if id:
         if fold(id) not in map(fold, table):
             raise InputError(f"the batch has no column '{id}', which protect was given as the id")
         refuse_repeated_people(table, id)
         ids = person_keys(table[find_column(table, id)])
-    else:
-        notes += _repeats(table)
+    everyone = np.arange(len(table))
+    if found := repeats_in(table, decimal, protection.roles, list(attributes.values()), everyone):
+        notes.append(
+            f"People seem to repeat. {repeats_sign(found)}. The guarantee needs one row for each "
+            "person, and is void otherwise."
+        )
 
     given = protection.given_cells(table, decimal)
     # The guarantee must hold for the given cells exactly as they are written.
@@ -119,15 +125,6 @@ def _about_strangers(
 def _exact(cells: pd.Series) -> tuple[np.ndarray, list[str]]:
     index, values = pd.factorize(cells, sort=True, use_na_sentinel=False)
     return index, ["" if pd.isna(value) else str(value) for value in values]
-
-
-def _repeats(table: pd.DataFrame) -> list[str]:
-    if not people_of(table, None)[1]:
-        return []
-    return [
-        "Some rows repeat another, or a column that looks like an id does. The guarantee needs one "
-        "row for each person. To have that checked, run protect with --id."
-    ]
 
 
 def _about_sizes(names: list[str], sizes: np.ndarray) -> list[str]:

@@ -7,6 +7,7 @@ import pandas as pd
 from pandas.api.types import is_float_dtype
 
 from attrveil.errors import InputError
+from attrveil.inputs.caveats import about_repeats
 from attrveil.inputs.cohort import Cohort, Features, cohort_of
 from attrveil.inputs.labels import RowClasses
 from attrveil.inputs.people import refuse_repeated_people
@@ -14,10 +15,10 @@ from attrveil.inputs.roles import Roles
 from attrveil.inputs.schema import FEWEST_ROWS, Schema
 from attrveil.inputs.source import Source
 from attrveil.inputs.values import distinct, fold
+from attrveil.inputs.wording import listed
 from attrveil.protection.fitting import Fit
 from attrveil.protection.request import Request
 from attrveil.protection.stand_ins import StandIns
-from attrveil.protection.wording import listed
 
 # No row has to certify, so most of the people make prototypes. The test rows measure what is kept.
 SHARES = 0.65, 0.1
@@ -38,7 +39,10 @@ def match_cohort(table: pd.DataFrame, decimal: str, roles: Roles, seed: int) -> 
         refuse_repeated_people(table, roles.id)
     order = np.argsort(pd.util.hash_pandas_object(table, index=False).to_numpy(), kind="stable")
     cohort = cohort_of(table.iloc[order], decimal, roles, SHARES, seed, any_number=True)
-    return _without_rare_names(cohort)
+    # Missing labels limit the figures, but not the guarantee, which rests on no sample.
+    caveats = [about_repeats(cohort.repeats, None)] if cohort.repeats else []
+    notes = [*cohort.notes, *(line for line in cohort.caveats if line not in caveats)]
+    return _without_rare_names(replace(cohort, notes=notes, caveats=caveats))
 
 
 def _without_rare_names(cohort: Cohort) -> Cohort:

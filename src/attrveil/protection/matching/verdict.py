@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from attrveil.inputs.labels import CUT
+from attrveil.inputs.wording import listed
 from attrveil.protection.matching.classes import small_classes_sentence
 from attrveil.protection.outcome import Faithfulness, Leak, Outcome, Verdict
-from attrveil.protection.wording import interval, listed
+from attrveil.protection.wording import interval
 
 LEAST_LIKENESS = 0.2
 
@@ -64,14 +65,14 @@ def with_faithfulness(lines: list[str], outcome: Outcome, found: Faithfulness) -
             "The stand-ins are hardly like the true rows, so no encoder was saved. The classes may "
             "be too small, or the columns may say little but the attribute.",
         )
-    return Verdict(lines, met=useful)
+    return Verdict(lines, met=None, useful=useful)
 
 
 def _attacked(leak: Leak, given: bool) -> str:
     attack, name = leak.assessment.attack, f"'{leak.sensitive}'"
     if not leak.has_advantage:
         line = (
-            f"As a check, our attack named {name} for {interval(attack.attack_accuracy, '.1%')} "
+            f"As a check, the attack named {name} for {interval(attack.attack_accuracy, '.1%')} "
             "of people"
         )
         if leak.before:
@@ -85,12 +86,12 @@ def _attacked(leak: Leak, given: bool) -> str:
     overall = interval(leak.advantage, ".2f")
     if given and attack.attack_advantage_given:
         line = (
-            f"As a check, our attack on {name} reached "
+            f"As a check, the attack on {name} reached "
             f"{interval(attack.attack_advantage_given, '.2f')} among people who share what is "
             f"given. Among all people it reached {overall}, from the given columns themselves"
         )
     else:
-        line = f"As a check, our attack on {name} reached {overall}"
+        line = f"As a check, the attack on {name} reached {overall}"
     if leak.before and leak.before.has_advantage:
         line += f", against {leak.before.advantage.value:.2f} on the unprotected columns"
     return f"{line}."

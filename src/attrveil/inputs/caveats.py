@@ -1,0 +1,58 @@
+"""The limits that a table itself sets on what can be claimed of it, as sentences."""
+
+from collections.abc import Iterator
+
+from attrveil.inputs.labels import LEFT_OUT, MISSING, LabelColumn, RowClasses
+from attrveil.inputs.repeats import Repeats
+from attrveil.inputs.wording import listed, option
+
+
+def about_label(label: LabelColumn, classes: RowClasses) -> Iterator[str]:
+    name, rows = f"'{label.name}'", len(classes.of_row)
+    if missing := (classes.of_row == MISSING).sum():
+        yield (
+            f"{missing:,} of {rows:,} rows are not used, as {name} is missing. The figures, and "
+            "any certificate, are only for rows like the labelled ones."
+        )
+    if left_out := (classes.of_row == LEFT_OUT).sum():
+        yield (
+            f"Not certified: the rows whose {name} is {listed(label.left_out)}. All {left_out:,} "
+            "were left out, and nothing is shown about such people."
+        )
+    for members in classes.pooled.values():
+        yield (
+            f"The classes {listed(members)} of {name} were pooled. Nothing is shown about telling "
+            "them apart, nor about any one of them by itself."
+        )
+
+
+def about_rows_of_people(rows: int, people: int) -> str:
+    return (
+        f"{rows:,} rows come from {people:,} people. A certificate counts the people, and is for "
+        "one row of each: the releases of several rows of one person can reveal more."
+    )
+
+
+def about_repeats(repeats: Repeats, id: str | None) -> str:
+    """`id` is the column that the user said marks people, if any."""
+    if id:
+        return (
+            f"People may repeat under different '{id}'. {repeats_sign(repeats)}. If they do, the "
+            "intervals are too narrow and any certificate is void."
+        )
+    remedy = option("--id", repeats.columns[0]) if len(repeats.columns) == 1 else "--id"
+    return (
+        f"People repeat. {repeats_sign(repeats)}. Counting them as different people makes the "
+        "intervals too narrow, and leaves no certificate. Keep one row for each person. Or give "
+        f"{remedy}, to say which rows are one person. If every row is a different person, give "
+        "--id with a column that numbers the rows."
+    )
+
+
+def repeats_sign(repeats: Repeats) -> str:
+    if not repeats.columns:
+        return f"{repeats.rows:,} rows are copies of {repeats.people:,}, more than chance explains"
+    return (
+        f"Rows that share their {listed(repeats.columns)} look like one person, so "
+        f"{repeats.rows:,} rows seem to come from {repeats.people:,} people"
+    )

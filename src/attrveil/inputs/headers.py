@@ -1,0 +1,81 @@
+"""Where a table starts among the first rows of a file, and what its columns are called."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from attrveil.inputs.values import BLANKS, read_numbers
+
+Rows = list[list[str]]
+
+
+def table_start(rows: Rows, header: bool | None, expected: Collection[str]) -> tuple[int, bool]:
+    """The table's first row, and whether that holds its names. `expected` are some of those."""
+    words = {name.casefold() for name in expected if not name.isdecimal()}
+    if words and header is not False:
+        for index, row in enumerate(rows[:30]):
+            cells = {cell.casefold() for cell in row}
+            if len(words & cells) > len(words) / 2 and len(row) >= len(rows[len(rows) // 2]) - 1:
+                return index, True
+
+    # Titles above the table have fewer cells, or fewer filled ones, than its rows.
+    filled = [sum(map(bool, row)) for row in rows]
+    least_filled, least_width = np.median(filled) / 2, np.median([len(row) for row in rows]) - 1
+    full = (i for i, row in enumerate(rows) if filled[i] > least_filled and len(row) >= least_width)
+    start = next(full, 0)
+    if header is None:
+        header = _is_header(rows[start], rows[start + 1 :])
+    return start, header
+
+
+def starts_with_header(rows: Rows) -> bool:
+    """Whether the rows below a header begin with another, such as a row of units."""
+    if len(rows) < 10:
+        return False
+    signs = list(_signs(rows[0], rows[1:]))
+    return len(signs) >= 2 and "word above numbers" in signs and "data" not in signs
+
+
+def with_row_names(names: list[str], rows: Rows, width: int) -> list[str]:
+    """R writes no name above its row names. Any other surplus of cells is left to be an error."""
+    unique = len({row[0] for row in rows}) == len(rows)
+    has_row_names = width == len(names) + 1 and unique and any(row[-1] for row in rows)
+    return ["", *names] if has_row_names else names
+
+
+def unique_names(names: Sequence[object]) -> list[str]:
+    """A nameless column is called by its number, and a repeated name gets " (2)"."""
+    result: dict[str, None] = {}
+    copies: Counter[str] = Counter()
+    for number, given in enumerate(names, 1):
+        name = form = " ".join(str(given).replace("\ufeff", "").split()) or str(number)
+        while form in result:
+            copies[name] += 1
+            form = f"{name} ({copies[name] + 1})"
+        result[form] = None
+    return list(result)
+
+
+def _is_header(first: list[str], rest: Rows) -> bool:
+    whole = [int(cell) for cell in first if cell.isdecimal()]
+    if len(whole) > 3 and all(np.diff(whole) == 1):
+        return True
+    signs = list(_signs(first, rest))
+    return 2 * signs.count("data") <= len(signs)
+
+
+def _signs(first: list[str], rest: Rows) -> Iterator[str]:
+    """What each column's first cell looks like beside the others, if that shows anything."""
+    for index, cell in enumerate(first[:50]):
+        others = [row[index] for row in rest if len(row) == len(first) and row[index]]
+        if cell.casefold() in BLANKS or not others:
+            continue
+        numeric = ~np.isnan(read_numbers(pd.Series([cell, *others], dtype="string"), "."))
+        if numeric[0] or cell in others:
+            yield "data"
+        elif numeric[1:].mean() > 0.5:
+            yield "word above numbers"
+        elif len(set(others)) < len(others) / 2:
+            yield "word above categories"

@@ -1,0 +1,195 @@
+"""A clue is one way to look at one column: as an amount, as categories, or as words.
+
+Each gives features for the attackers, and conditions that a person could check by eye. What a clue
+learns of the attribute it learns out of fold, so no row's feature has seen its own class.
+"""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.linear_model import SGDClassifier
+
+from attrveil.inputs.values import robust_scores
+from attrveil.protection.examination.sample import FOLDS, HELD_OUT, Sample
+
+LINEAR_UP_TO = 10  # typical distances from the middle. Beyond that, an amount grows by its log.
+PRIOR_ROWS = 2
+BANDS = 16
+QUANTILES = np.array([0.003, 0.006, 0.012, 0.025, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5])
+FEWEST_ROWS = 30  # of a condition, which is shown and so must be no one person's value
+
+
+class Conditions(NamedTuple):
+    met: sparse.csc_array  # a column for each condition, with a 1 for each row that meets it
+    texts: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Clue:
+    column: str
+    reading: str  # such as "its spelling". Empty for the column's own value.
+
+    learns: ClassVar[bool] = True
+
+    @property
+    def subject(self) -> str:
+        return f"{self.column} ({self.reading})" if self.reading else self.column
+
+    def sign(self, sample: Sample, a: np.ndarray) -> float:
+        """How clearly the training rows show a bearing on the attribute, in standard errors."""
+        raise NotImplementedError
+
+    def features(self, sample: Sample, a: np.ndarray, classes: int) -> np.ndarray:
+        raise NotImplementedError
+
+    def conditions(self) -> Conditions:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False)
+class Amounts(Clue):
+    values: np.ndarray  # NaN where a cell has none
+    spelt: Callable[[float], str] = "{:.10g}".format
+
+    learns = False
+
+    def bands(self, count: int = BANDS) -> np.ndarray:
+        """Each row's band, of about equally many rows."""
+        known = self.values[~np.isnan(self.values)]
+        edges = np.quantile(known, np.linspace(0, 1, count + 1)[1:], method="lower")
+        return np.searchsorted(edges, self.values).astype(np.min_scalar_type(count))
+
+    def sign(self, sample: Sample, a: np.ndarray) -> float:
+        return _sign(self.bands(), sample, a)
+
+    def features(self, sample: Sample, a: np.ndarray, classes: int) -> np.ndarray:
+        scores = np.nan_to_num(robust_scores(self.values))
+        beyond = np.maximum(np.abs(scores) - LINEAR_UP_TO, 0)
+        tamed = scores.clip(-LINEAR_UP_TO, LINEAR_UP_TO) + np.sign(scores) * np.log1p(beyond)
+        return tamed[:, None]
+
+    def conditions(self) -> Conditions:
+        known = self.values[~np.isnan(self.values)]
+        met, texts = [], []
+        for sign, shares, end in (("≤", QUANTILES, known.min()), ("≥", 1 - QUANTILES, known.max())):
+            for cut in np.unique(np.quantile(known, shares, method="nearest")):
+                met.append(self.values <= cut if sign == "≤" else self.values >= cut)
+                texts.append(f"{self.subject} {'=' if cut == end else sign} {self.spelt(cut)}")
+        return _common(sparse.csc_array(np.column_stack(met)), texts.__getitem__)
+
+
+@dataclass(frozen=True, eq=False)
+class Categories(Clue):
+    codes: np.ndarray
+    names: Sequence[str] | None  # None if a category cannot be put in words
+
+    def sign(self, sample: Sample, a: np.ndarray) -> float:
+        return _sign(self.codes, sample, a)
+
+    def marks(self, most: int) -> np.ndarray:
+        """A feature of 0 or 1 for each of the commonest categories."""
+        counts = np.bincount(self.codes)
+        commonest = np.argsort(-counts, kind="stable")[: 1 if len(counts) == 2 else most]
+        return self.codes[:, None] == commonest[counts[commonest] >= 5]
+
+    def features(self, sample: Sample, a: np.ndarray, classes: int) -> np.ndarray:
+        """How much each row's category raises the log odds of each class."""
+
+        def learnt(taught: np.ndarray, asked: np.ndarray) -> np.ndarray:
+            counts = _counts(self.codes[taught], a[taught], int(self.codes.max()) + 1, classes)
+            prior = (counts.sum(axis=0) + 1) / (counts.sum() + classes)
+            rows = counts.sum(axis=1, keepdims=True)
+            shares = (counts + PRIOR_ROWS * prior) / (rows + PRIOR_ROWS)
+            return (np.log(shares / (1 - shares)) - np.log(prior / (1 - prior)))[self.codes[asked]]
+
+        return _out_of_fold(learnt, sample, classes)
+
+    def conditions(self) -> Conditions:
+        names, rows = self.names, np.arange(len(self.codes))
+        if names is None:
+            return Conditions(sparse.csc_array((len(rows), 0)), [])
+        met = sparse.csc_array((np.ones(len(rows), bool), (rows, self.codes)))
+        return _common(met, lambda code: f"{self.subject} = {_quoted(names[code])}")
+
+
+@dataclass(frozen=True, eq=False)
+class Words(Clue):
+    present: sparse.csr_array  # a column for each word or run of letters
+    words: Sequence[str]
+
+    def sign(self, sample: Sample, a: np.ndarray) -> float:
+        return np.inf  # many weak words add up, which only the fit can show
+
+    def features(self, sample: Sample, a: np.ndarray, classes: int) -> np.ndarray:
+        """A linear model's score of each class."""
+        x = TfidfTransformer().fit_transform(self.present)
+
+        def learnt(taught: np.ndarray, asked: np.ndarray) -> np.ndarray:
+            scores, seen = np.zeros((len(asked), classes)), np.unique(a[taught])
+            if len(seen) < 2:
+                return scores
+            model = SGDClassifier(
+                "log_loss", alpha=0.3 / len(taught), max_iter=8, tol=None, random_state=sample.seed
+            )
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                found = model.fit(x[taught], a[taught]).decision_function(x[asked])
+            # An intercept differs from fold to fold, and says nothing of a row.
+            found = found.reshape(len(asked), -1) - model.intercept_
+            scores[:, seen] = np.hstack([-found, found]) if len(seen) == 2 else found
+            return scores
+
+        return _out_of_fold(learnt, sample, classes)
+
+    def conditions(self) -> Conditions:
+        met = sparse.csc_array(self.present)
+        return _common(met, lambda word: f"{self.column} contains {_quoted(self.words[word])}")
+
+
+def _out_of_fold(
+    learnt: Callable[[np.ndarray, np.ndarray], np.ndarray], sample: Sample, classes: int
+) -> np.ndarray:
+    """`learnt` gives a score of each class for some rows, having been taught by others."""
+    scores, trains = np.zeros((len(sample.folds), classes), np.float32), sample.folds != HELD_OUT
+    for fold in (*range(FOLDS), HELD_OUT):
+        asked = sample.folds == fold
+        if asked.any():
+            scores[asked] = learnt(np.flatnonzero(trains & ~asked), np.flatnonzero(asked))
+    return scores[:, 1:] if classes == 2 else scores
+
+
+def _counts(codes: np.ndarray, a: np.ndarray, categories: int, classes: int) -> np.ndarray:
+    cells = codes.astype(np.int64) * classes + a
+    return np.bincount(cells, minlength=categories * classes).reshape(-1, classes)
+
+
+def _sign(codes: np.ndarray, sample: Sample, a: np.ndarray) -> float:
+    """Pearson's statistic for the worst class; or one category's, as that can drown in the sum."""
+    rows = sample.data.train.x
+    counts = _counts(codes[rows], a[rows], int(codes.max()) + 1, a.max() + 1)
+    counts = counts[counts.sum(axis=1) > 1]
+    sizes, shares = counts.sum(axis=1, keepdims=True), counts.sum(axis=0) / max(1, counts.sum())
+    if len(counts) < 2:
+        return 0
+    variances = sizes * shares * (1 - shares)
+    squares = (counts - sizes * shares) ** 2 / np.maximum(variances, 1e-9)
+    # The variance of a square is 2 for large counts, and more for small ones.
+    spread = (2 + (1 - 6 * shares * (1 - shares)) / np.maximum(variances, 1e-9)).sum(axis=0)
+    overall = (squares.sum(axis=0) - len(counts) + 1) / np.sqrt(np.maximum(spread, 1))
+    single = np.sqrt(np.where(variances >= 3, squares, 0).max()) - 1
+    return float(max(overall.max(), single))
+
+
+def _common(met: sparse.csc_array, text_of: Callable[[int], str]) -> Conditions:
+    rows = np.diff(met.indptr)
+    common = np.flatnonzero((rows >= FEWEST_ROWS) & (rows < met.shape[0]))
+    return Conditions(met[:, common].astype(bool), [text_of(index) for index in common.tolist()])
+
+
+def _quoted(text: str) -> str:
+    return f"'{text[:40]}…'" if len(text) > 40 else f"'{text}'"

@@ -1,0 +1,84 @@
+"""What is left of a leak as the worst columns are taken out in turn."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from attrveil.core.dataset import Dataset, Split
+from attrveil.core.form import Form
+from attrveil.encoders.release import Guess
+from attrveil.evaluation import attackers
+from attrveil.evaluation.candidates import Candidate, on_training_rows
+from attrveil.evaluation.panels import PANELS, standardised
+from attrveil.evaluation.protocol import Protocol
+from attrveil.protection.examination.features import Features
+from attrveil.protection.outcome import ClassLeak, Drop, TellingColumn
+from attrveil.protection.request import DEFAULT_BUDGET
+from attrveil.training.boosting import boost, class_probabilities
+
+log = logging.getLogger(__name__)
+
+MOST_DROPS = 8
+QUICK_TREES = {"learning_rate": 0.3, "num_leaves": 15, "max_bin": 31, "lambda_l2": 1.0}
+
+# From fitted attackers, their data and the columns that are gone, to the leak of each class.
+Judge = Callable[[list[Candidate], Dataset, list[str]], list[ClassLeak]]
+
+
+def drops(
+    features: Features,
+    data: Dataset,
+    telling: list[TellingColumn],
+    no_data: list[str],
+    judge: Judge,
+    budget: float | None,
+    seed: int,
+) -> Iterator[Drop]:
+    """Quick attackers pick each column. Only the whole panel may say that the leak is gone.
+
+    `no_data` are the id and the order, which are of no use if only they are left.
+    """
+
+    def is_gone(leaks: list[ClassLeak]) -> bool:
+        allowed = DEFAULT_BUDGET if budget is None else budget
+        found = [leak.attack_advantage for leak in leaks if leak.attack_advantage.low > 0]
+        return all((one.value if budget is None else one.high) <= allowed for one in found)
+
+    gone: list[str] = []
+    _, gains = _quick_attack(features, features.dataset(data), seed)
+    while len(gone) < MOST_DROPS:
+        # Trees overrate a column of many values, so one that tells by itself goes first.
+        shown = [column.column for column in telling if column.column not in gone]
+        gone.append(max(shown or gains, key=lambda column: gains[column]))
+        log.info("Attacking without %s", ", ".join(gone))
+        features = features.without(gone)
+        rest = features.dataset(data)
+        candidates, gains = _quick_attack(features, rest, seed)
+        leaks = judge(candidates, rest, gone)
+        left = len(set(features.columns) - set(no_data))
+        if is_gone(leaks):
+            panel = PANELS[Form.VECTORS].fit(rest, Protocol(), seed)
+            leaks = judge([*candidates, *panel], rest, gone)
+            yield Drop(gone[-1], leaks[0].attack_advantage, is_gone(leaks), left)
+            return
+        yield Drop(gone[-1], leaks[0].attack_advantage, False, left)
+
+
+def _quick_attack(
+    features: Features, data: Dataset, seed: int
+) -> tuple[list[Candidate], Counter[str]]:
+    """Small trees and a linear model, and how much each column helped the trees."""
+    gains: Counter[str] = Counter()
+
+    def trees(train: Split, validation: Split, classes: int, seed: int) -> Guess:
+        train, validation = train.attribute_as_target(), validation.attribute_as_target()
+        booster = boost(train, validation, classes, seed, patience=5, **QUICK_TREES)
+        for column, gain in zip(features.columns, booster.feature_importance("gain"), strict=False):
+            gains[column] += int(np.ceil(gain))
+        return lambda z: class_probabilities(booster, z)
+
+    rows = standardised(data)
+    members = {"small trees": trees, "linear": attackers.linear}
+    return [on_training_rows(name, fit, rows, seed) for name, fit in members.items()], gains

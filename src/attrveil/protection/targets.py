@@ -1,0 +1,49 @@
+"""How well the unprotected columns predict the target."""
+
+import numpy as np
+from sklearn.tree import DecisionTreeClassifier
+
+from attrveil.core.dataset import Dataset
+from attrveil.inputs.cohort import Features
+from attrveil.protection.fitting import MOST_FITTED_ROWS
+from attrveil.training.boosting import boost, class_probabilities
+
+MOST_ROWS = 10_000
+
+
+def unprotected_scores(data: Dataset, seed: int) -> Dataset | None:
+    """The data with boosted trees' scores of the target as its features, if it has a target."""
+    if not data.target.width:
+        return None
+    sample = data.head(MOST_FITTED_ROWS)
+    booster = boost(
+        sample.train,
+        sample.validation,
+        data.target.width,
+        seed,
+        patience=20,
+        learning_rate=0.1,
+        num_leaves=15,
+    )
+    return data.map(lambda x: class_probabilities(booster, x))
+
+
+def target_notes(features: Features) -> list[str]:
+    """A note on each column from which a small tree reads the target outright."""
+    data = features.data.head((MOST_ROWS, MOST_ROWS, 0))
+
+    def determines(place: range) -> bool:
+        leaves = max(8, 2 * data.target.width, len(place))
+        tree = DecisionTreeClassifier(
+            max_leaf_nodes=leaves, class_weight="balanced", random_state=0
+        ).fit(data.train.x[:, place], data.train.y)
+        errors = np.mean(tree.predict(data.validation.x[:, place]) != data.validation.y)
+        constant_errors = 1 - np.bincount(data.validation.y).max() / len(data.validation)
+        return bool(errors < min(0.005, 0.05 * constant_errors))
+
+    return [
+        f"The column '{name}' determines the target. If it will not be known for new rows, do not "
+        "learn from it. --drop leaves it out."
+        for name, place in features.schema.places.items()
+        if data.target.width and determines(place)
+    ]
