@@ -86,7 +86,7 @@ def test_audit_names_the_column_that_determines_and_never_says_safe():
     table = make_loans().assign(
         title=lambda t: t["sex"].map({"F": "Ms", "M": "Mr"}), name=NEW["client"]
     )
-    table.loc[:9, "région"] = "<b>=rare"
+    table.loc[table.sample(10, random_state=0).index, "région"] = "<b>=rare"
     table.to_csv("loans.csv", index=False)
     output = run("audit loans.csv --sensitive sex --max-advantage 0.5 --out a", code=3)
     assert "'sex' is determined by 'title'" in output

@@ -103,5 +103,5 @@ class Method(Settings):
     def settings_to_protect(
         cls, budgets: list[float], codes: int | None, targets: int
     ) -> dict[str, Any]:
-        """The settings that carry out a user's budgets and number of codes, if it has such."""
+        """The settings that suit a user's own data, and carry out their budgets and codes."""
         return {}

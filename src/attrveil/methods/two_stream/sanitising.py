@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from pydantic import Field
 from torch import Tensor, nn
@@ -28,6 +29,13 @@ class Sanitising(TwoStream):
     elbo: float = Field(1, ge=0, description="Weight of the ELBO: the paper's λ")
     alpha: float = Field(1, ge=0, description="Weight of both predictors' losses on the encoder")
     beta: float = Field(1, ge=0, description="Weight of both sanitising terms")
+
+    @classmethod
+    def settings_to_protect(
+        cls, budgets: list[float], codes: int | None, targets: int
+    ) -> dict[str, Any]:
+        # A table has few inputs to reconstruct, and at full weight the KL drowns the sample.
+        return {"elbo": 0.1}
 
     def sanitiser(self, task: Task, seed: int) -> Sanitiser:
         raise NotImplementedError

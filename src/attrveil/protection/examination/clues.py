@@ -41,8 +41,11 @@ class Clue:
     def subject(self) -> str:
         return f"{self.column} ({self.reading})" if self.reading else self.column
 
-    def sign(self, sample: Sample, a: np.ndarray) -> float:
-        """How clearly the training rows show a bearing on the attribute, in standard errors."""
+    def sign(self, sample: Sample, a: np.ndarray, expected: np.ndarray) -> float:
+        """How clearly the training rows' classes stray from what is expected, in standard errors.
+
+        `expected` has each training row's chance of each class without this clue.
+        """
         raise NotImplementedError
 
     def features(self, sample: Sample, a: np.ndarray, classes: int) -> np.ndarray:
@@ -65,8 +68,8 @@ class Amounts(Clue):
         edges = np.quantile(known, np.linspace(0, 1, count + 1)[1:], method="lower")
         return np.searchsorted(edges, self.values).astype(np.min_scalar_type(count))
 
-    def sign(self, sample: Sample, a: np.ndarray) -> float:
-        return _sign(self.bands(), sample, a)
+    def sign(self, sample: Sample, a: np.ndarray, expected: np.ndarray) -> float:
+        return _sign(self.bands(), sample, a, expected)
 
     def features(self, sample: Sample, a: np.ndarray, classes: int) -> np.ndarray:
         scores = np.nan_to_num(robust_scores(self.values))
@@ -89,8 +92,8 @@ class Categories(Clue):
     codes: np.ndarray
     names: Sequence[str] | None  # None if a category cannot be put in words
 
-    def sign(self, sample: Sample, a: np.ndarray) -> float:
-        return _sign(self.codes, sample, a)
+    def sign(self, sample: Sample, a: np.ndarray, expected: np.ndarray) -> float:
+        return _sign(self.codes, sample, a, expected)
 
     def marks(self, most: int) -> np.ndarray:
         """A feature of 0 or 1 for each of the commonest categories."""
@@ -123,7 +126,7 @@ class Words(Clue):
     present: sparse.csr_array  # a column for each word or run of letters
     words: Sequence[str]
 
-    def sign(self, sample: Sample, a: np.ndarray) -> float:
+    def sign(self, sample: Sample, a: np.ndarray, expected: np.ndarray) -> float:
         return np.inf  # many weak words add up, which only the fit can show
 
     def features(self, sample: Sample, a: np.ndarray, classes: int) -> np.ndarray:
@@ -168,19 +171,29 @@ def _counts(codes: np.ndarray, a: np.ndarray, categories: int, classes: int) -> 
     return np.bincount(cells, minlength=categories * classes).reshape(-1, classes)
 
 
-def _sign(codes: np.ndarray, sample: Sample, a: np.ndarray) -> float:
-    """Pearson's statistic for the worst class; or one category's, as that can drown in the sum."""
+def class_chances(codes: np.ndarray, sample: Sample, a: np.ndarray) -> np.ndarray:
+    """For each training row, the share of each class among the training rows with its code."""
     rows = sample.data.train.x
     counts = _counts(codes[rows], a[rows], int(codes.max()) + 1, a.max() + 1)
-    counts = counts[counts.sum(axis=1) > 1]
-    sizes, shares = counts.sum(axis=1, keepdims=True), counts.sum(axis=0) / max(1, counts.sum())
+    return (counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))[codes[rows]]
+
+
+def _sign(codes: np.ndarray, sample: Sample, a: np.ndarray, expected: np.ndarray) -> float:
+    """Pearson's statistic for the worst class; or one category's, as that can drown in the sum."""
+    rows = sample.data.train.x
+    members = sparse.csr_array((np.ones(len(rows)), (codes[rows], np.arange(len(rows)))))
+    counts = _counts(codes[rows], a[rows], members.shape[0], expected.shape[1])
+    shared = counts.sum(axis=1) > 1
+    counts, members = counts[shared], members[np.flatnonzero(shared)]
     if len(counts) < 2:
         return 0
-    variances = sizes * shares * (1 - shares)
-    squares = (counts - sizes * shares) ** 2 / np.maximum(variances, 1e-9)
+    means, variances = members @ expected, members @ (expected * (1 - expected))
+    shares = means / counts.sum(axis=1, keepdims=True)
+    squares = (counts - means) ** 2 / np.maximum(variances, 1e-9)
     # The variance of a square is 2 for large counts, and more for small ones.
-    spread = (2 + (1 - 6 * shares * (1 - shares)) / np.maximum(variances, 1e-9)).sum(axis=0)
-    overall = (squares.sum(axis=0) - len(counts) + 1) / np.sqrt(np.maximum(spread, 1))
+    varies = variances > 1e-6
+    spread = varies * (2 + (1 - 6 * shares * (1 - shares)) / np.maximum(variances, 1e-9))
+    overall = (squares - varies).sum(axis=0) / np.sqrt(np.maximum(spread.sum(axis=0), 1))
     single = np.sqrt(np.where(variances >= 3, squares, 0).max()) - 1
     return float(max(overall.max(), single))
 

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from attrveil.core.arrays import one_hot
 from attrveil.core.dataset import Dataset, Split
 from attrveil.core.form import Form
 from attrveil.encoders.release import Guess
-from attrveil.evaluation import attackers
 from attrveil.evaluation.candidates import Candidate, on_training_rows
 from attrveil.evaluation.panels import PANELS, standardised
 from attrveil.evaluation.protocol import Protocol
@@ -80,5 +80,13 @@ def _quick_attack(
         return lambda z: class_probabilities(booster, z)
 
     rows = standardised(data)
-    members = {"small trees": trees, "linear": attackers.linear}
+    members = {"small trees": trees, "discriminant": _discriminant}
     return [on_training_rows(name, fit, rows, seed) for name, fit in members.items()], gains
+
+
+def _discriminant(train: Split, validation: Split, classes: int, seed: int) -> Guess:
+    """A linear attacker that needs no iterations."""
+    centre, members = train.x.mean(axis=0), one_hot(train.a, classes)
+    x = (train.x - centre).astype(np.float64)
+    weights = np.linalg.solve(x.T @ x + 0.01 * len(x) * np.eye(x.shape[1]), x.T @ members)
+    return lambda z: members.mean(axis=0) + (z - centre) @ weights

@@ -2,12 +2,14 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
 from attrveil.core.dataset import Dataset
-from attrveil.protection.examination.clues import Amounts, Categories, Clue
+from attrveil.protection.examination.clues import Amounts, Categories, Clue, class_chances
+from attrveil.protection.examination.readings import RANGES
 from attrveil.protection.examination.sample import Sample
 
 LEAST_SIGN = 3.5  # standard errors
@@ -56,8 +58,7 @@ def features_of(clues: list[Clue], sample: Sample, data: Dataset) -> Features:
     classes, a = data.attribute.classes, sample.classes_of(data)
     signs: dict[Clue, float] = {}
     if not data.attribute.has_many_classes:  # there, each clue would give too many features
-        found = ((clue, clue.sign(sample, a)) for clue in clues)
-        clearest_first = sorted(found, key=lambda pair: -pair[1])
+        clearest_first = sorted(_signs(clues, sample, a), key=lambda pair: -pair[1])
         signs = {clue: sign for clue, sign in clearest_first if sign >= LEAST_SIGN}
     chosen = _affordable(signs, classes)
     plain = [clue for clue in clues if isinstance(clue, Categories) and not clue.reading]
@@ -74,6 +75,17 @@ def features_of(clues: list[Clue], sample: Sample, data: Dataset) -> Features:
     if sample.has_several_rows:
         blocks += [pooled for block in blocks for pooled in _pooled(block, sample)]
     return Features(blocks, signs)
+
+
+def _signs(clues: list[Clue], sample: Sample, a: np.ndarray) -> Iterator[tuple[Clue, float]]:
+    """A number's digits follow from its size, so they must show a sign beyond its ranges."""
+    knowing_nothing = class_chances(np.zeros(len(a), int), sample, a)
+    for _, own in groupby(clues, key=lambda clue: clue.column):
+        expected = knowing_nothing
+        for clue in own:
+            yield clue, clue.sign(sample, a, expected)
+            if isinstance(clue, Categories) and clue.reading == RANGES:
+                expected = class_chances(clue.codes, sample, a)
 
 
 def _affordable(signs: dict[Clue, float], classes: int) -> set[Clue]:

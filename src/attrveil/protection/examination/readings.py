@@ -14,6 +14,7 @@ from attrveil.inputs.values import read_keys, read_numbers
 from attrveil.protection.examination.clues import Amounts, Categories, Clue, Words
 
 ROW_ORDER = "the row order"
+RANGES = "ranges of it"
 LONGEST_CELL = 5000  # characters that are read
 FEW_VALUES = 12  # so few are simply categories
 PLACES_FROM_START, PLACES_FROM_END, SHAPE_LENGTH = 20, 6, 32
@@ -84,7 +85,7 @@ def _of_amounts(amounts: Amounts) -> Iterator[Clue]:
     name, missing = amounts.column, np.isnan(amounts.values)
     if missing.any():
         yield Amounts(name, "whether it is missing", missing.astype(float), _yes_or_no)
-    yield Categories(name, "ranges of it", amounts.bands(), None)
+    yield Categories(name, RANGES, amounts.bands(), None)
     yield Categories(name, "narrow ranges of it", amounts.bands(1 + len(missing) // RUN), None)
 
 
