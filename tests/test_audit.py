@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from leaks import audited, noise_of_every_kind
 from loans import run
+from openpyxl.comments import Comment
 from scipy.stats import binom, norm
 
 import attrveil
@@ -212,8 +213,9 @@ def test_what_cannot_be_examined_fails_the_gate():
     with pd.ExcelWriter("book.xlsx") as book:
         NOISE[:900].to_excel(book, sheet_name="Data", index=False)
         NOISE[["group"]][:200].to_excel(book, sheet_name="Key", index=False)
+        book.sheets["Data"]["A2"].comment = Comment("on maternity leave", "")
     output = run("audit book.xlsx --sensitive group --max-advantage 0.5 --out b", code=3)
-    assert "perhaps revealing: 'sheet Key'" in output
+    assert "perhaps revealing: 'sheet Key', 'cell comments'" in output
 
 
 def test_dropping_columns_in_turn_and_when_it_will_not_help():

@@ -56,7 +56,7 @@ class Source:
     @property
     def unread(self) -> list[str]:
         """What else someone who gets the file would see."""
-        return [f"sheet {name}" for name in self.workbook.other_tables] if self.workbook else []
+        return self.workbook.unread if self.workbook else []
 
     def digest(self) -> str:
         """The file's SHA-256; or, for a folder, that of its files' digests, sorted by name."""

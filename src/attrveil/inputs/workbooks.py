@@ -1,6 +1,7 @@
 """An .xlsx workbook as rows of cells."""
 
 import datetime
+import re
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -16,6 +17,8 @@ from attrveil.inputs.grids import SAMPLE, NumberedRows
 
 FEWEST_ROWS = 30  # of a sheet that may be about people, unlike a cover
 LARGE_PART, MOST_PACKING = 20 * 2**20, 100  # real sheets shrink to about a tenth
+# These can hold what no cell shows, such as a column that was deleted after a pivot table was made.
+EXTRAS = {"cell comments": r"xl/comments", "pivot cache": r"pivotCacheRecords"}
 
 Cells = tuple[Any, ...]
 
@@ -24,14 +27,17 @@ Cells = tuple[Any, ...]
 class Workbook:
     path: Path
     notes: list[str]
-    other_tables: list[str] = field(default_factory=list)  # the names of sheets that are not read
+    unread: list[str] = field(default_factory=list)  # what else in the file may be about people
     _recent: dict[int, Cells] = field(default_factory=dict)
 
     def rows(self) -> NumberedRows:
         """The rows of the fullest sheet, which is judged by its first rows."""
         import openpyxl
 
-        self._refuse_vast_parts()
+        with zipfile.ZipFile(self.path) as archive:
+            self._refuse_vast_parts(archive)
+            parts = "\n".join(archive.namelist())
+        extras = [name for name, sign in EXTRAS.items() if re.search(sign, parts, re.I)]
         with self.path.open("rb") as file:
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
             sheets = {sheet.title: _trimmed_rows(sheet) for sheet in book.worksheets}
@@ -40,9 +46,8 @@ class Workbook:
             start = starts.pop(title)
             if starts:
                 self.notes.append(f"Of the workbook's sheets, the fullest was read: '{title}'.")
-            self.other_tables = [
-                other for other, rows in starts.items() if sum(map(bool, rows)) >= FEWEST_ROWS
-            ]
+            others = [name for name, rows in starts.items() if sum(map(bool, rows)) >= FEWEST_ROWS]
+            self.unread = [*(f"sheet {name}" for name in others), *extras]
             width = max(map(len, start), default=0)
             limits.refuse_wide(self.path, width)
             for number, row in enumerate(chain(start, sheets[title]), 1):
@@ -68,14 +73,13 @@ class Workbook:
     def forget(self, last_row: int) -> None:
         self._recent = {n: row for n, row in self._recent.items() if n > last_row}
 
-    def _refuse_vast_parts(self) -> None:
-        with zipfile.ZipFile(self.path) as archive:
-            for part in archive.infolist():
-                if part.file_size > max(LARGE_PART, MOST_PACKING * part.compress_size):
-                    raise InputError(
-                        f"{self.path} unpacks to {part.file_size // 2**20:,} MB, over "
-                        f"{MOST_PACKING} times its size. Save the table as CSV."
-                    )
+    def _refuse_vast_parts(self, archive: zipfile.ZipFile) -> None:
+        for part in archive.infolist():
+            if part.file_size > max(LARGE_PART, MOST_PACKING * part.compress_size):
+                raise InputError(
+                    f"{self.path} unpacks to {part.file_size // 2**20:,} MB, over "
+                    f"{MOST_PACKING} times its size. Save the table as CSV."
+                )
 
 
 def _trimmed_rows(sheet: Any) -> Iterator[Cells]:
