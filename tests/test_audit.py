@@ -56,7 +56,7 @@ def clock(rng):
 # Each column, the advantage that it gives, and what about it tells.
 CASES = {
     "fill values": (with_fill_values, 0.72, ""),
-    "numbers as categories": (postcodes, 0.78, "each value by itself"),
+    "numbers as categories": (postcodes, 0.78, "its exact value"),
     "rare categories": (lambda r: [f"{n:x}q" for n in postcodes(r)], 0.78, ""),
     "time of day": (clock, 1, "time of day"),
     "time of day in a timestamp": (lambda r: clock(r).as_unit("s").astype(int), 1, "time of day"),
@@ -207,6 +207,14 @@ def test_every_class_is_held_to_the_budget():
     audited(NOISE.assign(group=group), "--pool M,X", code=0)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_few_rows_pass_no_gate_by_an_attacker_who_names_nobody(seed):
+    rng = np.random.default_rng(seed)
+    table = NOISE[["group"]][:800].assign(flag=rng.random(800) < 0.002, same=1)
+    _, found = audited(table, f"--max-advantage 0.05 --seed {seed}")
+    assert found["finding"] == "too few rows"
+
+
 def test_what_cannot_be_examined_fails_the_gate():
     _, found = audited(NOISE.assign(essay=["word " * 2000, *[""] * (ROWS - 1)]))
     assert (found["finding"], found["unexamined_columns"]) == ("not examined", ["essay"])
@@ -227,7 +235,7 @@ def test_dropping_columns_in_turn_and_when_it_will_not_help():
     assert found["dropping"][0]["attack_advantage"] == pytest.approx(
         2 * norm.cdf(0.3) - 1, abs=0.05
     )
-    assert "will not help" not in output
+    assert "Remove 'strong', 'weak'. " in output
 
     spread = pd.DataFrame(rng.normal(0.4 * FEMALE[:, None], size=(ROWS, 14))).add_prefix("v")
     output, _ = audited(NOISE.join(spread.round(2)))

@@ -74,8 +74,8 @@ def headline(leak: Leak, subject: str, people: int) -> str:
     sentences.append(f"Taken over everyone, the leak is {size}.")
     if attack.attack_accuracy.low > floors.majority_accuracy:
         sentences.append(
-            f"An attacker is right about {attack.attack_accuracy.value * 100:.0f} people in 100, "
-            f"and without the data about {floors.majority_accuracy * 100:.0f}."
+            f"An attacker is right for {attack.attack_accuracy.value * 100:.0f} people in 100, "
+            f"and without the data for {floors.majority_accuracy * 100:.0f}."
         )
     else:
         sentences.append(
@@ -160,7 +160,6 @@ def _advice(leak: Leak, outcome: Outcome) -> Iterator[str]:
     if not leak.is_read:
         return
     name, steps = f"'{leak.sensitive}'", leak.dropping or []
-    ruled = [name for one in leak.exposure or () for rule in one.rules for name in rule.columns]
     to_match = (
         f"`attrveil protect {option('--sensitive', leak.sensitive)}` makes a release by `match`, "
         f"which provably says nothing of {name}."
@@ -168,14 +167,23 @@ def _advice(leak: Leak, outcome: Outcome) -> Iterator[str]:
     if steps and steps[-1].enough and not steps[-1].columns_left:
         yield f"Dropping columns will not help with {name}: none would be left. {to_match}"
     elif steps and steps[-1].enough:
-        gone = list(dict.fromkeys([*(step.column for step in steps), *ruled]))
-        yield (
-            f"{_actions(gone, outcome.id)} The attack's advantage on {name} then falls to "
-            f"{interval(steps[-1].attack_advantage, '.2f')}. Audit the file again afterwards."
-        )
+        gone, left = _without_rules(steps, leak), steps[-1].attack_advantage
+        effect = f"The attack's advantage on {name} then falls to {interval(left, '.2f')}."
+        if left.low <= 0:
+            effect = f"The attack then no longer reads {name}."
+        yield f"{_actions(gone, outcome.id)} {effect} Audit the file again afterwards."
         yield f"To keep what those columns are good for, {to_match}"
     else:
         yield f"Dropping columns will not help with {name}: {_why_not(steps)}. {to_match}"
+
+
+def _without_rules(steps: list[Drop], leak: Leak) -> list[str]:
+    """The dropped columns, and one of each short rule that would outlast them."""
+    gone = [step.column for step in steps]
+    for rule in (rule for one in leak.exposure or () for rule in one.rules):
+        if not set(rule.columns) & set(gone):
+            gone.append(rule.columns[0])
+    return gone
 
 
 def _why_not(steps: list[Drop]) -> str:

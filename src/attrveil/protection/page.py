@@ -1,5 +1,6 @@
 """The page of `audit` and `protect`."""
 
+import math
 from collections.abc import Iterator
 
 from attrveil.core.assessment import Record
@@ -55,16 +56,30 @@ def audit_page(outcome: Outcome, verdict: Verdict) -> str:
     charts, gate = release_charts if is_release else audit_charts, None
     if not is_release and verdict.finding and outcome.max_advantage is not None:
         gate = GATE[verdict.finding].format(outcome.max_advantage)
+        if verdict.met and any(leak.exposed_people for leak in outcome.attributes):
+            gate += " That is an average, and does not protect the people who are identified."
     return render(
         "protection/page.html",
         result=outcome.as_dict() | verdict.as_dict(),
         verdict=verdict,
         tone=_tone(outcome, verdict),
         gate=gate,
+        plainly=_plainly(outcome),
         charts=[chart for leak in outcome.attributes for chart in charts(leak)],
         sections=[(leak.sensitive, list(_tables(leak, is_release))) for leak in outcome.attributes],
         budgets=_budget_table(outcome),
         kept=_faithfulness_tables(outcome),
+    )
+
+
+def _plainly(outcome: Outcome) -> str | None:
+    """A certificate in people."""
+    bound = outcome.worst.certified_advantage
+    if not bound or bound == 1:
+        return None
+    return (
+        "In plain words: whoever uses the release to look for the members of a group picks out at "
+        f"most {math.ceil(round(100 * bound, 6))} more of every 100 members than of 100 others."
     )
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from attrveil.core.assessment import Estimate
 from attrveil.core.dataset import Dataset
-from attrveil.evaluation.attack import best_rules
+from attrveil.evaluation.attack import Rule, best_rules
 from attrveil.evaluation.candidates import Candidate
 from attrveil.protection.examination.columns import Cut
 from attrveil.protection.outcome import ClassLeak
@@ -21,7 +21,7 @@ def class_leaks(
     """
     names, rules = data.attribute.names, best_rules(candidates, data)
     attacks = {
-        rule.exposed: (rule.advantage(data, delta / len(rules)), rule.candidate.name)
+        rule.exposed: (_advantage(rule, data, delta / len(rules)), rule.candidate.name)
         for rule in rules
     }
     found = []
@@ -36,3 +36,13 @@ def class_leaks(
         found.append(ClassLeak(name, int(people[index]), advantage, attacker))
     # Of two classes, the second is named, as it is in a study's results.
     return sorted(found, key=lambda leak: leak.attack_advantage.low)[::-1]
+
+
+def _advantage(rule: Rule, data: Dataset, delta: float) -> Estimate:
+    """The upper limit is at least the advantage that so few test rows could not tell from 0.
+
+    An attacker who names hardly anyone has a narrow interval, which would pass any budget.
+    """
+    found, members = rule.advantage(data, delta), (data.test.a == rule.exposed).sum()
+    unseen = np.sqrt(1 / max(1, members) + 1 / max(1, len(data.test) - members))
+    return found._replace(high=max(found.high, min(1.0, float(unseen))))

@@ -52,7 +52,7 @@ def clues_of(cells: pd.Series, decimal: str, is_wide: bool) -> Iterator[Clue]:
         if is_number.any():
             yield Amounts(name, "its numbers", numbers)
     if times is not None or is_amount:
-        yield Categories(name, "each value by itself", *by_key)
+        yield Categories(name, "its exact value", *by_key)
     if len(texts) > len(keys.categories):
         yield Categories(name, "its spelling", index, list(texts))
     if len(texts) > FEW_VALUES:
