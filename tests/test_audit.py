@@ -53,6 +53,16 @@ def clock(rng):
     return DAYS + pd.to_timedelta(either(8, 14) * 3600 + rng.integers(14_400, size=ROWS), "s")
 
 
+def weekends(rng):
+    return DAYS + pd.to_timedelta(either(5, 1) * 86_400 + rng.integers(170_000, size=ROWS), "s")
+
+
+def in_two_formats(rng):
+    times = weekends(rng)
+    written = np.where(rng.random(ROWS) < 0.5, times.astype(str), times.strftime("%d %B %Y %H:%M"))
+    return np.where(rng.random(ROWS) < 0.3, "pending", written)
+
+
 # Each column, the advantage that it gives, and what about it tells.
 CASES = {
     "fill values": (with_fill_values, 0.72, ""),
@@ -64,6 +74,17 @@ CASES = {
         lambda r: (DAYS + pd.to_timedelta(either(1, 4), "D")).strftime("%m/%d/%Y"),
         1,
         "weekday",
+    ),
+    "dates in two formats, among words": (in_two_formats, 0.7, "weekday"),
+    "a server's times": (lambda r: weekends(r).strftime("%d/%b/%Y:%T +0000"), 1, "weekday"),
+    "a spreadsheet's times": (lambda r: weekends(r).to_julian_date() - 2_415_018.5, 1, None),
+    "capitals in text": (
+        lambda r: [
+            f"{'so ' * r.integers(12, 40)}{word} {r.integers(99)} to pay"
+            for word in either("URGENT", "urgent")
+        ],
+        1,
+        "its capitals",
     ),
     "letter case": (lambda r: either("LEEDS", "Leeds"), 1, "its spelling"),
     "a stray space": (lambda r: either(" Leeds", "Leeds"), 1, "its spelling"),
@@ -112,6 +133,29 @@ def test_a_leak_in_one_column_is_found_and_named(case):
     )
     assert reading is None or column["reading"] == reading
     assert "Remove 'clue'." in output
+
+
+def billed_and_paid(rng):
+    billed = rng.lognormal(10, 1, ROWS).round(2)
+    return {"billed": billed, "paid": billed + either(1, -1) * rng.uniform(1, 9, ROWS).round(2)}
+
+
+def surnames(rng):
+    names = np.char.add("n", rng.integers(3000, size=(2, ROWS)).astype(str))
+    return {"born": names[0], "called": either(*names[::-1])}
+
+
+def split_dates(rng):
+    times = weekends(rng)
+    return {"d": times.day, "m": times.month, "y": times.year}
+
+
+@pytest.mark.parametrize("make", [billed_and_paid, surnames, split_dates])
+def test_a_leak_in_how_columns_compare(make):
+    columns = make(np.random.default_rng(0))
+    output, found = audited(NOISE.assign(**columns))
+    assert found["attack_advantage"] > 0.99
+    assert f"Remove '{list(columns)[-1]}'." in output
 
 
 def test_noise_of_every_kind_passes_the_gate():

@@ -54,6 +54,10 @@ REPEATED = {
     "by an id": (lambda: panel(200, 30), ["client"]),
     "twice each": (lambda: panel(3000, 2).sample(frac=1, random_state=0), ["client"]),
     "whatever its name": (lambda: panel(200, 30).rename(columns={"client": "x"}), ["x"]),
+    "with an ending for each visit": (
+        lambda: panel(200, 30).assign(since=0, client=[f"C{n // 30}-{n}" for n in range(6000)]),
+        ["client"],
+    ),
     "with nothing else in common": (
         lambda: make_loans(3000).assign(client=panel(300, 10)["client"], sex=panel(300, 10)["sex"]),
         ["client"],
@@ -107,6 +111,8 @@ def test_repeated_people_get_no_certificate_until_they_have_an_id():
     assert "leaves no certificate" in applied(clients(50, seed=1))
     panel(300, 10, seed=1).to_csv("later.csv", index=False)
     assert "as people repeat" in run("audit later.csv --encoder p --max-advantage 1 --out a", 3)
+    _, found = protected(panel(1200, 4).assign(loan=range(4800)), "--id loan --force")
+    assert found["verdict"][0].startswith("People may repeat")
     assert protected(panel(1200, 4), "--id client --force")[1]["certified_rows"] == 600
 
 
@@ -151,6 +157,10 @@ COLUMNS = {
     "day first": (DAYS.dt.strftime("%d/%m/%Y"), DATE),
     "a date with a stray word": (["unknown", *DAYS[1:].astype(str)], DATE),
     "a date as one number": (DAYS.dt.strftime("%Y%m%d").astype(int), DATE),
+    "a month": (DAYS.dt.strftime("%Y-%m"), DATE),
+    "a quarter": (DAYS.dt.to_period("Q").astype(str), DATE),
+    "a time as one number": (DAYS.dt.strftime("%Y%m%d%H%M%S").astype(int), DATE),
+    "often pending": (DAYS.astype(str).mask(RNG.random(2000) < 0.3, "pending"), DATE),
     "seconds since 1970": (DAYS.dt.as_unit("s").astype(int), DATE),
     "shuffled": (RNG.permutation(2000) + 500, COUNTER),
     "a sample": (RNG.choice(20_000, 2000, replace=False), COUNTER),
@@ -241,10 +251,17 @@ def test_ids_that_would_change_or_share_a_draw():
     protected(clients(2000), "--id client")
     later = clients(400, seed=1)
     assert "rows have an id" not in applied(later)
-    assert "2 rows have an id that is a number" in applied(
-        later.assign(client=["7,0", "17,000", *later["client"][2:]])
+    assert "3 rows have an id that is a number" in applied(
+        later.assign(client=["7,0", "17,000", "18.000", "3.0", *later["client"][4:]])
     )
     assert "300 rows share their id" in applied(
         later.assign(client=later["client"].clip(lower=299))
     )
     assert "share their id" not in applied(panel(30, 80))
+
+
+def test_copies_of_rows_would_get_several_draws():
+    protected(make_loans(2000))
+    later = make_loans(500, seed=1)
+    assert "copies" not in applied(later)
+    assert "500 rows are copies" in applied(pd.concat([later, later]))

@@ -77,6 +77,10 @@ def test_kept_numbers_and_dates_come_back_as_they_were():
     assert kept("new.parquet", "parquet") == [2**53 + 1, None, 3]
     assert kept("new.parquet", "xlsx") == [str(2**53 + 1), None, 3]
 
+    days = [datetime.date(1899, 12, 31), datetime.date(2024, 2, 29)]
+    pd.DataFrame({"ref": days, "raw": b"\xff", "income": 50}).to_parquet("new.parquet")
+    assert kept("new.parquet", "xlsx") == ["1899-12-31", datetime.datetime(2024, 2, 29)]
+
     cells = [12.345, 7, "12.3450", datetime.datetime(2024, 2, 29), True, None]
     pd.DataFrame({"ref": cells, "income": 50}).to_excel("new.xlsx", index=False)
     assert kept("new.xlsx", "xlsx") == cells
@@ -89,6 +93,8 @@ def test_kept_numbers_and_dates_come_back_as_they_were():
         ("cp1251", ["Иванова", "Петров", "Смирнова", "Кузнецов", "Васильева", "Михайлов"]),
         ("cp932", ["東京都に住んでいます", "さくらの花がさいた", "田中さんと山田さん"]),
         ("cp1252", ["€ 3"]),
+        ("cp1252", ["••••1234", "————"]),
+        ("cp1252", ["ÅÄÖÜ", *["Köln"] * 20]),
         ("cp1252", ["é", "Hääyö", "à côté", "£5"]),
         ("utf-8", ["é", "😀", "\x1b[31m"]),
         ("utf-16-be", ["Иван"]),
@@ -121,10 +127,39 @@ def test_a_missing_cell_of_a_single_column_is_a_row(gap):
     assert len(pd.read_csv("out.csv")) == 6
 
 
+@pytest.mark.parametrize("cells", [["50,5", "20,1"], ["1 234", "2 000"]])
+def test_a_single_column_keeps_its_commas_and_spaces(cells):
+    Path("new.csv").write_text("\n".join(["income", *cells]))
+    assert Source(Path("new.csv")).read().to_dict("list") == {"income": cells}
+
+
+@pytest.mark.parametrize("delimiter", ";\t")
+@pytest.mark.parametrize("cell", ["Doe, J\n1 Main St\nOslo, NO", "x, y\n" * 900, "x, y " * 8000])
+def test_no_cell_misleads_the_search_for_the_delimiter(delimiter, cell):
+    cells = [cell] * 2 + ["Doe, J\n1 Main St"] * 98
+    pd.DataFrame({"ref": cells, "income": 50}).to_csv("new.csv", sep=delimiter, index=False)
+    assert kept("new.csv") == cells
+
+
+def test_stray_quotes_do_not_swallow_rows_unsaid():
+    text = 'ref,income\na,1\n",2\nb,3\n",4\nc,5\n'
+    Path("new.csv").write_text(text)
+    assert "one row of lines 3 to 5" in run("apply p new.csv --out out.csv")
+    Path("new.csv").write_text(text.replace(",", "\t"))
+    assert "one row of lines 3 to 5" in run("apply p new.csv --out out.csv", code=2)
+
+
+def test_an_odd_first_row_is_no_second_header():
+    rows = [f"r{n},{n},{'AB'[n % 2]},{n}" for n in range(40)]
+    Path("new.csv").write_text("\n".join(["ref,income,city,note", "A1,,Rome,pending", *rows]))
+    assert len(kept("new.csv")) == 41
+
+
 def test_every_skipped_line_is_said():
-    Path("new.csv").write_text("Title\nref,income\na,1\n,\nref,income\nb,2\n")
+    Path("new.csv").write_text("Title\nref,income\na,1\n,\nref,income\nb,2\nTotal,3\n")
     output = run("apply p new.csv --out out.csv")
-    assert all(said in output for said in ("above the table", "empty cells", "repeat the header"))
+    for said in ("above the table", "empty cells", "repeat the header", "row of totals"):
+        assert said in output
 
 
 def test_a_saved_index_is_no_feature_but_is_examined():
@@ -154,7 +189,11 @@ def test_a_cell_with_only_a_format_is_no_cell():
 
 def test_json_lines_are_read():
     LOANS.to_json("new.jsonl.gz", orient="records", lines=True)
-    assert Source(Path("new.jsonl.gz")).read().to_dict("list") == LOANS.to_dict("list")
+    assert Source(Path("new.jsonl.gz")).read().to_dict("list") == LOANS.astype(str).to_dict("list")
+    cells = [2**64 + 1, 1.234, "2024-01-06T10:00:00+02:00", "007"]
+    lines = [json.dumps({"ref": cell, "income": 50}) for cell in (*cells, None)]
+    Path("new.jsonl").write_text("\n".join(["", *lines]))
+    assert kept("new.jsonl") == [*map(str, cells), ""]
 
 
 @pytest.mark.parametrize(
@@ -176,6 +215,11 @@ def packed(head, block, times):
     Path("vast").write_bytes(gzip.compress(head) + gzip.compress(block) * times)
 
 
+def repeated_text():
+    cells = pa.DictionaryArray.from_arrays(np.zeros(40_000, np.int32), ["x" * 100_000])
+    parquet.write_table(pa.table({"x": cells}), "vast", store_schema=False)
+
+
 def workbook(edit):
     LOANS[:50].to_excel("small.xlsx", index=False)
     with (
@@ -192,6 +236,8 @@ def workbook(edit):
         (lambda: packed(b"sex,x\n", b"F,1\nM,2\n" * 2**20, 600), "over 100,000,000 cells"),
         (lambda: packed(b"sex,x\nF,1\n", b"\n" * 2**23, 600), "over 100,000,000 cells"),
         (lambda: packed(b"sex,x\n", b"1," * 2**22, 128), "line 2 is over"),
+        (lambda: packed(b"", b'{"a":1,"b":2}\n' * 2**20, 60), "over 100,000,000 cells"),
+        (repeated_text, "over 3 GB"),
         (lambda: packed(b"sex" + b",x" * 40_000, b"\nF" + b",1" * 40_000, 3), "40,001 columns"),
         (lambda: workbook(lambda xml: xml.replace(b'row r="51"', b'row r="999999999"')), "blank"),
         (
@@ -199,7 +245,7 @@ def workbook(edit):
             "unpacks",
         ),
     ],
-    ids=["rows", "blank lines", "a line", "columns", "a sheet's range", "a sheet's cell"],
+    ids=["rows", "blanks", "a line", "JSON", "Parquet", "columns", "a range", "a sheet's cell"],
 )
 def test_vast_input_is_refused(write, complaint):
     write()

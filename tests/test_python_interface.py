@@ -192,6 +192,9 @@ def test_obfuscator_takes_them_too(x, y):
     "call",
     [
         lambda: attrveil.Obfuscator([]).fit(X, Y),
+        lambda: attrveil.Obfuscator(["Secret", "b"] * 750).fit(X, Y),
+        lambda: attrveil.Obfuscator("sex", max_advantage="0.2").fit(X, Y),
+        lambda: attrveil.certify([0, 1], ["a", "b"], confidence=None),
         lambda: fitted(X[:0], Y[:0]),
         lambda: fitted(X, Y).transform(X[:0]),
         lambda: fitted(X, Y).transform(X.assign(income="Secret")),

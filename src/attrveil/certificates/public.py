@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -44,7 +45,7 @@ def certify(
         classes: the classes that exist, or their number. By default, those seen in `sensitive`.
             Nothing can be promised to a class without rows, so one makes the advantage 1.
     """
-    if not 0 < confidence < 1:
+    if not (isinstance(confidence, Real) and 0 < confidence < 1):
         raise InputError(f"confidence must lie between 0 and 1, such as 0.95, not {confidence}")
     warn_of(pairing_notes(codes=codes, sensitive=sensitive))
     codes = as_array(codes, "codes")

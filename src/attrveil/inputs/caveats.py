@@ -6,6 +6,17 @@ from attrveil.inputs.labels import LEFT_OUT, MISSING, LabelColumn, RowClasses
 from attrveil.inputs.repeats import Repeats
 from attrveil.inputs.wording import listed, option
 
+REPEAT, MAY_REPEAT = "People repeat.", "People may repeat"
+
+
+def is_about_repeats(line: str) -> bool:
+    return line.startswith((REPEAT, MAY_REPEAT))
+
+
+def doubt_first(lines: list[str]) -> list[str]:
+    """A sign that people repeat goes first, as it puts all other lines in doubt."""
+    return sorted(lines, key=is_about_repeats, reverse=True)
+
 
 def about_label(label: LabelColumn, classes: RowClasses) -> Iterator[str]:
     name, rows = f"'{label.name}'", len(classes.of_row)
@@ -37,22 +48,24 @@ def about_repeats(repeats: Repeats, id: str | None) -> str:
     """`id` is the column that the user said marks people, if any."""
     if id:
         return (
-            f"People may repeat under different '{id}'. {repeats_sign(repeats)}. If they do, the "
+            f"{MAY_REPEAT} under different '{id}'. {repeats_sign(repeats)}. If they do, the "
             "intervals are too narrow and any certificate is void."
         )
-    remedy = option("--id", repeats.columns[0]) if len(repeats.columns) == 1 else "--id"
+    is_one_column = len(repeats.columns) == 1 and not repeats.by_start
+    remedy = option("--id", repeats.columns[0]) if is_one_column else "--id"
     return (
-        f"People repeat. {repeats_sign(repeats)}. Counting them as different people makes the "
+        f"{REPEAT} {repeats_sign(repeats)}. Counting them as different people makes the "
         "intervals too narrow, and leaves no certificate. Keep one row for each person. Or give "
-        f"{remedy}, to say which rows are one person. If every row is a different person, give "
-        "--id with a column that numbers the rows."
+        f"{remedy}, to say which rows are one person. Only if you know that every row is a "
+        "different person, give --id with a column that numbers the rows."
     )
 
 
 def repeats_sign(repeats: Repeats) -> str:
     if not repeats.columns:
         return f"{repeats.rows:,} rows are copies of {repeats.people:,}, more than chance explains"
+    whose = "the start of their" if repeats.by_start else "their"
     return (
-        f"Rows that share their {listed(repeats.columns)} look like one person, so "
+        f"Rows that share {whose} {listed(repeats.columns)} look like one person, so "
         f"{repeats.rows:,} rows seem to come from {repeats.people:,} people"
     )

@@ -15,7 +15,8 @@ class Format(Enum):
     DELIMITED = auto()
 
 
-READ = {Format.PARQUET: rb"PAR1", Format.WORKBOOK: rb"PK\x03\x04", Format.JSON_LINES: rb'\{ *"'}
+JSON_LINE = rb'(\xff\xfe|\xfe\xff)?[\s\0]*\{[ \0]*"'  # also in UTF-16
+READ = {Format.PARQUET: rb"PAR1", Format.WORKBOOK: rb"PK\x03\x04", Format.JSON_LINES: JSON_LINE}
 NOT_READ = {
     "an old or encrypted workbook": rb"\xd0\xcf\x11\xe0",
     "JSON": rb"\s*(\[\s*[\[{\]]|\{\s*\n)",

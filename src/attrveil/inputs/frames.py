@@ -20,6 +20,8 @@ def as_table(rows: Any, name: str) -> pd.DataFrame:
     """A column of vectors becomes a column for each dimension."""
     if hasattr(rows, "to_pandas"):
         rows = rows.to_pandas()
+    if isinstance(rows, np.ndarray) and rows.dtype.names:
+        rows = pd.DataFrame(rows)
     if isinstance(rows, pd.Series):
         rows = rows.to_frame()
     if not isinstance(rows, pd.DataFrame):

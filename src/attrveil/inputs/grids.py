@@ -1,5 +1,6 @@
 """From rows of cells, as in a text file or a worksheet, to tables with named columns."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from itertools import chain, islice
@@ -13,6 +14,7 @@ from attrveil.inputs import headers, limits
 NumberedRow = tuple[int, list[str]]
 NumberedRows = Iterator[NumberedRow]
 SAMPLE = 300  # rows
+TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|average):?", re.I)
 
 
 def tables(
@@ -34,6 +36,8 @@ def tables(
         start += 1
         if len(names) < width:
             names = headers.with_row_names(names, stripped[start:], width)
+            if len(names) == width:
+                notes.append("The first column has no name, and was taken for the rows' names.")
         if headers.starts_with_header(stripped[start:]):
             notes.append(f"Line {sample[start][0]} looks like a second header, and was skipped.")
             start += 1
@@ -43,9 +47,12 @@ def tables(
         names, body = [""] * width, chain(sample[start:], rows)
 
     names = headers.unique_names(names)
-    while chunk := list(_next_chunk(body, len(names))):
+    cells: list[list[str]] = []
+    while chunk := list(next_chunk(body, len(names))):
         cells = [_fitted(row, len(names), path, line) for line, row in chunk]
         yield pd.DataFrame(cells, [line for line, _ in chunk], names, dtype="string[pyarrow]")
+    if cells and any(TOTAL.fullmatch(cell.strip()) for cell in cells[-1]):
+        notes.append("The last row looks like a row of totals. It counts as a person all the same.")
 
 
 def _without_blanks(rows: NumberedRows, path: Path, notes: list[str]) -> NumberedRows:
@@ -78,7 +85,7 @@ def _without_repeats(rows: NumberedRows, names: list[str], notes: list[str]) -> 
     """Files that were joined repeat their header, perhaps with a byte-order mark."""
     skipped = 0
     for line, row in rows:
-        if names[0] in row[0] and [cell.strip("\ufeff \t") for cell in row] == names:
+        if names[0] in row[0] and [cell.strip('\ufeff \t"') for cell in row] == names:
             skipped += 1
         else:
             yield line, row
@@ -86,7 +93,7 @@ def _without_repeats(rows: NumberedRows, names: list[str], notes: list[str]) -> 
         notes.append(f"{skipped:,} line(s) that repeat the header were skipped.")
 
 
-def _next_chunk(rows: NumberedRows, width: int) -> NumberedRows:
+def next_chunk(rows: NumberedRows, width: int) -> NumberedRows:
     characters = 0
     for line, row in islice(rows, max(1, limits.CHUNK_CELLS // width)):
         yield line, row

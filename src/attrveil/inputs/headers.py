@@ -35,7 +35,12 @@ def starts_with_header(rows: Rows) -> bool:
     if len(rows) < 10:
         return False
     signs = list(_signs(rows[0], rows[1:]))
-    return len(signs) >= 2 and "word above numbers" in signs and "data" not in signs
+    # A real row may have a word for a number and a rare category, but not in every column.
+    return (
+        "word above numbers" in signs
+        and "data" not in signs
+        and (signs.count("word above numbers") >= 2 or len(signs) == len(rows[0]) > 2)
+    )
 
 
 def with_row_names(names: list[str], rows: Rows, width: int) -> list[str]:

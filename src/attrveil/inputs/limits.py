@@ -16,6 +16,13 @@ def refuse_wide(path: Path, columns: int) -> None:
         raise InputError(f"{path} has {columns:,} columns; the limit is {MAX_COLUMNS:,}")
 
 
+def nested_error(path: Path, column: str) -> InputError:
+    return InputError(
+        f"{path}: the column '{column}' holds lists or records. Give each part a column, or save "
+        "vectors as .npy."
+    )
+
+
 def refuse_large(path: Path, cells: int, unpacked_bytes: int = 0) -> None:
     advice = "Give a random sample of its rows."
     if cells > MAX_CELLS:

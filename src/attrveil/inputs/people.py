@@ -23,12 +23,13 @@ def person_keys(cells: pd.Series) -> np.ndarray:
     return texts.to_numpy(object)[index]
 
 
-def respelt_ids(keys: np.ndarray, decimal: str) -> int:
-    """How many ids are whole numbers in another spelling, such as 7,0 or 17,000 or 1.2E+11."""
-    texts = pd.Series(keys, dtype="string[pyarrow]")
-    spelt = texts[~texts.str.fullmatch(r"-?\d+|[0-9a-f]+")]
+def respelt_ids(cells: pd.Series, decimal: str) -> int:
+    """How many ids are whole numbers in another spelling: 7,0 or 17,000 or 17.000 or 1.2E+11."""
+    index, texts = distinct(cells)
+    is_plain = texts.str.fullmatch(r"-?\d+(\.0{0,2}|\.0000+)?|\d{4,}\.000|[0-9a-fA-F]+")
+    spelt = texts.mask(is_plain, "")
     readings = [read_numbers(spelt, mark) for mark in dict.fromkeys((decimal, ".", ","))]
-    return int(np.any([numbers == np.round(numbers) for numbers in readings], axis=0).sum())
+    return int(np.any([numbers == np.round(numbers) for numbers in readings], axis=0)[index].sum())
 
 
 def placeholder_rows(keys: np.ndarray) -> int:

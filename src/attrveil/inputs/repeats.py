@@ -23,6 +23,7 @@ SHARED = 0.9  # how far beyond chance a person's rows agree on the attribute, at
 # How much more alike another column must be under equal keys than under neighbouring ones. Words
 # need more, since people who share a first name or a town are alike too.
 ALIKE_UNDER_CODES, ALIKE_UNDER_WORDS = 0.3, 0.6
+NUMBERED = r"^(\S*\d\S*)[-_/#:]\w{1,8}$"
 LEAST_EXCESS = 0.1  # other rows of the same person, for the average row
 
 
@@ -31,6 +32,7 @@ class Repeats:
     columns: list[str]  # whose values mark a person. Empty if whole rows are copied.
     rows: int
     people: int
+    by_start: bool = False  # the column's cells end in what numbers a person's rows
 
 
 class Pairs(NamedTuple):
@@ -47,10 +49,30 @@ def find_repeats(table: pd.DataFrame, decimal: str, a: np.ndarray) -> Repeats | 
     for columns in search.possible_keys():
         if search.marks_people(columns):
             return Repeats(columns, len(table), len(table[columns].drop_duplicates()))
+    stems = _stems(table)
+    for name in stems:
+        shortened = table.assign(**{name: stems[name]})
+        if _Search(shortened.iloc[rows], decimal, a[rows], search.scale).marks_people([name]):
+            return Repeats([name], len(table), stems[name].nunique(), by_start=True)
     # A column in which hardly any value repeats may be what numbers the copies.
     contents = table[list(search.codes)].assign(**{"": a})
-    copies = pd.util.hash_pandas_object(contents, index=False).value_counts().to_numpy()
+    return find_copies(contents)
+
+
+def find_copies(table: pd.DataFrame) -> Repeats | None:
+    copies = pd.util.hash_pandas_object(table, index=False).value_counts().to_numpy()
     return Repeats([], len(table), len(copies)) if _are_copies(copies) else None
+
+
+def _stems(table: pd.DataFrame) -> dict[str, pd.Series]:
+    """The columns of ids such as C1000-01, without their endings."""
+    found = {}
+    for name, cells in table.select_dtypes(["object", "string"]).items():
+        if distinct(cells[:50])[1].str.fullmatch(NUMBERED).mean() >= 0.9:
+            index, texts = distinct(cells)
+            if len(texts) > len(cells) / 2 and read_moments(cells, ".") is None:
+                found[name] = texts.str.replace(NUMBERED, r"\1", regex=True).take(index)
+    return {name: stems.set_axis(table.index) for name, stems in found.items()}
 
 
 class _Search:
@@ -78,6 +100,8 @@ class _Search:
             yield columns
 
     def marks_people(self, columns: list[str]) -> bool:
+        if not set(columns) <= set(self.codes):
+            return False
         key = self._key(columns)
         if not self._repeats_enough(key) or self._agreement(key) < SHARED:
             return False

@@ -12,9 +12,11 @@ import pandas as pd
 import pyarrow as pa
 
 from attrveil.errors import InputError, unknown
-from attrveil.inputs import grids, limits, typed, vectors
+from attrveil.inputs import grids, limits, vectors
 from attrveil.inputs.delimited import text_rows
 from attrveil.inputs.formats import Format, format_of
+from attrveil.inputs.json_lines import json_tables
+from attrveil.inputs.parquet import parquet_tables
 from attrveil.inputs.values import decimal_mark, fold
 from attrveil.inputs.workbooks import Workbook
 
@@ -133,16 +135,17 @@ class Source:
                 f"a label table goes with .npy, .npz or a folder of images, not {path}"
             )
         kind = format_of(path)
-        self.knows_types = kind in (Format.PARQUET, Format.JSON_LINES)
+        self.knows_types = kind is Format.PARQUET
         if kind is Format.PARQUET:
-            return typed.parquet_tables(path, whole)
+            return parquet_tables(path, whole)
         if kind is Format.JSON_LINES:
-            return typed.json_tables(path)
+            self.decimal = self.decimal or "."
+            return json_tables(path, self.encoding, whole, self.notes)
         if kind is Format.WORKBOOK:
             self.workbook = Workbook(path, self.notes)
             rows = self.workbook.rows()
         else:
-            rows = text_rows(path, self.encoding, whole, self.notes)
+            rows = text_rows(path, self.encoding, whole, expected, self.notes)
         return grids.tables(rows, path, self.header, expected, self.notes)
 
 

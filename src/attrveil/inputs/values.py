@@ -39,10 +39,17 @@ DATES = [
 ]
 
 
+def as_texts(cells: pd.Series) -> pd.Series:
+    """The cells as text, with "" for a missing one. Bytes that are no UTF-8 are escaped."""
+    if pd.api.types.infer_dtype(cells) == "bytes":
+        cells = cells.str.decode("utf-8", "backslashreplace")
+    return cells.astype("string[pyarrow]").fillna("")
+
+
 def distinct(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
     """Each row's place among the distinct values, and those as text without stray spaces."""
     index, values = pd.factorize(column, use_na_sentinel=False)
-    texts = pd.Series(values).astype("string[pyarrow]").fillna("").str.strip()
+    texts = as_texts(pd.Series(values)).str.strip()
     return index, texts.str.replace(r"\.0$", "", regex=True) if _typed(column) else texts
 
 

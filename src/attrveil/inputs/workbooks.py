@@ -39,13 +39,19 @@ class Workbook:
             parts = "\n".join(archive.namelist())
         extras = [name for name, sign in EXTRAS.items() if re.search(sign, parts, re.I)]
         with self.path.open("rb") as file:
-            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+            try:
+                book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+            except (AttributeError, TypeError, IndexError) as error:  # of a part that it can't read
+                raise InputError(f"cannot read {self.path}. Save its table as CSV.") from error
             sheets = {sheet.title: _trimmed_rows(sheet) for sheet in book.worksheets}
             starts = {title: list(islice(rows, SAMPLE)) for title, rows in sheets.items()}
             title = max(starts, key=lambda title: sum(map(_filled, starts[title])))
             start = starts.pop(title)
             if starts:
-                self.notes.append(f"Of the workbook's sheets, the fullest was read: '{title}'.")
+                hidden = "" if book[title].sheet_state == "visible" else " It is a hidden one."
+                self.notes.append(
+                    f"Of the workbook's sheets, the fullest was read: '{title}'.{hidden}"
+                )
             others = [name for name, rows in starts.items() if sum(map(bool, rows)) >= FEWEST_ROWS]
             self.unread = [*(f"sheet {name}" for name in others), *extras]
             width = max(map(len, start), default=0)

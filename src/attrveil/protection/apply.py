@@ -14,6 +14,7 @@ from attrveil.errors import InputError, located
 from attrveil.inputs.drift import tally
 from attrveil.inputs.given import places_among, read_given
 from attrveil.inputs.people import person_keys, placeholder_rows, respelt_ids
+from attrveil.inputs.repeats import find_copies
 from attrveil.inputs.schema import cell_notes
 from attrveil.inputs.source import Source, find_column
 from attrveil.inputs.values import fold
@@ -27,7 +28,9 @@ log = logging.getLogger(__name__)
 # What is said of the rows that were counted under each name.
 COUNTED_ROWS = {
     "uncovered": "have a given value that protect never saw. The certificate does not cover them.",
-    "respelt": "have an id that is a number with a comma, a space or an exponent. Such an id gets "
+    "copied": "are copies of other rows, more often than chance explains. Each copy gets its own "
+    "draw, and several draws for one person reveal more than is certified.",
+    "respelt": "have an id that is a number with a separator or an exponent. Such an id gets "
     "another draw than its plain digits do, and two draws reveal more than one. Write ids as plain "
     "digits, unless these people were released with this very spelling before.",
     "placeholder": "share their id with very many others, as if it were a placeholder. They share "
@@ -90,11 +93,14 @@ def _apply_to_chunks(
                     beside[name] = cells
                 totals["uncovered"] += _uncovered_rows(protection, chunk, decimal)
                 if options.id and options.key:
-                    people = person_keys(chunk[find_column(chunk, options.id)])
-                    totals["respelt"] += respelt_ids(people, decimal)
+                    ids = chunk[find_column(chunk, options.id)]
+                    people = person_keys(ids)
+                    totals["respelt"] += respelt_ids(ids, decimal)
                     totals["placeholder"] += placeholder_rows(people)
                     z = protection.draw_keyed(x, people, options.key)
                 else:
+                    if copies := find_copies(chunk):
+                        totals["copied"] += copies.rows - copies.people
                     z = protection.draw(x, rng)
             yield side_by_side(beside, protection.output_table(z, rng))
             totals.update(rows=len(chunk), hashes=rows_sum(x))

@@ -3,12 +3,15 @@
 from collections.abc import Iterator
 
 from attrveil.inputs.wording import listed, option
+from attrveil.protection.examination.dropping import MOST_DROPS
+from attrveil.protection.examination.exposure import FEWEST_SEEN
 from attrveil.protection.examination.readings import ROW_ORDER
 from attrveil.protection.outcome import ClassLeak, Drop, Finding, Leak, Outcome, Verdict
 from attrveil.protection.wording import about, interval, source, telling
 
 SIZES = {"severe": 0.5, "large": 0.2, "moderate": 0.05, "small": -1}  # by the least advantage
 UNSURE = 0.2  # without a budget, rows that cannot rule out this advantage are too few
+BARELY = 0.01  # the lower limit of an advantage that may well be a false alarm
 LISTED = 3
 
 
@@ -30,7 +33,7 @@ def of_audit(outcome: Outcome) -> Verdict:
     advice = [line for leak in leaks for line in _advice(leak, outcome)]
     if unexamined:
         advice.append("Remove what was not examined before you share the file. --drop skips it.")
-    if found is Finding.TOO_FEW_ROWS:
+    if found is Finding.TOO_FEW_ROWS or any(leak.too_few_rows for leak in leaks):
         advice.append(
             "Audit more rows. If only some classes are small, --pool counts them as one, and then "
             "shows nothing about each by itself."
@@ -72,6 +75,8 @@ def headline(leak: Leak, subject: str, people: int) -> str:
             f"surely: {whose}."
         )
     sentences.append(f"Taken over everyone, the leak is {size}.")
+    if leak.advantage.low < BARELY and not leak.exposed_people:
+        sentences.append("It is barely more than chance can give.")
     if attack.attack_accuracy.low > floors.majority_accuracy:
         sentences.append(
             f"An attacker is right for {attack.attack_accuracy.value * 100:.0f} people in 100, "
@@ -152,8 +157,8 @@ def _about_budget(outcome: Outcome, budget: float, found: Finding) -> str:
         return f"As not all was examined, the attack is not shown to stay within {budget:g}."
     line = f"The attack stayed within {budget:g} for every class. A better attacker might not."
     if any(leak.exposed_people for leak in leaks):
-        line += " The budget is an average, and does not protect the people who are identified."
-    return line
+        return f"{line} The budget is an average, and does not protect those who are identified."
+    return f"{line} Up to about {FEWEST_SEEN} people could be identified without that showing here."
 
 
 def _advice(leak: Leak, outcome: Outcome) -> Iterator[str]:
@@ -173,6 +178,11 @@ def _advice(leak: Leak, outcome: Outcome) -> Iterator[str]:
             effect = f"The attack then no longer reads {name}."
         yield f"{_actions(gone, outcome.id)} {effect} Audit the file again afterwards."
         yield f"To keep what those columns are good for, {to_match}"
+    elif 0 < len(steps) < MOST_DROPS:
+        yield (
+            f"No columns were found whose removal ends the leak of {name}: {_why_not(steps)}. Try "
+            f"others with --drop. Or {to_match}"
+        )
     else:
         yield f"Dropping columns will not help with {name}: {_why_not(steps)}. {to_match}"
 

@@ -3,6 +3,7 @@
 import zlib
 from collections import Counter
 from collections.abc import Sequence
+from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
@@ -106,8 +107,13 @@ class Obfuscator(TransformerMixin, BaseEstimator):
         return np.array(self._output_names, object)
 
     def _request(self) -> Request:
-        if not _names(self.sensitive):
-            raise InputError("sensitive must name a column or more")
+        names = _names(self.sensitive)
+        if not names or len(set(names)) < len(names) or isinstance(self.sensitive, pd.Series):
+            raise InputError("sensitive must name one or more columns of X, and not hold values")
+        for name, kind in (("method", str), ("max_advantage", Real), ("codes", Integral)):
+            value = getattr(self, name)
+            if value is not None and not isinstance(value, kind):
+                raise InputError(f"{name} cannot be a {type(value).__name__}")
         request = Request(self.method, self.max_advantage, self.codes)
         if request.needs_attribute:
             raise InputError(

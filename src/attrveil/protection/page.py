@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 from attrveil.core.assessment import Record
+from attrveil.inputs.caveats import is_about_repeats
 from attrveil.protection.audit_verdict import UNSURE
 from attrveil.protection.charts import audit_charts, release_charts
 from attrveil.protection.fitting import MOST_ATTACKED_ROWS
@@ -75,7 +76,7 @@ def audit_page(outcome: Outcome, verdict: Verdict) -> str:
 def _plainly(outcome: Outcome) -> str | None:
     """A certificate in people."""
     bound = outcome.worst.certified_advantage
-    if not bound or bound == 1:
+    if not bound or bound == 1 or any(map(is_about_repeats, outcome.caveats)):
         return None
     return (
         "In plain words: whoever uses the release to look for the members of a group picks out at "
@@ -89,7 +90,8 @@ def _tone(outcome: Outcome, verdict: Verdict) -> str:
     if verdict.finding is Finding.LEAKS or any(leak.is_read for leak in unproved):
         return "alarm"
     settled = (None, Finding.WITHIN_BUDGET, Finding.NONE_FOUND)
-    return "calm" if verdict.finding in settled and verdict.useful else "doubt"
+    is_sound = verdict.useful and not any(map(is_about_repeats, outcome.caveats))
+    return "calm" if verdict.finding in settled and is_sound else "doubt"
 
 
 def _tables(leak: Leak, is_release: bool) -> Iterator[Table]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from attrveil.inputs.caveats import doubt_first
 from attrveil.inputs.wording import listed
 from attrveil.protection.audit_verdict import details, headline
 from attrveil.protection.matching import verdict as match_verdict
@@ -27,7 +28,7 @@ def of_encoder(outcome: Outcome) -> Verdict:
         return Verdict(lines, met=None)
     found, sentence = _against_budget(outcome, budget)
     met = None if asked is None else found is Finding.WITHIN_BUDGET
-    return Verdict([sentence, *lines], met, found)
+    return Verdict(doubt_first([sentence, *lines]), met, found)
 
 
 def _against_budget(outcome: Outcome, budget: float) -> tuple[Finding, str]:
@@ -41,12 +42,16 @@ def _against_budget(outcome: Outcome, budget: float) -> tuple[Finding, str]:
     if outcome.people_repeat:
         return Finding.PEOPLE_REPEAT, f"These rows cannot confirm {budget:g}, as people repeat."
     if not outcome.absent_classes and all(one is not None and one <= budget for one in bounds):
-        return Finding.WITHIN_BUDGET, f"These rows confirm the budget of {budget:g}."
+        sentence = f"These rows confirm the budget of {budget:g}."
+        kept = [leak.kept_with_release.advantage for leak in leaks if leak.kept_with_release]
+        if any(advantage.value > budget for advantage in kept):
+            sentence += " That is for the release alone. With the kept columns, it is exceeded."
+        return Finding.WITHIN_BUDGET, sentence
     if shown > budget:
         sentence = f"On these rows the release leaks more than {budget:g}."
         if fitted is not None and shown > fitted:
             sentence += " Its certificate does not hold for them. Run protect on rows like these."
-        return Finding.LEAKS, sentence
+        return Finding.LEAKS, f"{sentence} What these rows can certify instead is below."
     if None in bounds:
         return Finding.NOT_CERTIFIED, f"No rows can confirm {budget:g} for a release of vectors."
     return Finding.TOO_FEW_ROWS, (
@@ -57,10 +62,8 @@ def _against_budget(outcome: Outcome, budget: float) -> tuple[Finding, str]:
 
 def of_protection(outcome: Outcome) -> Verdict:
     verdict = _of_use(outcome)
-    lines = [*verdict.paragraphs, *outcome.caveats]
+    lines = doubt_first([*verdict.paragraphs, *outcome.caveats])
     is_void = outcome.people_repeat and outcome.max_advantage is not None
-    if outcome.people_repeat:  # nothing else may be read before this
-        lines = list(dict.fromkeys([*outcome.caveats, *lines]))
     met, found = verdict.useful and not is_void, Finding.PEOPLE_REPEAT if is_void else None
     return replace(verdict, paragraphs=lines, met=met, finding=found)
 
@@ -132,10 +135,10 @@ def _about_certificate(leak: Leak, bound: float, given: list[str] | None) -> str
             f"sees one release has an advantage above {ceiling(within)} on '{leak.sensitive}'."
         )
         if attack.attack_advantage_given:
-            line += f" The attack reached {attack.attack_advantage_given.value:.2f}."
+            line += f" The attack reached {attack.attack_advantage_given.value:z.2f}."
         return (
             f"{line} Among all people, what is released gives the attack "
-            f"{leak.advantage.value:.2f}, and no attacker more than {ceiling(bound)}. The budget "
+            f"{leak.advantage.value:z.2f}, and no attacker more than {ceiling(bound)}. The budget "
             "does not limit that, since what is given can reveal the attribute by itself."
         )
     line = (
@@ -144,7 +147,7 @@ def _about_certificate(leak: Leak, bound: float, given: list[str] | None) -> str
         f"{leak.advantage.value:z.2f}"
     )
     if leak.before:
-        line += f", and {leak.before.advantage.value:.2f} on the unprotected columns"
+        line += f", and {leak.before.advantage.value:z.2f} on the unprotected columns"
     if informed := attack.attack_advantage_given_target:
-        line += f". Knowing the true target too, it reached {informed.value:.2f}"
+        line += f". Knowing the true target too, it reached {informed.value:z.2f}"
     return f"{line}."

@@ -4,6 +4,7 @@ import csv
 import datetime
 import gzip
 import math
+import re
 from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
@@ -22,6 +23,7 @@ from attrveil.report.tables import inert
 
 # What a worksheet can hold: its rows, the characters of a cell, and the digits of a number.
 SHEET_ROWS, CELL_CHARACTERS, DIGITS = 1_048_575, 32_767, 15
+NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def write_table(chunks: Iterator[pd.DataFrame], path: Path) -> list[str]:
@@ -106,13 +108,12 @@ def _workbook(chunks: Iterator[pd.DataFrame], path: Path) -> None:
 
 def _sheet_cell(sheet: Any, value: object) -> object:
     """A number or a date if the sheet can hold it exactly; or else text, and never a formula."""
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+    from openpyxl.cell.cell import WriteOnlyCell
 
-    is_time = isinstance(value, datetime.date | datetime.time)
-    if value is None or isinstance(value, bool) or (is_time and not getattr(value, "tzinfo", None)):
+    if value is None or isinstance(value, bool) or _is_sheet_time(value):
         return value
     text = str(value)
-    if len(text) > CELL_CHARACTERS or ILLEGAL_CHARACTERS_RE.search(text):
+    if len(text) > CELL_CHARACTERS or NOT_IN_XML.search(text):
         raise InputError(
             f"a worksheet holds no control characters, and {CELL_CHARACTERS:,} characters a cell. "
             "Write .csv or .parquet."
@@ -122,3 +123,13 @@ def _sheet_cell(sheet: Any, value: object) -> object:
     is_short = isinstance(value, int | Decimal) and sum(map(str.isdigit, text)) <= DIGITS
     cell.data_type = "n" if is_number or is_short else "s"
     return cell
+
+
+def _is_sheet_time(value: object) -> bool:
+    """A sheet counts milliseconds, has no time zones, and misplaces the days before March 1900."""
+    if not isinstance(value, datetime.date | datetime.time | datetime.timedelta):
+        return False
+    is_early = isinstance(value, datetime.date) and (value.year, value.month) < (1900, 3)
+    return not (
+        is_early or getattr(value, "tzinfo", None) or getattr(value, "microsecond", 0) % 1000
+    )

@@ -20,7 +20,7 @@ from attrveil.training.boosting import boost, class_probabilities
 
 log = logging.getLogger(__name__)
 
-MOST_DROPS = 8
+MOST_DROPS, MOST_PANELS = 8, 3
 QUICK_TREES = {"learning_rate": 0.3, "num_leaves": 15, "max_bin": 31, "lambda_l2": 1.0}
 
 # From fitted attackers, their data and the columns that are gone, to the leak of each class.
@@ -47,8 +47,8 @@ def drops(
         return all((one.value if budget is None else one.high) <= allowed for one in found)
 
     gone: list[str] = []
-    _, gains = _quick_attack(features, features.dataset(data), seed)
-    while len(gone) < MOST_DROPS:
+    panels, (_, gains) = 0, _quick_attack(features, features.dataset(data), seed)
+    while gains and len(gone) < MOST_DROPS and panels < MOST_PANELS:
         # Trees overrate a column of many values, so one that tells by itself goes first.
         shown = [column.column for column in telling if column.column not in gone]
         gone.append(max(shown or gains, key=lambda column: gains[column]))
@@ -57,13 +57,14 @@ def drops(
         rest = features.dataset(data)
         candidates, gains = _quick_attack(features, rest, seed)
         leaks = judge(candidates, rest, gone)
-        left = len(set(features.columns) - set(no_data))
         if is_gone(leaks):
+            panels += 1
             panel = PANELS[Form.VECTORS].fit(rest, Protocol(), seed)
             leaks = judge([*candidates, *panel], rest, gone)
-            yield Drop(gone[-1], leaks[0].attack_advantage, is_gone(leaks), left)
+        left = len(set(features.columns) - set(no_data))
+        yield Drop(gone[-1], leaks[0].attack_advantage, is_gone(leaks), left)
+        if is_gone(leaks):
             return
-        yield Drop(gone[-1], leaks[0].attack_advantage, False, left)
 
 
 def _quick_attack(

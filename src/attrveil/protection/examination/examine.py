@@ -20,6 +20,7 @@ from attrveil.protection.examination import readings
 from attrveil.protection.examination.classes import class_leaks
 from attrveil.protection.examination.clues import Amounts, Clue
 from attrveil.protection.examination.columns import Cut, telling_columns, telling_cuts
+from attrveil.protection.examination.comparisons import clues_between
 from attrveil.protection.examination.dropping import drops
 from attrveil.protection.examination.exposure import exposures
 from attrveil.protection.examination.features import Features, features_of
@@ -59,7 +60,8 @@ class Examination:
             clues += readings.clues_of(sample.table[name], sample.decimal, len(self.columns) > WIDE)
             if name == self.cohort.id and sample.has_several_rows:
                 clues.append(Amounts(name, "how many rows a person has", 1.0 * sample.row_counts))
-        return clues
+        cells = [name for name in self.columns if name != readings.ROW_ORDER]
+        return [*clues, *clues_between(sample.table[cells[:WIDE]], sample.decimal)]
 
     @property
     def unexamined(self) -> list[str]:

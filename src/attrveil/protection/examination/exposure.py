@@ -17,6 +17,7 @@ PRECISION = 0.95  # the lower confidence limit that a claim must reach on held-o
 COMMONEST = 0.8  # a class with a larger share is nearly that sure without any clue
 TRIES = 5  # claims that are tested for each class, by rules and by the attackers each
 DELTA = 0.05 / TRIES
+FEWEST_SEEN = 180  # people in a claim. Half are held out, and 90 in a row give that lower limit.
 AIMS = 0.96, 0.97, 0.98, 0.99, 1.0  # the precision on validation rows of the attackers' claims
 MOST_CLUES, PAIRED = 60, 20
 LEAST_NEW = 0.2  # a further rule must be new for this share of the people whom it names

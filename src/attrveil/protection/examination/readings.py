@@ -1,6 +1,7 @@
 """The ways to look at a column, and at the order of the rows."""
 
 import calendar
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -10,7 +11,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
 from attrveil.inputs.moments import read_moments
-from attrveil.inputs.values import read_keys, read_numbers
+from attrveil.inputs.values import as_texts, read_keys, read_numbers
 from attrveil.protection.examination.clues import Amounts, Categories, Clue, Words
 
 ROW_ORDER = "the row order"
@@ -38,13 +39,13 @@ def clues_of(cells: pd.Series, decimal: str, is_wide: bool) -> Iterator[Clue]:
         yield Amounts(name, "", numbers)
         return
 
-    texts = pd.Series(values).astype("string[pyarrow]").fillna("")
-    times = read_moments(cells, decimal)
+    texts = as_texts(pd.Series(values))
+    times = read_moments(cells, decimal, least_share=0)
     keys = read_keys(cells, decimal).cat
     by_key = keys.codes.to_numpy(np.int64), list(keys.categories)
     is_amount = is_number.sum() > (texts != "").to_numpy()[index].sum() / 2
     if times is not None:
-        yield from _of_times(name, times)
+        yield from clues_of_times(name, times)
     elif is_amount:
         yield from _of_amounts(Amounts(name, "", numbers))
     else:
@@ -57,8 +58,12 @@ def clues_of(cells: pd.Series, decimal: str, is_wide: bool) -> Iterator[Clue]:
         yield Categories(name, "its spelling", index, list(texts))
     if len(texts) > FEW_VALUES:
         yield from _of_characters(name, texts, index)
-        worded = texts[np.unique(index[~is_number])].str.contains(r"\pL")
-        if times is None and worded.sum() > FEW_VALUES:
+        if is_amount and times is None:
+            yield from _of_remainders(name, "its remainder", numbers, (7, 9, 12))
+            if np.any(fractions := _finite(numbers) % 1):
+                yield Amounts(name, "its fraction", fractions)
+        is_read = is_number if times is None else times.notna().to_numpy()
+        if texts[np.unique(index[~is_read])].str.contains(r"\pL").sum() > FEW_VALUES:
             yield from _of_words(name, texts, index)
 
 
@@ -66,9 +71,7 @@ def clues_of_order(lines: np.ndarray) -> Iterator[Clue]:
     """`lines` has each row's number in the file."""
     yield from _of_amounts(Amounts(ROW_ORDER, "", lines.astype(float)))
     yield Categories(ROW_ORDER, "rows close together", lines // 4, None)
-    for period in (2, 12, 5, 7):
-        names = [str(remainder) for remainder in range(period)]
-        yield Categories(ROW_ORDER, f"row number modulo {period}", lines % period, names)
+    yield from _of_remainders(ROW_ORDER, "row number", lines, (2, 12, 5, 7))
 
 
 def is_read_in_part(cells: pd.Series) -> bool:
@@ -89,7 +92,20 @@ def _of_amounts(amounts: Amounts) -> Iterator[Clue]:
     yield Categories(name, "narrow ranges of it", amounts.bands(1 + len(missing) // RUN), None)
 
 
-def _of_times(name: str, times: pd.Series) -> Iterator[Clue]:
+def _of_remainders(
+    name: str, reading: str, numbers: np.ndarray, periods: tuple[int, ...]
+) -> Iterator[Clue]:
+    """These find the weekday in a count of days, and turns that were taken."""
+    for period in periods:
+        remainders = (np.floor(_finite(numbers)) % period).astype(np.uint8)
+        yield Categories(name, f"{reading} modulo {period}", remainders, [*map(str, range(period))])
+
+
+def _finite(numbers: np.ndarray) -> np.ndarray:
+    return np.nan_to_num(numbers, posinf=0, neginf=0)
+
+
+def clues_of_times(name: str, times: pd.Series) -> Iterator[Clue]:
     days = (times - pd.Timestamp(0, tz="UTC").as_unit("s")) / pd.Timedelta(days=1)
     yield from _of_amounts(Amounts(name, "", days.to_numpy(float), _day))
     parts = times.dt
@@ -123,7 +139,10 @@ def _of_characters(name: str, texts: pd.Series, index: np.ndarray) -> Iterator[C
     for place in range(1, min(PLACES_FROM_END, lengths.max()) + 1):
         reading = "its last character" if place == 1 else f"character {place} from its end"
         yield from of(reading, texts.str[-place:].str[:1].where(lengths >= place))
-    for place in range(min(PLACES_FROM_START, lengths.max())):
+    # All cells share whatever start the first and the last in sorted order share.
+    ends = zip(texts[lengths > 0].min(), texts.max(), strict=False)
+    shared = next((place for place, (first, last) in enumerate(ends) if first != last), 0)
+    for place in range(shared, min(shared + PLACES_FROM_START, lengths.max())):
         yield from of(f"character {place + 1}", texts.str[place : place + 1])
     for count in (2, 3):
         yield from of(f"its first {count} characters", texts.str[:count])
@@ -132,17 +151,24 @@ def _of_characters(name: str, texts: pd.Series, index: np.ndarray) -> Iterator[C
 
 def _of_words(name: str, texts: pd.Series, index: np.ndarray) -> Iterator[Clue]:
     texts = texts.str[:LONGEST_CELL]
-    readers = {"its words": {"token_pattern": r"[^\W\d]+|\d+|[^\w\s]", "ngram_range": (1, 2)}}
+    readers: dict[str, dict[str, object]] = {
+        "its words": {"token_pattern": r"[^\W\d]+|\d+|[^\w\s]", "ngram_range": (1, 2)},
+        "its capitals": {"analyzer": _words_with_capitals},
+    }
     # Some scripts put no spaces between words.
     is_unspaced = texts.str.count(" ").sum() < texts.str.len().sum() / 20
     if texts.str.len().median() <= SHORT_TEXT or is_unspaced:
         readers["its letters"] = {"analyzer": "char_wb", "ngram_range": (2, 4)}
     for reading, settings in readers.items():
         reader = CountVectorizer(binary=True, min_df=2, max_features=MOST_WORDS, **settings)
-        read = texts if reading == "its words" else texts.str[: 4 * SHORT_TEXT]
+        read = texts.str[: 4 * SHORT_TEXT] if reading == "its letters" else texts
         with suppress(ValueError):  # no word occurs twice
             present = sparse.csr_array(reader.fit_transform(read))[index]
             yield Words(name, reading, present, reader.get_feature_names_out())
+
+
+def _words_with_capitals(text: str) -> list[str]:
+    return [] if text.islower() else [w for w in re.findall(r"[^\W\d]+", text) if w != w.lower()]
 
 
 def _day(days: float) -> str:
