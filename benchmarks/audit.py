@@ -22,10 +22,14 @@ ROWS = 30_000
 SHARES = {"2 classes": (0.6, 0.4), "5 classes": (0.6, 0.25, 0.1, 0.04, 0.01)}
 
 
-def wide_table(shares: tuple[float, ...], leak: float) -> pd.DataFrame:
-    """Nine columns of every kind, and twenty numbers that all leak alike. That is the slow case."""
+LEAKS = {"none": [0] * 20, "one column": [0.6] + [0] * 19, "twenty columns": [0.15] * 20}
+
+
+def wide_table(shares: tuple[float, ...], leaks: list[float]) -> pd.DataFrame:
+    """Nine columns of noise of every kind, and twenty numbers that may leak."""
     table, rng = noise_of_every_kind(ROWS, 0, shares), np.random.default_rng(1)
-    centres = rng.choice([-leak, leak], (len(shares), 20))[pd.factorize(table["group"])[0]]
+    signs = np.vstack([np.ones(20), -np.ones(20), rng.choice([-1, 1], (len(shares), 20))])
+    centres = (signs * leaks)[pd.factorize(table["group"])[0]]
     return table.join(pd.DataFrame(rng.normal(centres).round(3)).add_prefix("x"))
 
 
@@ -36,9 +40,9 @@ def time_audits() -> None:
     program = Path(sys.executable).with_name("attrveil")
     command = [program, "audit", "data.csv", "--sensitive", "group", "--out", "audit"]
     for name, shares in SHARES.items():
-        for leak in (0, 0.15):
+        for leak, sizes in LEAKS.items():
             with tempfile.TemporaryDirectory() as folder:
-                wide_table(shares, leak).to_csv(Path(folder, "data.csv"), index=False)
+                wide_table(shares, sizes).to_csv(Path(folder, "data.csv"), index=False)
                 start = time.perf_counter()
                 process = subprocess.Popen(command, cwd=folder, stdout=sys.stderr)
                 _, status, usage = os.wait4(process.pid, 0)

@@ -147,7 +147,7 @@ def surnames(rng):
 
 def split_dates(rng):
     times = weekends(rng)
-    return {"d": times.day, "m": times.month, "y": times.year}
+    return {"m": times.month, "y": times.year, "d": times.day}
 
 
 @pytest.mark.parametrize("make", [billed_and_paid, surnames, split_dates])
@@ -224,7 +224,7 @@ def test_people_who_are_identified_are_counted_with_their_rules():
         "shift = 'd' and ward = 'c'": ("M", days_in_c),
     }
     assert found["exposed_people"] == pytest.approx(leave.sum() + days_in_c, rel=0.15)
-    assert "does not protect the people who are identified" in output
+    assert "does not protect those who are identified" in output
 
 
 def test_a_common_class_is_not_identified_by_being_common():

@@ -55,7 +55,9 @@ REPEATED = {
     "twice each": (lambda: panel(3000, 2).sample(frac=1, random_state=0), ["client"]),
     "whatever its name": (lambda: panel(200, 30).rename(columns={"client": "x"}), ["x"]),
     "with an ending for each visit": (
-        lambda: panel(200, 30).assign(since=0, client=[f"C{n // 30}-{n}" for n in range(6000)]),
+        lambda: make_loans(3000).assign(
+            client=[f"C{n // 10}-{n % 10}" for n in range(3000)], sex=panel(300, 10)["sex"]
+        ),
         ["client"],
     ),
     "with nothing else in common": (

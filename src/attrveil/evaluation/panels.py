@@ -11,7 +11,7 @@ from attrveil.core.dataset import Dataset, Split
 from attrveil.core.form import Form
 from attrveil.evaluation import attackers
 from attrveil.evaluation.attackers import Attacker
-from attrveil.evaluation.candidates import Candidate, both_ways, on_training_rows
+from attrveil.evaluation.candidates import Candidate, both_ways, on_fresh_rows, on_training_rows
 from attrveil.evaluation.protocol import Protocol
 
 
@@ -85,9 +85,8 @@ class VectorPanel(Panel):
         for name in self.skipped(released, protocol):
             del members[name]
         shape, rows = released.train.x.shape[1:], standardised(released)
-        candidates = []
-        for name, attacker in members.items():
-            candidates += both_ways(name, attacker, rows, seed)
+        ways = (on_training_rows, on_fresh_rows) if protocol.fresh_rows else (on_training_rows,)
+        candidates = [fit(name, one, rows, seed) for name, one in members.items() for fit in ways]
         if is_image(shape):
             images = rows.map(lambda z: z.reshape(-1, *shape))
             candidates += both_ways("convolutional", attackers.convolutional, images, seed)

@@ -30,6 +30,9 @@ class Protocol:
     # Rows times inputs times classes, which each round of boosting visits. Beyond this the trees
     # are skipped, and the result says so.
     most_tree_work: ClassVar[float] = math.inf
+    # Whether attackers also learn from rows that the encoder never saw. Without an encoder, all
+    # rows are such.
+    fresh_rows: ClassVar[bool] = True
 
     def probes(self) -> dict[str, Attacker]:
         """Further attackers of vectors, by name. They join the panel, and each is scored too."""

@@ -31,7 +31,11 @@ class OwnDataProtocol(Protocol):
     most_attacked_rows = MOST_ATTACKED_ROWS
 
 
-PROTOCOL = OwnDataProtocol()
+class UnprotectedProtocol(OwnDataProtocol):
+    fresh_rows = False
+
+
+PROTOCOL, NO_ENCODER = OwnDataProtocol(), UnprotectedProtocol()
 
 
 @dataclass(frozen=True)

@@ -15,12 +15,15 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.linear_model import SGDClassifier
 
+from attrveil.core.arrays import one_hot
+from attrveil.core.randomness import stream
 from attrveil.inputs.values import robust_scores
 from attrveil.protection.examination.sample import FOLDS, HELD_OUT, Sample
 
 LINEAR_UP_TO = 10  # typical distances from the middle. Beyond that, an amount grows by its log.
 PRIOR_ROWS = 2
 BANDS = 16
+SHUFFLES = 20  # of the classes, which show what chance gives
 QUANTILES = np.array([0.003, 0.006, 0.012, 0.025, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5])
 FEWEST_ROWS = 30  # of a condition, which is shown and so must be no one person's value
 
@@ -127,7 +130,19 @@ class Words(Clue):
     words: Sequence[str]
 
     def sign(self, sample: Sample, a: np.ndarray, expected: np.ndarray) -> float:
-        return np.inf  # many weak words add up, which only the fit can show
+        """The score test of all words together, as many weak ones add up; or one word's."""
+        rows, rng = sample.data.train.x, stream(sample.seed, "words")
+        present, strays = self.present[rows], one_hot(a[rows], expected.shape[1]) - expected
+        x = TfidfTransformer().fit_transform(present).T
+        found, *shuffled = (
+            ((x @ order) ** 2).sum(axis=0)
+            for order in (strays, *(rng.permutation(strays) for _ in range(SHUFFLES)))
+        )
+        overall = (found - np.mean(shuffled, axis=0)) / (np.std(shuffled, axis=0) + 1e-9)
+        variances = present.T @ (expected * (1 - expected))
+        squares = np.where(variances >= 3, (present.T @ strays) ** 2 / variances.clip(3), 0)
+        # A fit can find more than this test, so a fainter sign will do for words.
+        return float(max(overall.max() + 1.5, np.sqrt(squares.max()) - 1))
 
     def features(self, sample: Sample, a: np.ndarray, classes: int) -> np.ndarray:
         """A linear model's score of each class."""

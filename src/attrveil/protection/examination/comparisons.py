@@ -6,29 +6,34 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from attrveil.inputs.values import read_keys, read_numbers
 from attrveil.protection.examination.clues import FEWEST_ROWS, Amounts, Categories, Clue
-from attrveil.protection.examination.readings import FEW_VALUES, clues_of_times
+from attrveil.protection.examination.readings import EXACT, FEW_VALUES, clues_of_times
 
 CLOSE = 0.9  # the correlation of ranks from which two columns are taken to measure the same thing
 DATE_PARTS = {"year": (1900, 2100), "month": (1, 12), "day": (1, 31)}
 
 
-def clues_between(table: pd.DataFrame, decimal: str) -> Iterator[Clue]:
-    """Each clue is filed under the last of its columns."""
-    keys = {name: read_keys(cells, decimal).cat for name, cells in table.items()}
-    varied = [name for name in keys if len(keys[name].categories) > FEW_VALUES]
-    hashes = {n: pd.util.hash_array(keys[n].categories.to_numpy())[keys[n].codes] for n in varied}
-    numbers = pd.DataFrame({name: read_numbers(cells, decimal) for name, cells in table.items()})
-    likeness = numbers[varied][:5000].rank().corr()
-    for first, second in combinations(varied, 2):
+def clues_between(clues: list[Clue]) -> Iterator[Clue]:
+    """`clues` are those of single columns. A comparison is filed under its later column."""
+    hashes = {
+        clue.column: pd.util.hash_array(np.array(clue.names, object))[clue.codes]
+        for clue in clues
+        if isinstance(clue, Categories) and clue.reading in ("", EXACT)
+        if len(clue.names or ()) > FEW_VALUES
+    }
+    for first, second in combinations(hashes, 2):
         equal = hashes[first] == hashes[second]
         if FEWEST_ROWS <= equal.sum() < len(equal):
             yield Categories(second, f"whether it equals {first}", 1 * equal, ["no", "yes"])
+
+    numbers = pd.DataFrame(
+        {c.column: c.values for c in clues if isinstance(c, Amounts) and not c.reading}
+    )
+    likeness = numbers[[name for name in numbers if name in hashes]][:5000].rank().corr()
+    for first, second in combinations(likeness, 2):
         if likeness.loc[first, second] >= CLOSE:
             gap = (numbers[second] - numbers[first]).to_numpy()
-            if np.isfinite(gap).any():
-                yield Amounts(second, f"its difference from {first}", gap)
+            yield Amounts(second, f"its difference from {first}", gap)
     for start in range(numbers.shape[1] - 2):
         yield from _of_split_date(numbers.iloc[:, start : start + 3])
 
@@ -40,6 +45,6 @@ def _of_split_date(three: pd.DataFrame) -> Iterator[Clue]:
     in_range = all(parts[part].between(*ends).all() for part, ends in DATE_PARTS.items())
     if len(parts) and in_range:
         times = pd.to_datetime(parts.astype(int), errors="coerce", utc=True).reindex(three.index)
-        for clue in clues_of_times(str(three.columns[-1]), times):
+        for clue in clues_of_times(day, times):
             if clue.reading == "weekday":
                 yield clue

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,8 +13,9 @@ from attrveil.core.form import Form
 from attrveil.encoders.release import Guess
 from attrveil.evaluation.candidates import Candidate, on_training_rows
 from attrveil.evaluation.panels import PANELS, standardised
-from attrveil.evaluation.protocol import Protocol
 from attrveil.protection.examination.features import Features
+from attrveil.protection.examination.readings import RANGES
+from attrveil.protection.fitting import NO_ENCODER
 from attrveil.protection.outcome import ClassLeak, Drop, TellingColumn
 from attrveil.protection.request import DEFAULT_BUDGET
 from attrveil.training.boosting import boost, class_probabilities
@@ -21,7 +23,14 @@ from attrveil.training.boosting import boost, class_probabilities
 log = logging.getLogger(__name__)
 
 MOST_DROPS, MOST_PANELS = 8, 3
-QUICK_TREES = {"learning_rate": 0.3, "num_leaves": 15, "max_bin": 31, "lambda_l2": 1.0}
+QUICK_TREES = {
+    "num_iterations": 20,
+    "learning_rate": 0.3,
+    "num_leaves": 10,
+    "max_bin": 31,
+    "bin_construct_sample_cnt": 3000,
+    "lambda_l2": 1.0,
+}
 
 # From fitted attackers, their data and the columns that are gone, to the leak of each class.
 Judge = Callable[[list[Candidate], Dataset, list[str]], list[ClassLeak]]
@@ -47,20 +56,19 @@ def drops(
         return all((one.value if budget is None else one.high) <= allowed for one in found)
 
     gone: list[str] = []
-    panels, (_, gains) = 0, _quick_attack(features, features.dataset(data), seed)
+    panels, (_, gains) = 0, _quick_attack(features, data, seed)
     while gains and len(gone) < MOST_DROPS and panels < MOST_PANELS:
         # Trees overrate a column of many values, so one that tells by itself goes first.
         shown = [column.column for column in telling if column.column not in gone]
         gone.append(max(shown or gains, key=lambda column: gains[column]))
         log.info("Attacking without %s", ", ".join(gone))
         features = features.without(gone)
-        rest = features.dataset(data)
-        candidates, gains = _quick_attack(features, rest, seed)
-        leaks = judge(candidates, rest, gone)
+        candidates, gains = _quick_attack(features, data, seed)
+        leaks = judge(candidates, data, gone)
         if is_gone(leaks):
             panels += 1
-            panel = PANELS[Form.VECTORS].fit(rest, Protocol(), seed)
-            leaks = judge([*candidates, *panel], rest, gone)
+            panel = PANELS[Form.VECTORS].fit(features.dataset(data), NO_ENCODER, seed)
+            leaks = judge([*candidates, *panel], data, gone)
         left = len(set(features.columns) - set(no_data))
         yield Drop(gone[-1], leaks[0].attack_advantage, is_gone(leaks), left)
         if is_gone(leaks):
@@ -72,15 +80,17 @@ def _quick_attack(
 ) -> tuple[list[Candidate], Counter[str]]:
     """Small trees and a linear model, and how much each column helped the trees."""
     gains: Counter[str] = Counter()
+    # Trees find a number's ranges by themselves.
+    features = replace(features, blocks=[b for b in features.blocks if b.clue.reading != RANGES])
 
     def trees(train: Split, validation: Split, classes: int, seed: int) -> Guess:
         train, validation = train.attribute_as_target(), validation.attribute_as_target()
-        booster = boost(train, validation, classes, seed, patience=5, **QUICK_TREES)
+        booster = boost(train, validation, classes, seed, patience=3, **QUICK_TREES)
         for column, gain in zip(features.columns, booster.feature_importance("gain"), strict=False):
             gains[column] += int(np.ceil(gain))
         return lambda z: class_probabilities(booster, z)
 
-    rows = standardised(data)
+    rows = standardised(features.dataset(data))
     members = {"small trees": trees, "discriminant": _discriminant}
     return [on_training_rows(name, fit, rows, seed) for name, fit in members.items()], gains
 

@@ -25,7 +25,7 @@ from attrveil.protection.examination.dropping import drops
 from attrveil.protection.examination.exposure import exposures
 from attrveil.protection.examination.features import Features, features_of
 from attrveil.protection.examination.sample import Sample
-from attrveil.protection.fitting import MOST_ATTACKED_ROWS, PROTOCOL
+from attrveil.protection.fitting import MOST_ATTACKED_ROWS, NO_ENCODER, PROTOCOL
 from attrveil.protection.outcome import ClassLeak, Leak
 
 log = logging.getLogger(__name__)
@@ -60,8 +60,8 @@ class Examination:
             clues += readings.clues_of(sample.table[name], sample.decimal, len(self.columns) > WIDE)
             if name == self.cohort.id and sample.has_several_rows:
                 clues.append(Amounts(name, "how many rows a person has", 1.0 * sample.row_counts))
-        cells = [name for name in self.columns if name != readings.ROW_ORDER]
-        return [*clues, *clues_between(sample.table[cells[:WIDE]], sample.decimal)]
+        compared = set(self.columns[:WIDE]) - {readings.ROW_ORDER}
+        return [*clues, *clues_between([clue for clue in clues if clue.column in compared])]
 
     @property
     def unexamined(self) -> list[str]:
@@ -107,7 +107,8 @@ class _OfAttribute:
             pairs = zip(rows.splits, beside.head(MOST_ATTACKED_ROWS).splits, strict=True)
             rows = rows.with_splits(replace(s, x=np.hstack([s.x, more.x])) for s, more in pairs)
         self.rows = as_attacked(rows, Form.VECTORS, PROTOCOL)
-        self.candidates = PANELS[Form.VECTORS].fit(self.rows, PROTOCOL, self.seed)
+        protocol = PROTOCOL if beside else NO_ENCODER
+        self.candidates = PANELS[Form.VECTORS].fit(self.rows, protocol, self.seed)
         self.people = whole.cohort.class_sizes(data.attribute.title)
         self.share_of_chance = 1 / len(whole.cohort.attributes)
 

@@ -15,7 +15,7 @@ from attrveil.inputs.values import as_texts, read_keys, read_numbers
 from attrveil.protection.examination.clues import Amounts, Categories, Clue, Words
 
 ROW_ORDER = "the row order"
-RANGES = "ranges of it"
+RANGES, EXACT = "ranges of it", "its exact value"
 LONGEST_CELL = 5000  # characters that are read
 FEW_VALUES = 12  # so few are simply categories
 PLACES_FROM_START, PLACES_FROM_END, SHAPE_LENGTH = 20, 6, 32
@@ -53,7 +53,7 @@ def clues_of(cells: pd.Series, decimal: str, is_wide: bool) -> Iterator[Clue]:
         if is_number.any():
             yield Amounts(name, "its numbers", numbers)
     if times is not None or is_amount:
-        yield Categories(name, "its exact value", *by_key)
+        yield Categories(name, EXACT, *by_key)
     if len(texts) > len(keys.categories):
         yield Categories(name, "its spelling", index, list(texts))
     if len(texts) > FEW_VALUES:
