@@ -117,6 +117,19 @@ def test_a_pairing_that_cannot_work_is_refused_up_front(study, monkeypatch):
         Plan({})
 
 
+def test_an_alias_names_a_method_and_only_does_not_drop_it_unsaid(study, caplog):
+    own = {"aliases": {"mine": "attrveil.methods.linear.pca:Pca"}, "methods": {"mine": {}}}
+    study.configure(only=["mine"], **own)
+    [run] = Plan({}).runs
+    assert (run.method_name, type(run.method), caplog.text) == ("mine", find_method("pca"), "")
+    study.configure(only=["grl"], **own)
+    Plan({})
+    assert "`only` leaves out your method mine" in caplog.text
+    study.configure(aliases={"grl": "pca"})
+    with pytest.raises(InputError, match="Choose another alias"):
+        Plan({})
+
+
 def test_lists_are_swept_but_budgets_share_a_fit(study):
     study.configure(only=["grl", "channel"], methods={"grl": {"lambda": [1, 1.0, 2]}})
     assert [(run.method_name, run.setting) for run in Plan({}).runs] == [

@@ -121,6 +121,14 @@ def test_each_weight_moves_exactly_its_players(weight, moved):
     assert changed(one, two) == moved
 
 
+def test_the_kl_and_the_reconstruction_can_be_weighted_apart():
+    each = 5 / DATA.test.x.shape[1]
+    both = gradients(EntropyVae(elbo=5))
+    assert not changed(both, gradients(EntropyVae(kl=each, reconstruction=each)))
+    assert changed(both, gradients(EntropyVae(elbo=5, kl=1))) == {*ENCODER}
+    assert "decoder" in changed(both, gradients(EntropyVae(elbo=5, reconstruction=0)))
+
+
 @pytest.mark.parametrize("adversary", ["adversary", "task adversary"])
 def test_an_adversarys_own_loss_never_trains_the_encoder(adversary):
     def effect(**options):

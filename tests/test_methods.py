@@ -29,6 +29,7 @@ SETTINGS = {
     "entropy-vae": {"beta": 0.1},
     "focal-entropy": {"beta": 0.1, "k": 2},
     "ml-vae": {"style": 0.1},
+    "cycle-vae": {"style": 0.1, "cycle": 0.1},
     "odr": {"lambda": 0.1},
     "kernel-sarl": {"lambda": 0.2},
     "channel": {"max_advantage": 0.6},

@@ -10,7 +10,7 @@ from attrveil.core.randomness import stream
 from attrveil.core.target import SingleLabel
 from attrveil.networks.blueprints import Blueprint, Mlp
 from attrveil.training import loop
-from attrveil.training.game import Game, Move, cross_entropy, supervised
+from attrveil.training.game import Move, cross_entropy, supervised
 from attrveil.training.loop import Entry, train_models
 from attrveil.training.private import PrivateDescent
 
@@ -110,12 +110,22 @@ def test_a_method_from_outside_may_unpack_its_batch():
     assert torch.equal(weights(unpacked), weights(train_models(PLAIN, entries(0), FAST)[0]))
 
 
-def test_a_mean_loss_is_refused():
+def test_a_loss_of_the_whole_batch_trains_each_seed_as_its_rows_losses_do():
     def moves(net, batch):
         yield Move(cross_entropy(net["net"](batch.x), batch.y).mean(), ("net",))
 
+    whole, by_row = (
+        train_models(g, entries(0, 1), FAST) for g in (replace(PLAIN, moves=moves), PLAIN)
+    )
+    assert torch.allclose(weights(whole[1]), weights(by_row[1]), atol=1e-5)
+
+
+def test_a_loss_of_another_shape_is_refused():
+    def moves(net, batch):
+        yield Move(net["net"](batch.x), ("net",))
+
     with pytest.raises(ValueError, match="one loss a row"):
-        train_models(Game(PLAIN.players, moves, PLAIN.merit), entries(0, 1), FAST)
+        train_models(replace(PLAIN, moves=moves), entries(0, 1), FAST)
 
 
 @pytest.mark.parametrize(

@@ -19,11 +19,13 @@ def finished(tmp_path_factory):
         "channel": {"max_advantage": [0.05, 0.3], "folds": 2, "codes": None},
         "shrink:Shrink": {"lambda": 0.01},
         "shrink:Hash": {"bits": 64},
+        "noisy": {},
     }
     study = Study.create(
         tmp_path_factory.mktemp("study"),
         seeds=2,
         methods=methods,
+        aliases={"noisy": "shrink:Noisy"},
         only=list(methods),
     )
     (study.folder / "shrink.py").write_text(
@@ -42,6 +44,7 @@ class TestAFinishedStudy:
             "channel": 4,
             "shrink:Shrink": 4,
             "shrink:Hash": 4,
+            "noisy": 8,
         }
         plain = rows[rows["release"] == "plain"]
         assert (plain["attack_accuracy"] > plain["majority_accuracy"] + 0.03).all()

@@ -18,6 +18,11 @@ quantised_codes: 64
 methods:
   norm-train: {}
   ml-vae: {}
+  szabo: {}
+  cycle-vae: {}
+  drnet: {}
+  lord: {}
+  d2ae: {}
   entropy-vae: {}
   focal-entropy:
     - k: [16, 1, 2, 5, 64]

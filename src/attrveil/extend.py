@@ -6,6 +6,8 @@ from attrveil.methods.adversarial.base import Adversarial, adversary_move
 from attrveil.methods.base import Method
 from attrveil.methods.heads import encoders_for
 from attrveil.methods.linear.base import LinearFilter
+from attrveil.methods.two_stream.base import TwoStream
+from attrveil.methods.two_stream.gaussian import encode
 from attrveil.training.game import Move, cross_entropy
 
 __all__ = [
@@ -14,8 +16,10 @@ __all__ = [
     "Method",
     "Move",
     "Stage",
+    "TwoStream",
     "adversary_move",
     "cross_entropy",
+    "encode",
     "encoders_for",
     "stream",
 ]

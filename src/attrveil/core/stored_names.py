@@ -32,6 +32,7 @@ STORED_NAMES = {
     "Mlp": "attrveil.networks.blueprints:Mlp",
     "WideResNet": "attrveil.networks.convolutional:WideResNet",
     "Classifier": "attrveil.networks.two_stream:Classifier",
+    "CodeTable": "attrveil.networks.two_stream:CodeTable",
     "ImageDecoder": "attrveil.networks.two_stream:ImageDecoder",
     "ImageTrunk": "attrveil.networks.two_stream:ImageTrunk",
     "TwoStreams": "attrveil.networks.two_stream:TwoStreams",
@@ -48,6 +49,7 @@ STORED_NAMES = {
 # The format version that brought each class or field that version 1 lacks. Such a field is not
 # written while it is empty, and a file carries the lowest version that can hold it.
 ADDED_IN = {
+    "CodeTable": 2,
     "Curves": 2,
     "Matches": 2,
     "Profile": 2,

@@ -89,6 +89,29 @@ class TwoStreams(Blueprint):
         )
 
 
+@dataclass(frozen=True)
+class CodeTable(Blueprint):
+    """A free vector for each of `rows` numbers."""
+
+    rows: int
+    outputs: int
+
+    def build(self) -> nn.Module:
+        return _Codes(self.rows, self.outputs)
+
+
+class _Codes(nn.Embedding):
+    """A code learns only when its row is drawn. With this gain, Adam moves it ten times as fast."""
+
+    GAIN = 10
+
+    def reset_parameters(self) -> None:
+        nn.init.uniform_(self.weight, -0.05 / self.GAIN, 0.05 / self.GAIN)
+
+    def forward(self, places: Tensor) -> Tensor:
+        return self.GAIN * super().forward(places)
+
+
 class Forked(nn.Module):
     def __init__(self, trunk: nn.Module, target: nn.Module, residual: nn.Module) -> None:
         super().__init__()

@@ -12,6 +12,7 @@ from attrveil.core.settings import Settings
 from attrveil.data import sources
 from attrveil.errors import InputError, unknown
 from attrveil.methods.base import Method
+from attrveil.methods.registry import METHODS
 from attrveil.papers.focal.paper import FocalPaper
 from attrveil.papers.focal.setup import FocalSetup
 from attrveil.papers.paper import Paper
@@ -91,6 +92,9 @@ class Experiment(File):
     methods: dict[str, Annotated[list[dict[str, Any]], BeforeValidator(_as_sweeps)]] = Field(
         min_length=1, description="By name, with their settings or a list of such. A list is swept"
     )
+    aliases: dict[Annotated[str, Field(pattern=r"^[\w-]+$")], str] = Field(
+        {}, description="Plain names for methods, to use in `methods` and `only`"
+    )
     only: tuple[str, ...] | None = Field(
         None, min_length=1, description="Run just these of `methods`"
     )
@@ -102,6 +106,13 @@ class Experiment(File):
         if name not in sources.NAMES and not Path(name).expanduser().exists():
             raise InputError(f"{unknown('dataset', name, sources.NAMES)}, or a file that exists")
         return name
+
+    @field_validator("aliases")
+    @classmethod
+    def _must_be_new(cls, aliases: dict[str, str]) -> dict[str, str]:
+        if taken := aliases.keys() & METHODS.keys():
+            raise InputError(f"'{taken.pop()}' is one of attrveil's methods. Choose another alias.")
+        return aliases
 
     @model_validator(mode="before")
     @classmethod

@@ -1,5 +1,6 @@
 """From config to the jobs of a preset and the keyed paths of their outputs."""
 
+import logging
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +10,7 @@ from attrveil.core.dataset import target_and_attribute
 from attrveil.core.settings import Model, validated
 from attrveil.errors import located, unknown
 from attrveil.methods.base import Method
-from attrveil.methods.registry import find_method
+from attrveil.methods.registry import METHODS, find_method
 from attrveil.papers.published import Published
 from attrveil.pipeline import layout
 from attrveil.pipeline.config import Config, Preset
@@ -18,6 +19,8 @@ from attrveil.pipeline.job import Job, digest
 from attrveil.pipeline.outputs import Output, dataset_output
 from attrveil.pipeline.reading import find_yaml, merged, read_yaml
 from attrveil.pipeline.run import Run
+
+log = logging.getLogger(__name__)
 
 PACKAGE = Path(__file__).parents[1]
 TEMPLATES = ("report/templates/*.*", "papers/*/*.html")
@@ -107,10 +110,12 @@ def _runs(name: str, experiment: Experiment, data_dir: Path | None) -> Iterator[
             raise unknown("method in `only`", method_name, experiment.methods)
 
     for method_name, sweeps in experiment.methods.items():
-        kind = find_method(method_name)
+        kind = find_method(experiment.aliases.get(method_name, method_name))
         with located(f"methods.{method_name}"):
             methods = _distinct_methods(kind, sweeps)  # a mistake counts even if `only` skips it
             if method_name not in chosen:
+                if method_name not in METHODS:
+                    log.warning("%s: `only` leaves out your method %s", name, method_name)
                 continue
             for method in methods:
                 method.refuse_unsuitable(target, attribute, experiment.pixels)

@@ -37,6 +37,11 @@ MARKS = {
     "kernel-sarl": (GREEN, "v"),
     "odr": (GREY, "X"),
     "ml-vae": (GREEN, "P"),
+    "szabo": (ORANGE, "^"),
+    "cycle-vae": (PINK, "p"),
+    "drnet": (BLUE, "<"),
+    "lord": (ORANGE, "X"),
+    "d2ae": (BLACK, ">"),
 }
 
 

@@ -21,6 +21,7 @@ class Batch:
     a: Tensor
     epoch: int = 0
     target: type[Target] = SingleLabel  # the kind of y
+    places: Tensor | None = None  # of the rows in their split
 
     def __iter__(self) -> Iterator[Tensor | int]:
         """Kept for methods from outside that unpack a batch as `x, y, a, epoch`."""
@@ -35,7 +36,7 @@ class Batch:
 
 
 class Move(NamedTuple):
-    """One optimiser step: the loss of each row, and the players that descend it."""
+    """One optimiser step: the loss of each row or of the whole batch, and who descends it."""
 
     loss: Tensor
     players: tuple[str, ...]

@@ -163,11 +163,12 @@ class _Block:
             if self.schedule.augment and is_image(batch.x.shape[1:]):
                 batch = replace(batch, x=augmented(batch.x))
             for loss, players in self.game.moves(self.net, replace(batch, epoch=epoch)):
-                if loss.shape != batch.a.shape:
-                    raise ValueError(f"a move needs one loss a row, not {tuple(loss.shape)}")
+                if loss.shape not in (batch.a.shape, ()):
+                    shape = tuple(loss.shape)
+                    raise ValueError(f"a move needs one loss a row, or one in all, not {shape}")
                 optimisers = [self.optimisers[player] for player in players]
                 parameters = [p for optimiser in optimisers for p in optimiser.parameters]
-                gradients = iter(self.descent.gradients(loss, parameters))
+                gradients = iter(self.descent.gradients(loss.expand_as(batch.a), parameters))
                 with torch.no_grad():
                     for optimiser in optimisers:
                         optimiser.step(list(islice(gradients, len(optimiser.parameters))), rate)

@@ -35,4 +35,4 @@ class DeviceRows:
         flat = (rows + self.starts).view(-1)
         x = self.x.index_select(0, flat.to(self.x.device)).to(self.device)
         y, a = self.y.index_select(0, flat), self.a.index_select(0, flat)
-        return Batch(float_batch(x), y, a, target=self.target)
+        return Batch(float_batch(x), y, a, target=self.target, places=flat % self.count)

@@ -30,7 +30,7 @@ class TwoStream(Method):
     the attribute from z_tar, and "task adversary" the target from z_res. "decoder" reads both.
     """
 
-    release_choices = ("sample", "mean")
+    release_choices: ClassVar[tuple[str, ...]] = ("sample", "mean")  # none if z_tar is not random
     helpers: ClassVar[tuple[str, ...]]
 
     def objective(self, task: Task, seed: int) -> Moves:
@@ -81,9 +81,11 @@ class TwoStream(Method):
         def release(stage: Stage) -> Vectors:
             return Vectors.predicting(task.target, frozen["task"], adversary, (stage,))
 
+        mean = release(Slice(0, latent))
+        random = {"mean": mean, "sample": release(GaussianSample(latent))}
         return Encoder(
             trunk=(trunk,),
-            releases={"mean": release(Slice(0, latent)), "sample": release(GaussianSample(latent))},
+            releases={**random} if self.release_choices else {"plain": mean},
             status=result.status,
             diagnostics={"validation_accuracy": result.curve, **result.watched},
             views={

@@ -1,6 +1,5 @@
-"""The Gaussian codes of a batch, and the ELBO."""
+"""The Gaussian codes of a batch, and their reconstruction."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
@@ -33,7 +32,16 @@ def encode(net: nn.ModuleDict, x: Tensor) -> tuple[Gaussian, Gaussian]:
     return Gaussian.of(net["target"](shared)), Gaussian.of(net["residual"](shared))
 
 
-def negative_elbo(net: nn.ModuleDict, x: Tensor, z: Sequence[Tensor], divergence: Tensor) -> Tensor:
-    """Each row's −ELBO under a Gaussian likelihood of variance 1, divided by the row's width."""
-    errors = net["decoder"](torch.cat([*z], dim=1)).flatten(1) - x.flatten(1)
-    return (errors.square().sum(dim=1) / 2 + divergence) / errors.shape[1]
+def means(net: nn.ModuleDict, x: Tensor) -> tuple[Tensor, Tensor]:
+    """z_tar and z_res, for a method whose codes are not random."""
+    target, residual = encode(net, x)
+    return target.mean, residual.mean
+
+
+def decode(net: nn.ModuleDict, z_tar: Tensor, z_res: Tensor) -> Tensor:
+    return net["decoder"](torch.cat([z_tar, z_res], dim=1))
+
+
+def squared_error(guess: Tensor, truth: Tensor) -> Tensor:
+    """Each row's mean squared error."""
+    return (guess.flatten(1) - truth.flatten(1)).square().mean(dim=1)

@@ -11,9 +11,10 @@ from torch import Tensor, nn
 
 from attrveil.methods.base import Task
 from attrveil.methods.two_stream.base import ENCODER, TwoStream
-from attrveil.methods.two_stream.gaussian import Gaussian, encode, negative_elbo
+from attrveil.methods.two_stream.gaussian import Gaussian, decode, encode, squared_error
+from attrveil.methods.two_stream.grouped import heads_move
 from attrveil.training.descent import Descent, GroupedDescent
-from attrveil.training.game import Batch, Move, Moves, cross_entropy
+from attrveil.training.game import Batch, Move, Moves
 
 
 def pooled(rows: Gaussian, together: Tensor) -> Gaussian:
@@ -40,10 +41,8 @@ class MlVae(TwoStream):
             shared = content.sample()[torch.argmax(together, dim=1)]  # one draw a class
             class_rows = together.sum(dim=1)  # a class's divergence is shared among its rows
             divergence = self.style * style.divergence() + content.divergence() / class_rows
-            yield Move(negative_elbo(net, batch.x, (z, shared), divergence), (*ENCODER, "decoder"))
-
-            loss = batch.task_loss(net["task"](z.detach()))
-            loss = loss + cross_entropy(net["adversary"](z.detach()), batch.a)
-            yield Move(loss, ("task", "adversary"))
+            loss = squared_error(decode(net, z, shared), batch.x) / 2
+            yield Move(loss + divergence / batch.x[0].numel(), (*ENCODER, "decoder"))
+            yield heads_move(net, batch, z)
 
         return moves

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from attrveil.methods.base import Task
 from attrveil.methods.two_stream.base import ENCODER, TwoStream
-from attrveil.methods.two_stream.gaussian import encode, negative_elbo
+from attrveil.methods.two_stream.gaussian import decode, encode, squared_error
 from attrveil.methods.two_stream.recipe import stream_recipe
 from attrveil.training.game import Batch, Move, Moves, cross_entropy, entropy, scaled_gradient
 
@@ -26,7 +26,11 @@ def from_uniform(logits: Tensor) -> Tensor:
 class Sanitising(TwoStream):
     helpers = ("decoder", "task", "predictor", "adversary", "task adversary")
 
-    elbo: float = Field(1, ge=0, description="Weight of the ELBO: the paper's λ")
+    elbo: float = Field(1, ge=0, description="The paper's λ, which weighs the ELBO for each input")
+    kl: float | None = Field(None, ge=0, description="Weight of a nat of KL, in place of `elbo`")
+    reconstruction: float | None = Field(
+        None, ge=0, description="Weight of half the summed squared error, in place of `elbo`"
+    )
     alpha: float = Field(1, ge=0, description="Weight of both predictors' losses on the encoder")
     beta: float = Field(1, ge=0, description="Weight of both sanitising terms")
 
@@ -42,12 +46,17 @@ class Sanitising(TwoStream):
 
     def objective(self, task: Task, seed: int) -> Moves:
         sanitiser, setup = self.sanitiser(task, seed), stream_recipe(task.recipe).streams
+        inputs = math.prod(task.shape)
+        kl, reconstruction = (
+            self.elbo / inputs if own is None else own for own in (self.kl, self.reconstruction)
+        )
 
         def moves(net: nn.ModuleDict, batch: Batch) -> Iterator[Move]:
             target, residual = encode(net, batch.x)
             z_tar, z_res = target.sample(), residual.sample()
-            divergence = target.divergence() + residual.divergence()
-            loss = self.elbo * negative_elbo(net, batch.x, (z_tar, z_res), divergence)
+            # Reconstruction pulls the class into z_tar, and the KL's noise pushes it out.
+            error = inputs * squared_error(decode(net, z_tar, z_res), batch.x) / 2
+            loss = reconstruction * error + kl * (target.divergence() + residual.divergence())
 
             # At α = 0 the predictors still learn, so that the release has a task accuracy.
             scores = net["predictor"](scaled_gradient(z_res, self.alpha))
