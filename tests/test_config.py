@@ -130,6 +130,24 @@ def test_an_alias_names_a_method_and_only_does_not_drop_it_unsaid(study, caplog)
         Plan({})
 
 
+def test_a_method_can_sweep_its_own_training(study):
+    study.configure(only=["grl"], methods={"grl": {"lambda": 1}})
+    [usual] = Plan({}).runs
+    epochs = usual.experiment.training.epochs
+    study.configure(
+        only=["grl"], methods={"grl": {"lambda": 1, "training": {"epochs": [epochs, 77]}}}
+    )
+    same, longer = Plan({}).runs
+    assert same.model.path == usual.model.path != longer.model.path
+    assert (longer.setting, longer.experiment.training.epochs) == (
+        "lambda=1 training.epochs=77",
+        77,
+    )
+    study.configure(methods={"grl": {"training": {"epoch": 3}}})
+    with pytest.raises(InputError, match=r"methods.grl: training.*did you mean 'epochs'"):
+        Plan({})
+
+
 def test_lists_are_swept_but_budgets_share_a_fit(study):
     study.configure(only=["grl", "channel"], methods={"grl": {"lambda": [1, 1.0, 2]}})
     assert [(run.method_name, run.setting) for run in Plan({}).runs] == [

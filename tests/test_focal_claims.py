@@ -4,27 +4,33 @@ import numpy as np
 import pytest
 from synthetic import dataset_of
 
-from attrveil.papers.focal.claims import verdicts, worse_than_none
+from attrveil.papers.focal.claims import oscillation, verdicts, worse_than_none
 from attrveil.papers.focal.experiment import FocalExperiment, front
 from attrveil.report.results import Results
+from attrveil.report.selection import BY
 
 
-def run(method, task, leak, validation=None, **settings):
+def run(method, task, leak, validation=None, spread=0.001, seeds=3, **settings):
+    """The seeds' leaks lie `spread` apart."""
     setting = " ".join(f"{key}={value}" for key, value in settings.items())
-    chosen_by = ("validation_task_accuracy", "validation_attack_accuracy")
-    return {
-        **{"experiment": "e", "dataset": "celeba", "sensitive": "identity", "seed": 0},
+    record = {
+        **{"experiment": "e", "dataset": "celeba", "sensitive": "identity"},
         **{"method": method, "setting": setting, "release": "mean", "status": "ok"},
-        **{"task_accuracy": task, "attack_accuracy": leak, "task_only_accuracy": 0.01},
-        **dict(zip(chosen_by, validation or (task, leak), strict=True)),
+        **{"task_accuracy": task, "task_only_accuracy": 0.01},
+        **dict(zip(BY, (*(validation or (task, leak)), 0.01), strict=True)),
         "settings": {"alpha": 1, "beta": 1, "k": 16} | settings,
+        "ablation": settings.get("beta") == 0,
     }
+    return [record | {"seed": s, "attack_accuracy": leak + spread * (s - 1)} for s in range(seeds)]
 
 
 def study(*runs):
-    config = {"experiments": {"e": {"focal": {"pretraining": 0}}}}
-    curves = {"curves": [{"adversary_accuracy": [0.1]}]}
-    return FocalExperiment(Results(list(runs), {}, config, [each | curves for each in runs]), "e")
+    config = {"experiments": {"e": {"focal": {"pretraining": 0}}}, "headline_budget": 0.05}
+    records, curves = (
+        [one for own in runs for one in own],
+        {"curves": [{"adversary_accuracy": [0.1]}]},
+    )
+    return FocalExperiment(Results(records, {}, config, [each | curves for each in records]), "e")
 
 
 def held(made, words):
@@ -37,7 +43,7 @@ def held(made, words):
     [
         ((0.85, 0.10), (0.85, 0.20), True),
         ((0.89, 0.20), (0.85, 0.20), True),
-        ((0.86, 0.19), (0.85, 0.20), False),  # too close to tell
+        ((0.86, 0.19), (0.85, 0.20), False),  # comparable
         ((0.80, 0.10), (0.85, 0.20), False),  # a trade
         ((0.85, 0.005), (0.85, 0.02), True),  # a small difference, but a large factor
         ((0.89, 0.02), (0.85, 0.005), False),
@@ -45,13 +51,34 @@ def held(made, words):
 )
 def test_one_method_beats_another_only_clearly_and_at_no_cost(focal, plain, expected):
     made = study(run("focal-entropy", *focal), run("entropy-vae", *plain))
-    assert held(made, "beats plain entropy") == expected
+    assert held(made, "beats plain entropy") is expected
+
+
+@pytest.mark.parametrize("unsure", [{"spread": 0.05}, {"seeds": 1}])
+def test_a_verdict_is_inconclusive_where_the_seeds_cannot_tell(unsure):
+    made = study(run("focal-entropy", 0.85, 0.1, **unsure), run("entropy-vae", 0.85, 0.2))
+    assert held(made, "beats plain entropy") is None
+
+
+def test_focal_entropy_must_beat_a_tuned_and_fair_rival():
+    focal, leaky = run("focal-entropy", 0.85, 0.1), run("entropy-vae", 0.85, 0.5, beta=3)
+    assert (
+        held(study(focal, leaky, run("entropy-vae", 0.85, 0.1, beta=0.3)), "plain entropy") is False
+    )
+    assert held(study(focal, leaky, run("norm-train", 0.86, 0.3)), "plain entropy") is None
+
+
+def test_a_steady_fall_is_no_oscillation():
+    curves = np.array([[0.9, 0.6, 0.3, 0.1], [0.3, 0.4, 0.3, 0.3]])
+    assert oscillation(curves) == pytest.approx([0, 0.2 / 3])
 
 
 def test_the_ablations_runs_win_nothing_for_focal_entropy():
     main, rival = run("focal-entropy", 0.86, 0.18), run("ml-vae", 0.84, 0.09)
-    assert held(study(main, rival, run("focal-entropy", 0.84, 0.03, beta=3)), "front")
-    assert not held(study(main, rival, run("focal-entropy", 0.84, 0.03, beta=0)), "front")
+    assert held(study(main, rival, run("focal-entropy", 0.84, 0.03, beta=3)), "ML-VAE") is True
+    made = study(main, rival, run("focal-entropy", 0.86, 0.03, beta=0))
+    assert held(made, "ML-VAE") is not True
+    assert held(made, "without them") is False
 
 
 def test_a_front_is_chosen_on_validation_rows():

@@ -121,7 +121,7 @@ def test_celeba_from_its_archive_to_every_analysis(tmp_path):
         *("attributes", "privacy-utility"),
     }
     assert {p.stem.removeprefix("celeba-identity-") for p in folder.glob("tables/*.md")} == {
-        *("table-1", "table-2", "table-3", "ablation", "fronts", "attributes", "claims")
+        *("table-1", "table-2", "table-3", "ablation", "fronts", "attributes", "claims", "methods")
     }
     assert "| Bouchacourt et al. 2018 | quoted | 0.88 |" in study.read(
         "tables/celeba-identity-table-1.md"

@@ -158,7 +158,7 @@ def test_a_released_study_folder_runs(stored, tmp_path):
     study = Study(shutil.copytree(stored / "study", tmp_path / "study")).configure()
     study.run("git init --quiet && dvc repro && snakemake prune")
     results = study.results()
-    assert list(results) == RELEASED["results.csv"]
+    assert list(results)[: len(RELEASED["results.csv"])] == RELEASED["results.csv"]
     assert results["attack_accuracy"][0] > 0.7
 
 

@@ -2,20 +2,28 @@
 
 import csv
 import re
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from attrveil.papers.published import Published
 from attrveil.papers.tradeoffs.chapter import write_chapter
+from attrveil.papers.tradeoffs.claims import verdicts
 from attrveil.papers.tradeoffs.findings import findings
 from attrveil.papers.tradeoffs.reproduction import comparisons, distributions, table_6
+from attrveil.pipeline.config import Tolerance
 from attrveil.pipeline.reading import read_yaml
 from attrveil.report.build import build_report
-from attrveil.report.caveats import departures
+from attrveil.report.caveats import caveats, departures
+from attrveil.report.comparison import Comparison
 from attrveil.report.results import Results
+from attrveil.report.selection import BY
+from attrveil.report.style import MARKS, mark
 from attrveil.report.tables import ceiling
+from attrveil.report.verdicts import over_seeds
 
 PUBLISHED = Published.model_validate(read_yaml(Path(__file__).parents[1] / "config/published.yaml"))
 DATA = {
@@ -43,10 +51,7 @@ def row(method="grl", figures=FIGURES, **changes):
 
 def results(*rows, **changes):
     experiment = PUBLISHED.setups["adult"] | {"dataset": "adult", "sensitive": "gender"} | changes
-    name, tolerance = (
-        rows[0]["experiment"],
-        {"task_accuracy": 0.012, "own_adversary_accuracy": 0.03},
-    )
+    name, tolerance = rows[0]["experiment"], Tolerance().model_dump()
     study = {"preset": "p", "description": "", "seeds": 2, "tolerance": tolerance}
     study["headline_budget"] = 0.05
     return Results(list(rows), {name: DATA}, study | {"experiments": {name: experiment}})
@@ -73,10 +78,90 @@ def test_the_findings_follow_the_numbers():
     assert "proves no safety" in quiet
 
 
+def two_seeds(method, spread=0.001, **changes):
+    task = changes.pop("task_accuracy", 0.845)
+    return [
+        row(method, seed=s, task_accuracy=task + spread * (2 * s - 1), **changes) for s in (0, 1)
+    ]
+
+
 def test_a_miss_is_listed():
-    text = words(results(row(), row("alt-up", task_accuracy=0.83)))
-    assert "3 of 4 comparisons with Table 6 reproduce it" in text
-    assert "Missed: ALT-UP λ=1 on gender, task accuracy -0.018." in text
+    text = words(results(*two_seeds("grl"), *two_seeds("alt-up", task_accuracy=0.83)))
+    assert "Table 6 reproduces for GRL; it has misses for ALT-UP." in text
+    assert "Largest miss in task accuracy: ALT-UP λ=1 on gender, -0.018." in text
+
+
+def test_a_published_figure_is_judged_by_both_spreads():
+    def verdict(rows, measure="task_accuracy"):
+        [replica] = comparisons(results(*rows), PUBLISHED)
+        return replica.verdict(measure)
+
+    assert verdict(two_seeds("grl", task_accuracy=0.84)) == "no"
+    assert verdict(two_seeds("grl", task_accuracy=0.84, spread=0.003)) == "yes"
+    assert verdict([row(task_accuracy=0.84)]) == "inconclusive"
+    assert verdict(two_seeds("grl", setting="lambda=1 training.epochs=3")) == "not comparable"
+    wild = [row(seed=seed, own_adversary_accuracy=0.6 + seed / 10) for seed in (0, 1)]
+    assert verdict(wild, "own_adversary_accuracy") == "yes, but so would no protection"
+
+
+def test_the_papers_claims_get_verdicts_for_both_attackers():
+    normal = two_seeds("norm-train", setting="", own_adversary_accuracy=0.74)
+    grl = two_seeds("grl", **{"lambda": 5})
+    wild = two_seeds("max-ent", task_accuracy=0.7, spread=0.1, **{"lambda": 5})
+    comparison = Comparison(results(*normal, *grl, *wild), "adult-gender")
+    held = {verdict.claim: verdict.held for verdict in verdicts(comparison)}
+    assert held["GRL hides more than NORM-TRAIN, from its own adversary"] is True
+    assert held["GRL hides more than NORM-TRAIN, from a fresh attack"] is False
+    assert held["MAX-ENT λ=1 loses accuracy that GRL keeps"] is None
+    assert held["MAX-ENT λ=1 is less stable than GRL"] is True
+
+
+def tuned(task, leak, seen=None, method="grl", **changes):
+    """Two seeds with these figures on validation rows, and `seen` on test rows."""
+    validation = dict(zip(BY, (task, leak, 0.674), strict=True))
+    test = dict(zip(("task_accuracy", "attack_accuracy"), seen or (task, leak), strict=True))
+    return two_seeds(method, setting=f"at={task}", **validation, **test, **changes)
+
+
+def test_a_setting_is_chosen_for_accuracy_under_a_leak_on_validation_rows():
+    def chosen(*runs, **selection):
+        made = results(*(one for run in runs for one in run), selection=selection)
+        return Comparison(made, "adult-gender").chosen["grl"]["setting"]
+
+    leaky, safe, safest = tuned(0.85, 0.8, seen=(0.9, 0.674)), tuned(0.83, 0.69), tuned(0.8, 0.674)
+    assert chosen(leaky, safe, safest) == "at=0.83"
+    assert chosen(leaky, safe, max_leak=0.001) == "at=0.83", "none is within, so the least leak"
+    assert chosen(leaky, safe, max_leak=0.2) == chosen(leaky, safe, rule="first") == "at=0.85"
+    assert chosen(safe, tuned(0.86, 0.674, ablation=True)) == "at=0.83"
+    assert chosen(safe, tuned(0.86, 0.674, release="quantised")) == "at=0.83"
+    assert chosen(safe, tuned(0.86, 0.674)[:1]) == "at=0.83", "its other seed failed"
+
+
+def test_every_method_is_in_the_findings_and_the_table_with_its_own_mark(tmp_path):
+    own = [*tuned(0.83, 0.69, method="a:One"), *tuned(0.82, 0.7, method="a:One")]
+    own += tuned(0.81, 0.68, method="b:Two")
+    made = results(*tuned(0.85, 0.8, method="norm-train"), *own)
+    page = build(made, tmp_path)
+    assert "One 83.0% and 69.0%; Two 81.0% and 68.0%" in page[: page.index('id="published"')]
+    table = pd.read_csv(tmp_path / "tables/adult-gender-methods.csv")
+    assert list(table["Settings given"]) == [1, 2, 1]
+    # The seeds differ by 0.002 in every method alike, which pairing takes out.
+    assert table["Δ task"][1].lstrip("'") == "-0.020 [-0.020, -0.020]"
+    marks = [mark(made, method) for method in ("a:One", "b:Two", *MARKS)]
+    assert len(set(marks)) == len(marks)
+
+
+def test_students_interval_covers_as_often_as_it_says():
+    draws = np.random.default_rng(0).normal(1, 2, (2000, 3))
+    intervals = [over_seeds(pd.Series(seeds)) for seeds in draws]
+    assert np.mean([low < 1 < high for _, low, high in intervals]) == pytest.approx(0.95, abs=0.015)
+
+
+def test_an_embedded_study_lists_its_departures_too():
+    setup = PUBLISHED.setups["cifar100"] | {"dataset": "cifar100", "embedding": {"size": 98}}
+    made = results(row(), **setup | {"training": {"epochs": 10}})
+    made = replace(made, datasets={"adult-gender": DATA | {"digests": {"embedding": "a model"}}})
+    assert "training.epochs is 10, not 3000" in " ".join(caveats(made, PUBLISHED.setups))
 
 
 @pytest.mark.parametrize(

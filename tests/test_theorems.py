@@ -59,8 +59,10 @@ def test_values_by_hand():
 
 def test_an_estimate_is_flagged_when_beaten_and_a_certificate_takes_precedence():
     def columns(bounds):
-        attack = Attack("mlp", Estimate(0.85, 0, 1), {}, attack_advantage=Estimate(0.7, 0, 1))
-        assessment = Assessment("ok", attack, Floors(0.5), bounds, Utility(0.85, 0.9, 0.3, []))
+        attack = Attack("mlp", Estimate(0.85, 0, 1), 0.85, {}, attack_advantage=Estimate(0.7, 0, 1))
+        assessment = Assessment(
+            "ok", attack, Floors(0.5), bounds, Utility(0.85, 0.9, 0.3, [], 0.85)
+        )
         return theorem_columns(assessment, entropy=0.75, data=make_dataset())
 
     estimate = columns(Bounds())

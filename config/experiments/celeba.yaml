@@ -1,4 +1,4 @@
-# The focal paper's CelebA study, at its stated sizes. Each method's first setting is its main one.
+# The focal paper's CelebA study, at its stated sizes.
 version: 1
 dataset: celeba
 sensitive: identity

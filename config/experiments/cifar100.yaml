@@ -1,4 +1,4 @@
-# The focal paper's CIFAR-100 study, at its stated sizes. Each method's first setting is its main one.
+# The focal paper's CIFAR-100 study, at its stated sizes.
 version: 1
 dataset: cifar100
 sensitive: fine_class

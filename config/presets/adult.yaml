@@ -1,9 +1,6 @@
 version: 1
 description: The trade-offs paper's whole Adult study, with its networks, epochs and ten seeds.
 seeds: 10
-tolerance:
-  task_accuracy: 0.012
-  own_adversary_accuracy: 0.05
 experiments:
   adult-gender: {use: adult, sensitive: gender}
   adult-age: {use: adult, sensitive: age}

@@ -1,9 +1,6 @@
 version: 1
 description: Both papers' studies at their stated sizes, with ten seeds.
 seeds: 10
-tolerance:
-  task_accuracy: 0.012
-  own_adversary_accuracy: 0.05
 experiments:
   adult-gender: {use: adult, sensitive: gender}
   adult-age: {use: adult, sensitive: age}

@@ -3,9 +3,6 @@ description: >-
   A scaled-down study: all of Adult with the paper's networks and epochs, but two seeds for its
   ten, fewer settings, and only a few methods on age and education.
 seeds: 2
-tolerance:
-  task_accuracy: 0.012
-  own_adversary_accuracy: 0.03
 experiments:
   adult-gender:
     use: adult

@@ -71,6 +71,7 @@ class Utility(Record):
     task_auc: float | None
     joint_error: float | None
     groups: list[GroupErrors]
+    validation_task_accuracy: float
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,7 @@ class Floors(Record):
 
     majority_accuracy: float
     task_only_accuracy: float | None = None
+    validation_task_only_accuracy: float | None = None
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,7 @@ class Attack(Record):
 
     attacker: str
     attack_accuracy: Estimate
+    validation_attack_accuracy: float
     validation_accuracies: dict[str, float]  # of every attacker
     probe_accuracies: dict[str, float] | None = None  # of those that a paper's protocol added
     skipped_attackers: str | None = None

@@ -61,6 +61,7 @@ def score(
     result = Attack(
         attacker=best.name,
         attack_accuracy=proportion(best.hits(test_a)),
+        validation_attack_accuracy=accuracies[best.name],
         validation_accuracies=accuracies,
         probe_accuracies={probe.name: float(probe.hits(test_a).mean()) for probe in probes} or None,
         skipped_attackers=", ".join(panel.skipped(released, protocol)) or None,

@@ -24,7 +24,13 @@ def utility(scores: Dataset) -> Utility:
     joint_error = None
     if attribute.classes == len(np.unique(test.a)) == 2:
         joint_error = float(errors[test.a == 0].mean() + errors[test.a == 1].mean())
-    return Utility(float(1 - errors.mean()), target.auc(test.x, test.y), joint_error, groups)
+    return Utility(
+        task_accuracy=float(1 - errors.mean()),
+        task_auc=target.auc(test.x, test.y),
+        joint_error=joint_error,
+        groups=groups,
+        validation_task_accuracy=target.accuracy(scores.validation.x, scores.validation.y),
+    )
 
 
 def floors(scores: Dataset, seed: int) -> Floors:
@@ -35,7 +41,8 @@ def floors(scores: Dataset, seed: int) -> Floors:
     attacker = PANELS[scores.target.prediction_form].simplest
     candidates = both_ways("floor", attacker, scores.map(scores.target.predict), seed)
     best = max(candidates, key=lambda candidate: candidate.validation_accuracy(scores.validation.a))
-    return Floors(majority, float(best.hits(scores.test.a).mean()))
+    on_validation = best.validation_accuracy(scores.validation.a)
+    return Floors(majority, float(best.hits(scores.test.a).mean()), on_validation)
 
 
 def own_adversary(evidence: Evidence) -> dict[str, Any]:

@@ -83,6 +83,11 @@ class Method(Settings):
     keeps_rows: ClassVar[bool] = False  # its encoder holds training rows, and must not be shared
     holds_all_rows: ClassVar[bool] = False  # its fit holds them as floats, so no large images
 
+    @property
+    def is_ablation(self) -> bool:
+        """Whether these settings turn the protection off, and so cannot stand for the method."""
+        return False
+
     def fit(self, task: Task, seeds: Sequence[int]) -> list[Encoder]:
         """One encoder for each seed, depending on that seed alone."""
         raise NotImplementedError

@@ -45,15 +45,15 @@ class Config(File):
 
 
 class Tolerance(Settings):
-    task_accuracy: float = Field(0.012, gt=0, description="For the target")
-    own_adversary_accuracy: float = Field(0.03, gt=0, description="For the paper's adversary")
+    task_accuracy: float = Field(0, ge=0, description="For the target")
+    own_adversary_accuracy: float = Field(0, ge=0, description="For the paper's adversary")
 
 
 class Preset(File):
     description: str = Field("", description="Shown at the top of the report")
     seeds: int = Field(ge=1, description="Every run is repeated with seeds 0, 1, ...")
     tolerance: Tolerance = Field(
-        Tolerance(), description="How near a published number counts as reproduced"
+        Tolerance(), description="A miss of a published figure that is allowed whatever the spreads"
     )
     headline_budget: float = Field(
         0.05, gt=0, le=1, description="The budget of `channel` that the findings quote"

@@ -8,16 +8,16 @@ from typing import Annotated, Any, Self, get_origin
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from attrveil.core.dataset import LabelNames
-from attrveil.core.settings import Settings
+from attrveil.core.settings import Settings, validated
 from attrveil.data import sources
 from attrveil.errors import InputError, unknown
-from attrveil.methods.base import Method
 from attrveil.methods.registry import METHODS
 from attrveil.papers.focal.paper import FocalPaper
 from attrveil.papers.focal.setup import FocalSetup
 from attrveil.papers.paper import Paper
 from attrveil.papers.tradeoffs.paper import TradeoffsPaper
 from attrveil.pipeline.config import File
+from attrveil.report.selection import Selection
 from attrveil.training.schedule import Schedule
 
 
@@ -98,6 +98,7 @@ class Experiment(File):
     only: tuple[str, ...] | None = Field(
         None, min_length=1, description="Run just these of `methods`"
     )
+    selection: Selection = Field(Selection(), description="How the report compares the methods")
     resources: Resources = Field(Resources(), description="Changes no result")
 
     @field_validator("dataset")
@@ -153,6 +154,12 @@ class Experiment(File):
             raise ValueError("`focal.pretraining` and `focal.burn_in` leave no epoch to keep")
         return self
 
+    def with_training(self, changes: dict[str, Any]) -> "Experiment":
+        if not changes:
+            return self
+        training = self.training.model_dump() | changes
+        return validated(Experiment, self.model_dump(exclude_unset=True) | {"training": training})
+
     @property
     def own_file(self) -> bool:
         return self.dataset not in sources.NAMES
@@ -175,11 +182,11 @@ class Experiment(File):
         return 3 * self.image_size**2 if self.image_size and not self.embedding else 0
 
 
-def sweep(method: type[Method], given: dict[str, Any]) -> list[dict[str, Any]]:
+def sweep(kind: type[Settings], given: dict[str, Any]) -> list[dict[str, Any]]:
     """Every combination of the listed values, except in settings that themselves take a list."""
     takes_a_list = {
         field.alias or name
-        for name, field in method.model_fields.items()
+        for name, field in kind.model_fields.items()
         if get_origin(field.annotation) in (tuple, list)
     }
     choices = []

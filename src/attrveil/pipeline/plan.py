@@ -3,12 +3,13 @@
 import logging
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 from attrveil.core.dataset import target_and_attribute
 from attrveil.core.settings import Model, validated
-from attrveil.errors import located, unknown
+from attrveil.errors import InputError, located, unknown
 from attrveil.methods.base import Method
 from attrveil.methods.registry import METHODS, find_method
 from attrveil.papers.published import Published
@@ -19,6 +20,7 @@ from attrveil.pipeline.job import Job, digest
 from attrveil.pipeline.outputs import Output, dataset_output
 from attrveil.pipeline.reading import find_yaml, merged, read_yaml
 from attrveil.pipeline.run import Run
+from attrveil.training.schedule import Schedule
 
 log = logging.getLogger(__name__)
 
@@ -109,20 +111,34 @@ def _runs(name: str, experiment: Experiment, data_dir: Path | None) -> Iterator[
         if method_name not in experiment.methods:
             raise unknown("method in `only`", method_name, experiment.methods)
 
+    if (baseline := experiment.selection.baseline) and baseline not in chosen:
+        raise unknown("method in `selection.baseline`", baseline, chosen)
+
     for method_name, sweeps in experiment.methods.items():
         kind = find_method(experiment.aliases.get(method_name, method_name))
         with located(f"methods.{method_name}"):
-            methods = _distinct_methods(kind, sweeps)  # a mistake counts even if `only` skips it
+            # A mistake counts even if `only` skips it.
+            variants = _distinct_variants(kind, sweeps)
+            scheduled = [experiment.with_training(training) for _, training in variants]
             if method_name not in chosen:
                 if method_name not in METHODS:
                     log.warning("%s: `only` leaves out your method %s", name, method_name)
                 continue
-            for method in methods:
+            for method, _ in variants:
                 method.refuse_unsuitable(target, attribute, experiment.pixels)
-        for index, method in enumerate(methods):
-            yield Run(name, experiment, method_name, method, data, main=index == 0)
+        for index, (method, training) in enumerate(variants):
+            yield Run(name, scheduled[index], method_name, method, data, index == 0, training)
 
 
-def _distinct_methods(kind: type[Method], sweeps: list[dict[str, Any]]) -> list[Method]:
-    methods = [validated(kind, settings) for given in sweeps for settings in sweep(kind, given)]
-    return [method for index, method in enumerate(methods) if method not in methods[:index]]
+def _distinct_variants(
+    kind: type[Method], sweeps: list[dict[str, Any]]
+) -> list[tuple[Method, dict[str, Any]]]:
+    """Each setting of the method, with what it changes of the experiment's `training`."""
+    variants: list[tuple[Method, dict[str, Any]]] = []
+    for given in map(dict, sweeps):
+        training = {} if "training" in kind.model_fields else given.pop("training", {})
+        if not isinstance(training, dict):
+            raise InputError("training: should be a mapping, such as {epochs: [10, 20]}")
+        methods = [validated(kind, settings) for settings in sweep(kind, given)]
+        variants += product(methods, sweep(Schedule, training))
+    return [variant for index, variant in enumerate(variants) if variant not in variants[:index]]

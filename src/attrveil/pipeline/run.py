@@ -22,7 +22,8 @@ class Run:
     method_name: str
     method: Method
     data: Output
-    main: bool  # whether this is the method's first setting, which the report shows foremost
+    main: bool  # whether this is the method's first setting, which gets the full analysis
+    own_training: dict[str, Any]  # what this run changes of the experiment's `training`
 
     @cached_property
     def model(self) -> Output:
@@ -59,6 +60,7 @@ class Run:
     def setting(self) -> str:
         """The settings that config spells out. Lists, such as budgets, name releases instead."""
         values = self.method.model_dump(by_alias=True, exclude_unset=True)
+        values |= {f"training.{key}": value for key, value in self.own_training.items()}
         return " ".join(
             f"{key}={value:g}" if isinstance(value, float) else f"{key}={value}"
             for key, value in values.items()
@@ -79,7 +81,8 @@ class Run:
             "method": self.method_name,
             "setting": self.setting,
             "lambda": settings.get("lambda"),
-            "settings": settings,
+            "settings": settings | ({"training": self.own_training} if self.own_training else {}),
+            "ablation": self.method.is_ablation,
         }
 
     @cached_property

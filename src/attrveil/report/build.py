@@ -10,10 +10,11 @@ import yaml
 from attrveil.report import summaries
 from attrveil.report.caveats import Setups, caveats, trouble
 from attrveil.report.chapter import Chapter
+from attrveil.report.comparison import Comparison
 from attrveil.report.rendering import render
 from attrveil.report.results import Results
 from attrveil.report.scatter import privacy_utility
-from attrveil.report.tables import ceiling, number, write_frame
+from attrveil.report.tables import ceiling, file_name, number, write_frame
 from attrveil.report.transfer import transfer_findings, write_transfer
 
 METRICS = ["task_accuracy", "own_adversary_accuracy", "attack_accuracy", "certified_advantage"]
@@ -32,7 +33,13 @@ def build_report(
     _write_metrics(results, folder / "metrics")
     privacy_utility(results, folder / "figures" / "privacy-utility")
 
+    comparisons = {name: Comparison(results, name) for name in results.datasets}
+    tables = {name: one.table() for name, one in comparisons.items() if one.chosen}
+    for name, table in tables.items():
+        table.write(folder / "tables" / f"{file_name(name)}-methods")
+
     findings = [finding for chapter in chapters for finding in chapter.findings]
+    findings += [comparisons[name].finding() for name in tables]
     config = yaml.safe_dump(
         results.study, sort_keys=False, default_flow_style=None, allow_unicode=True
     )
@@ -45,6 +52,7 @@ def build_report(
         transfer=write_transfer(results, folder),
         caveats=caveats(results, setups),
         summaries=summaries,
+        comparisons=tables,
         provenance=provenance,
         config=config,
     )

@@ -19,8 +19,10 @@ def caveats(results: Results, setups: Setups) -> list[str]:
                 f"{subject} are the output of {data['digests']['embedding']}, frozen, on images of "
                 f"{embedding['size']} × {embedding['size']}. The papers have no such experiment."
             )
-        elif listed := "; ".join(departures(experiment, setups)):
+        if listed := "; ".join(departures(experiment, setups)):
             found.append(f"{subject} differs from the paper's setup: {listed}.")
+        if tuned := _with_own_training(results, name):
+            found.append(f"{subject}: some runs of {tuned} have training settings of their own.")
         if experiment["max_rows"]:
             found.append(f"{subject} is scaled down to {experiment['max_rows']} rows a split.")
         found += [*_skipped(results, name), *data["notes"]]
@@ -61,6 +63,12 @@ def _departures(ours: dict[str, Any], paper: dict[str, Any], prefix: str = "") -
             sweeps = own if isinstance(own, list) else [own or {}]
             for sweep in sweeps:
                 yield from _departures(sweep, theirs, f"{key}.")
+
+
+def _with_own_training(results: Results, experiment: str) -> str:
+    own = (record for record in results.records if record["experiment"] == experiment)
+    methods = (record["method"] for record in own if "training." in record["setting"])
+    return ", ".join(map(method_name, dict.fromkeys(methods)))
 
 
 def _word(value: Any) -> str:

@@ -8,6 +8,8 @@ from typing import Any
 
 import pandas as pd
 
+from attrveil.report.selection import BY
+
 # The columns that results.csv always has, in their order.
 RUN = ["experiment", "dataset", "sensitive", "method", "setting", "lambda", "release"]
 MEASURES = [
@@ -24,8 +26,8 @@ REMARKS = [
     *("theorem_basis", "theorem_3_1_beaten", "theorem_3_1_exact_beaten"),
     *("attacker", "advantage_attacker", "exposed_class"),
 ]
-COLUMNS = [*RUN, "seed", "status", *MEASURES, *REMARKS]
-NESTED = ["settings", "groups", "validation_accuracies", "probe_accuracies", "transfer"]
+COLUMNS = [*RUN, "seed", "status", *MEASURES, *REMARKS, *BY]
+NESTED = ["ablation", "settings", "groups", "validation_accuracies", "probe_accuracies", "transfer"]
 
 DATASETS = {"adult": "Adult", "utkface": "UTKFace", "cifar100": "CIFAR-100", "celeba": "CelebA"}
 
@@ -48,7 +50,7 @@ class Results:
         """results.csv. Whatever a method or a protocol adds follows the fixed columns."""
         rows = pd.DataFrame(self.records).drop(columns=NESTED, errors="ignore")
         rows = rows.reindex(columns=[*COLUMNS, *rows.columns.difference(COLUMNS)])
-        return rows.astype(dict.fromkeys([*MEASURES, "lambda"], float))
+        return rows.astype(dict.fromkeys([*MEASURES, *BY, "lambda"], float))
 
     @cached_property
     def groups(self) -> pd.DataFrame:
@@ -78,19 +80,28 @@ class Results:
     def means(self) -> pd.DataFrame:
         """A row for each release, with each measure's mean over seeds and its `<measure>_sd`."""
         added = self.rows.drop(columns=COLUMNS).select_dtypes("number")
-        measures = [*MEASURES, *added]
+        measures = [*MEASURES, *BY, *added]
         grouped = self.rows.groupby(RUN, sort=False, dropna=False)
         means = grouped[measures].mean().join(grouped[measures].std().add_suffix("_sd"))
         # A mean of certificates would bound no encoder in particular, so the worst is taken.
         bounds = [name for name in MEASURES if "certified" in name]
         means[bounds] = grouped[bounds].max()
+        means["seeds"] = grouped["attack_accuracy"].count()
         means["trouble"] = grouped.apply(_trouble)
         means["guarantee"] = grouped["guarantee"].first() if "guarantee" in self.rows else None
         means = means.reset_index()
         means["label"] = list(map(label, means["method"], means["setting"]))
         means["finite"] = means[["certified_advantage", "certified_accuracy"]].notna().any(axis=1)
         means["budgeted"] = means["release"].str.startswith("budget=")
+        ablations = {_run(record) for record in self.records if record.get("ablation")}
+        means["ablation"] = [_run(row) in ablations for _, row in means.iterrows()]
         return means
+
+    def by_seed(self, release: pd.Series, measure: str) -> pd.Series:
+        """What each seed gave. `release` is a row of `means`."""
+        names = [name for name in RUN if name != "lambda"]
+        own = self.rows[(self.rows[names] == release[names]).all(axis=1)]
+        return own.set_index("seed")[measure]
 
     def experiments(self, dataset: str | None = None) -> Iterator[tuple[str, pd.DataFrame]]:
         means = self.means[self.means["dataset"] == dataset] if dataset else self.means
@@ -110,7 +121,7 @@ class Results:
 
 
 def method_name(method: str) -> str:
-    """Published methods are written in capitals. Our own, and a user's, are left as they are."""
+    """Names are written in capitals, apart from those of our own methods and of users' classes."""
     if ":" in method:
         return method.rpartition(":")[2]
     if method == "match":  # no other method is told the attribute when it is applied
@@ -121,6 +132,10 @@ def method_name(method: str) -> str:
 def label(method: str, setting: str) -> str:
     short_setting = setting.replace("lambda", "λ").replace("objective=", "")
     return f"{method_name(method)} {short_setting}".strip()
+
+
+def _run(record: Any) -> tuple[str, str, str]:
+    return record["experiment"], record["method"], record["setting"]
 
 
 def _names(record: dict[str, Any]) -> dict[str, Any]:

@@ -16,9 +16,11 @@ def _panels(results: Results, stem: Path) -> AbstractContextManager[dict[str, Ax
     return panels(results, stem, rows, [3.6] * len(rows))
 
 
-def _points(ax: Axes, means: pd.DataFrame, x: str, filled: bool) -> None:
+def _points(ax: Axes, results: Results, means: pd.DataFrame, x: str, filled: bool) -> None:
     for method, runs in means.dropna(subset=x).groupby("method", sort=False):
-        colour, marker = mark(method)
+        colour, marker = mark(results, method)
+        for _, sweep in runs.sort_values(x).groupby("release") if filled else ():
+            ax.plot(sweep[x], sweep["task_accuracy"], color=colour, lw=0.8, zorder=3)
         sns.scatterplot(
             runs,
             x=x,
@@ -47,8 +49,8 @@ def privacy_utility(results: Results, stem: Path) -> None:
             means = everything[~everything["finite"] | everything["guarantee"].notna()]
             ends = means["own_adversary_accuracy"], means["attack_accuracy"]
             ax.hlines(means["task_accuracy"], *ends, "#cccccc", lw=0.7, zorder=2)
-            _points(ax, means, "own_adversary_accuracy", filled=False)
-            _points(ax, means, "attack_accuracy", filled=True)
+            _points(ax, results, means, "own_adversary_accuracy", filled=False)
+            _points(ax, results, means, "attack_accuracy", filled=True)
             _hollow_key(ax, "Hollow: own adversary")
             ax.plot([], [], "o", color=GREY, label="Filled: fresh attack")
             ax.axvline(
@@ -64,7 +66,7 @@ def certified_frontier(results: Results, stem: Path) -> None:
             ax = axes[experiment]
             budgeted = means[means["budgeted"]].groupby(["method", "label"], sort=False)
             for (method, name), runs in budgeted:
-                colour, marker = mark(method)
+                colour, marker = mark(results, method)
                 graded = "codes=" in name
                 curve = runs.sort_values("certified_advantage")
                 ax.plot(
@@ -79,13 +81,13 @@ def certified_frontier(results: Results, stem: Path) -> None:
                 )
             exact = means["guarantee"].notna()
             for _, run in means[exact].iterrows():
-                colour, marker = mark(run["method"])
+                colour, marker = mark(results, run["method"])
                 place = run["certified_advantage"], run["task_accuracy"]
                 name = f"{run['label']}, {run['guarantee']}"
                 ax.plot(*place, marker, color=colour, ms=8, label=name, zorder=6, clip_on=False)
             quantised = means[means["finite"] & ~means["budgeted"] & ~exact]
-            _points(ax, quantised, "certified_advantage", filled=False)
-            _points(ax, means[~means["finite"]], "attack_advantage", filled=True)
+            _points(ax, results, quantised, "certified_advantage", filled=False)
+            _points(ax, results, means[~means["finite"]], "attack_advantage", filled=True)
             ax.plot([], [], "o", color=GREY, label="Filled: as attacked")
             _hollow_key(ax, "Hollow: quantised, certified")
             ax.set(

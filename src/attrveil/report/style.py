@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import zip_longest
+from itertools import product, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -45,9 +45,17 @@ MARKS = {
 }
 
 
-def mark(method: str) -> tuple[str, str]:
-    """A method's colour and marker."""
-    return MARKS.get(method, (BLACK, "h"))
+def mark(results: Results, method: str) -> tuple[str, str]:
+    """A method's colour and marker. Each of a user's methods gets a pair that no other has."""
+    if method in MARKS:
+        return MARKS[method]
+    pairs = product("h8*dD^v<>", (BLUE, RED, GREEN, PINK, ORANGE, SKY))
+    free = [(colour, shape) for shape, colour in pairs if (colour, shape) not in MARKS.values()]
+    listed = (
+        name for one in results.study["experiments"].values() for name in one.get("methods", ())
+    )
+    own = [name for name in dict.fromkeys([*listed, *results.rows["method"]]) if name not in MARKS]
+    return free[own.index(method) % len(free)]
 
 
 def arrange(results: Results, names: Iterable[str]) -> list[list[str]]:

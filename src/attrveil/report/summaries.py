@@ -19,9 +19,7 @@ def release_table(caption: str, means: pd.DataFrame, columns: dict[str, Cell]) -
         [row["label"], row["release"], *(cell(row) for cell in columns.values())]
         for _, row in means.iterrows()
     ]
-    header = ["Method", "Release", *columns]
-    filled = [i for i in range(len(header)) if any(row[i] != BLANK for row in rows)]
-    return Table(caption, [header[i] for i in filled], [[r[i] for i in filled] for r in rows], 2)
+    return Table(caption, ["Method", "Release", *columns], rows, labels=2).without_blank_columns()
 
 
 def mean_cell(name: str) -> Cell:
@@ -43,8 +41,10 @@ def _interval(name: str) -> Cell:
 def attacked(means: pd.DataFrame) -> Table:
     columns: dict[str, Cell] = {
         "Task accuracy": partial(measure, name="task_accuracy"),
+        "… on validation rows": mean_cell("validation_task_accuracy"),
         "Own adversary": partial(measure, name="own_adversary_accuracy"),
         "Fresh attack": _interval("attack_accuracy"),
+        "The same on validation rows": mean_cell("validation_attack_accuracy"),
         "Majority floor": mean_cell("majority_accuracy"),
         "Task-only floor": mean_cell("task_only_accuracy"),
         "Attack's advantage": _interval("attack_advantage"),

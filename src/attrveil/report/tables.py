@@ -3,7 +3,7 @@
 import csv
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -28,6 +28,11 @@ class Table:
     header: list[str]
     rows: list[list[str]]
     labels: int = 1  # leading columns that name a row; the rest are figures
+
+    def without_blank_columns(self) -> "Table":
+        filled = [i for i in range(len(self.header)) if {r[i] for r in self.rows} - {BLANK, ""}]
+        header, *rows = ([row[i] for i in filled] for row in (self.header, *self.rows))
+        return replace(self, header=header, rows=rows)
 
     def write(self, stem: Path) -> None:
         stem.parent.mkdir(parents=True, exist_ok=True)
@@ -73,6 +78,10 @@ class Table:
             r"\end{table}",
         ]
         return "\n".join(lines) + "\n"
+
+
+def file_name(experiment: str) -> str:
+    return re.sub(r"[^\w-]+", "_", experiment)
 
 
 def inert(cell: object) -> object:

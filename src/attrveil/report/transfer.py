@@ -79,7 +79,7 @@ def _figure(results: Results, stem: Path) -> None:
             ax = axes[name]
             shown = means[~means["release"].str.endswith("quantised")]
             for method, runs in shown.groupby("method", sort=False):
-                colour, marker = mark(method)
+                colour, marker = mark(results, method)
                 leak = runs["certified_advantage"].fillna(runs["attack_advantage"])
                 bounded = runs["certified_advantage"].notna().all()
                 order = np.argsort(leak.to_numpy())

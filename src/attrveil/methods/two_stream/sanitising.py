@@ -41,6 +41,10 @@ class Sanitising(TwoStream):
         # A table has few inputs to reconstruct, and at full weight the KL drowns the sample.
         return {"elbo": 0.1}
 
+    @property
+    def is_ablation(self) -> bool:
+        return self.beta == 0
+
     def sanitiser(self, task: Task, seed: int) -> Sanitiser:
         raise NotImplementedError
 

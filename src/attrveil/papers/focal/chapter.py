@@ -1,11 +1,10 @@
 """Writes the focal paper's tables, figures and pictures, and its part of the page."""
 
-import re
 from pathlib import Path
 from typing import NamedTuple
 
 from attrveil.papers.focal import curves, maps
-from attrveil.papers.focal.claims import claims_table
+from attrveil.papers.focal.claims import verdicts
 from attrveil.papers.focal.experiment import FocalExperiment
 from attrveil.papers.focal.findings import findings
 from attrveil.papers.focal.pictures import draw_pictures
@@ -14,7 +13,8 @@ from attrveil.papers.published import Published, Quoted
 from attrveil.report.chapter import Chapter
 from attrveil.report.rendering import render
 from attrveil.report.results import Results
-from attrveil.report.tables import Table
+from attrveil.report.tables import Table, file_name
+from attrveil.report.verdicts import claims_table
 
 OWN_ADVERSARY = (
     "The focal paper's protocol: its normal classifier, fitted afterwards as a probe. Its strong "
@@ -55,8 +55,8 @@ def write_chapter(results: Results, published: Published, folder: Path) -> Chapt
 
 
 def _write_section(experiment: FocalExperiment, published: list[Quoted], folder: Path) -> Section:
-    prefix = re.sub(r"[^\w-]+", "_", experiment.name)
-    tables = focal_tables(experiment, published) | {"claims": claims_table(experiment)}
+    prefix = file_name(experiment.name)
+    tables = focal_tables(experiment, published) | {"claims": claims_table(verdicts(experiment))}
     tables = {name: table for name, table in tables.items() if table.rows}
     for name, table in tables.items():
         table.write(folder / "tables" / f"{prefix}-{name}")

@@ -20,7 +20,7 @@ def trade_off(experiment: FocalExperiment, stem: Path) -> None:
         axes = figure.subplots(1, 2, sharex=True, sharey=True)
         for ax, (x, title) in zip(axes, leaks.items(), strict=True):
             for method, runs in experiment.contenders.groupby("method", sort=False):
-                colour, marker = mark(method)
+                colour, marker = mark(experiment.results, method)
                 best = front(runs)
                 ax.plot(runs[x], runs["task_accuracy"], marker, color=colour, mfc="white", ms=4.5)
                 ax.plot(
@@ -42,7 +42,7 @@ def trade_off(experiment: FocalExperiment, stem: Path) -> None:
                     label="channel, certified",
                 )
             for _, run in experiment.means.dropna(subset="guarantee").iterrows():
-                colour, marker = mark(run["method"])
+                colour, marker = mark(experiment.results, run["method"])
                 ax.plot(
                     run[x], run["task_accuracy"], marker, color=colour, ms=8, label=run["label"]
                 )
@@ -110,7 +110,7 @@ def _by_epoch(
         seeds = np.array([curves[curve] for curves in experiment.analyses[run]["curves"]], float)
         epochs = np.flatnonzero(np.isfinite(seeds).all(axis=0))
         seeds = seeds[:, epochs]
-        colour, _ = mark(run[0])
+        colour, _ = mark(experiment.results, run[0])
         line = "-" if run[0] == FOCAL else "--"
         ax.plot(
             epochs + 1,

@@ -6,16 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from attrveil.papers.focal.paper import FOCAL, PLAIN
+from attrveil.papers.focal.paper import FOCAL
+from attrveil.report.comparison import Comparison
 from attrveil.report.results import Results
 
 RunName = tuple[str, str]  # method and setting
-PROTOCOL_MEASURES = [
-    "strong_probe_accuracy",
-    "strong_probe_accuracy_sd",
-    "validation_task_accuracy",
-    "validation_attack_accuracy",
-]
+PROTOCOL_MEASURES = ["strong_probe_accuracy", "strong_probe_accuracy_sd"]
 
 
 @dataclass(frozen=True)
@@ -40,12 +36,32 @@ class FocalExperiment:
     @cached_property
     def contenders(self) -> pd.DataFrame:
         """The continuous releases, less the ablation's. Those sanitise nothing, so cannot win."""
+        return self.continuous[~self.continuous["ablation"]]
 
-        def is_ablation(method: str, setting: str) -> bool:
-            return method in (FOCAL, PLAIN) and self.settings[method, setting]["beta"] == 0
+    @cached_property
+    def comparison(self) -> Comparison:
+        return Comparison(self.results, self.name)
 
-        names = zip(self.continuous["method"], self.continuous["setting"], strict=True)
-        return self.continuous.loc[[not is_ablation(*name) for name in names]]
+    def tuned(self, *methods: str) -> list[pd.Series]:
+        """Each continuous release of these methods, or of all, at the setting chosen for it."""
+        runs = self.contenders[["method", "release"]].drop_duplicates()
+        pairs = [
+            pair
+            for method in methods or [None]
+            for pair in runs.to_numpy()
+            if method in (None, pair[0])
+        ]
+        return [row for pair in pairs if (row := self.comparison.tuned(*pair)) is not None]
+
+    def unsanitised(self, release: str) -> pd.Series | None:
+        """The same VAE with its predictors but no sanitiser, tuned by the same rule."""
+        runs = self.continuous[
+            self.continuous["ablation"] & (self.continuous["release"] == release)
+        ]
+        names = zip(runs["method"], runs["setting"], strict=True)
+        return self.comparison.selection.choose(
+            runs.loc[[self.settings[n]["alpha"] > 0 for n in names]]
+        )
 
     @cached_property
     def settings(self) -> dict[RunName, dict[str, Any]]:

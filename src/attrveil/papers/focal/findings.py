@@ -1,12 +1,17 @@
 """What one experiment's results say of the focal paper, in plain words."""
 
-import pandas as pd
-
-from attrveil.papers.focal.claims import verdicts, worse_than_none
+from attrveil.papers.focal.claims import hides, worse_than_none
 from attrveil.papers.focal.experiment import FocalExperiment
 from attrveil.papers.focal.paper import FOCAL
 from attrveil.report.chapter import Finding
 from attrveil.report.tables import ceiling, number
+from attrveil.report.verdicts import gap, signed
+
+HIDING = {
+    True: "reveals no more of the class than its prediction does",
+    False: "does not hide the class",
+    None: "may or may not reveal more than its prediction does, as the seeds cannot tell",
+}
 
 
 def findings(experiment: FocalExperiment) -> list[Finding]:
@@ -15,25 +20,32 @@ def findings(experiment: FocalExperiment) -> list[Finding]:
 
 
 def _claims(experiment: FocalExperiment) -> Finding:
-    title, tested = experiment.results.title(experiment.name), verdicts(experiment)
-    evidence = [
-        f"Releasing the {row['release']} of z_tar, focal entropy has task accuracy "
-        f"{row['task_accuracy']:.1%}. The paper's normal probe reads the hidden class for "
-        f"{row['own_adversary_accuracy']:.1%} of test rows and the fresh attack for "
-        f"{row['attack_accuracy']:.1%}, where the prediction alone gives "
-        f"{row['task_only_accuracy']:.1%}."
-        for row in experiment.rows(*experiment.main(FOCAL))
-        if pd.notna(row["attack_accuracy"])
-    ]
+    rows, evidence = experiment.tuned(FOCAL), []
+    for row in rows:
+        evidence.append(
+            f"The {row['release']} of {row['label']} has task accuracy {row['task_accuracy']:.1%}. "
+            f"The paper's normal probe reads the hidden class for "
+            f"{row['own_adversary_accuracy']:.1%} of test rows and the fresh attack for "
+            f"{row['attack_accuracy']:.1%}, where the prediction alone gives "
+            f"{row['task_only_accuracy']:.1%}."
+        )
+        if (without := experiment.unsanitised(row["release"])) is not None:
+            task, attack = (
+                signed(gap(experiment.results, row, without, measure))
+                for measure in ("task_accuracy", "attack_accuracy")
+            )
+            evidence[-1] += (
+                f" Against the same VAE with no sanitiser, that is {task} in task accuracy and "
+                f"{attack} in the attack's."
+            )
     constant = experiment.results.datasets[experiment.name]["constant_accuracy"]
     evidence += [
         f"A constant guess has task accuracy {constant:.1%}.",
         *worse_than_none(experiment),
     ]
-    evidence += [f"Did not hold: “{v.claim}”. {v.evidence}" for v in tested if not v.held]
-    held = sum(verdict.held for verdict in tested)
-    claim = f"{title}: {held} of {len(tested)} tests of the focal paper's claims held."
-    return Finding(claim, evidence if tested else [])
+    said = "; its ".join(f"{row['release']} {HIDING[hides(experiment, row)]}" for row in rows)
+    claim = f"{experiment.results.title(experiment.name)}: focal entropy's {said}."
+    return Finding(claim, evidence if rows else [])
 
 
 def _match(experiment: FocalExperiment) -> Finding:

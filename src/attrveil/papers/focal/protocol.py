@@ -19,15 +19,10 @@ class FocalProtocol(Protocol):
         return {"normal": self._probes.normal, "strong": self._probes.strong}
 
     def measures(self, evidence: Evidence, assessment: Assessment) -> dict[str, Any]:
-        attack, scores = assessment.attack, evidence.scores
-        validation = scores.validation
-        measured: dict[str, Any] = {  # the report picks each method's Pareto front by these
-            "validation_task_accuracy": scores.target.accuracy(validation.x, validation.y),
-            "validation_attack_accuracy": attack.validation_accuracies[attack.attacker],
-        }
+        attack = assessment.attack
         if not attack.probe_accuracies:  # codes are not probed
-            return measured | own_adversary(evidence)
-        return measured | {
+            return own_adversary(evidence)
+        return {
             "own_adversary_accuracy": attack.probe_accuracies["normal"],
             "strong_probe_accuracy": attack.probe_accuracies["strong"],
         }

@@ -45,20 +45,24 @@ def focal_tables(experiment: FocalExperiment, published: list[Quoted]) -> dict[s
         [
             table(
                 "table-1",
-                "Table 1: each method at its first setting in config.",
-                labelled(experiment.rows(*experiment.main())),
+                "Table 1: each method and release, at the setting that validation rows chose.",
+                labelled(experiment.tuned()),
             ),
             table(
                 "table-2",
                 "Table 2: plain entropy against focal entropy.",
-                labelled(experiment.rows(*experiment.main(PLAIN, FOCAL))),
+                labelled(experiment.tuned(PLAIN, FOCAL)),
             ),
             table(
                 "table-3",
                 "Table 3: the normal probe against the strong one.",
-                labelled(experiment.rows(*experiment.main(FOCAL))),
+                labelled(experiment.tuned(FOCAL)),
             ),
-            table("ablation", "The losses, added one by one.", ablation),
+            table(
+                "ablation",
+                "The losses, added one by one, at the first setting in config.",
+                ablation,
+            ),
             table(
                 "fronts",
                 "Each method's front, chosen on validation rows.",

@@ -4,12 +4,16 @@ from pathlib import Path
 
 from attrveil.papers.published import Published
 from attrveil.papers.tradeoffs import bars, reproduction
+from attrveil.papers.tradeoffs.claims import verdicts
 from attrveil.papers.tradeoffs.findings import findings
 from attrveil.papers.tradeoffs.theorem_table import theorem_table
 from attrveil.report.chapter import Chapter
+from attrveil.report.comparison import Comparison
 from attrveil.report.rendering import render
 from attrveil.report.results import Results
 from attrveil.report.scatter import certified_frontier
+from attrveil.report.tables import file_name
+from attrveil.report.verdicts import claims_table
 
 OWN_ADVERSARY = (
     "The trade-offs paper's protocol: one linear layer, trained beside the encoder where the "
@@ -35,12 +39,18 @@ def write_chapter(results: Results, published: Published, folder: Path) -> Chapt
         for name, means in results.experiments()
         if means["theorem_3_1"].notna().any()
     }
+    claims = {}
+    for name in results.datasets:
+        if found := verdicts(Comparison(results, name)):
+            table = claims[results.title(name)] = claims_table(found)
+            table.write(folder / "tables" / f"{file_name(name)}-claims")
     body = render(
         "papers/tradeoffs/chapter.html",
         folder=folder,
         source=published.source,
         tables=tables,
         theorems=theorems,
+        claims=claims,
     )
     return Chapter(
         anchor="published",

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import pandas as pd
 
 from attrveil.papers.tradeoffs.methods import ADVERSARIAL, PRIVATE
-from attrveil.papers.tradeoffs.reproduction import MEASURES, Comparison
+from attrveil.papers.tradeoffs.reproduction import MEASURES, NO, RULE, UNTELLING, YES, Replica
 from attrveil.report.chapter import Finding
-from attrveil.report.results import Results
+from attrveil.report.results import Results, method_name
 from attrveil.report.tables import ceiling
 
 
-def findings(results: Results, comparisons: list[Comparison]) -> list[Finding]:
+def findings(results: Results, comparisons: list[Replica]) -> list[Finding]:
     found = [
         *_fresh_attack(results),
         *_reproduction(results, comparisons),
@@ -51,29 +51,38 @@ def _fresh_attack(results: Results) -> Iterator[Finding]:
     yield Finding(claim, evidence)
 
 
-def _reproduction(results: Results, comparisons: list[Comparison]) -> Iterator[Finding]:
+def _reproduction(results: Results, comparisons: list[Replica]) -> Iterator[Finding]:
     cells = [(c, name) for c in comparisons if c.comparable for name in MEASURES]
     if not cells:
         reason = "No run has both a published figure and the paper's data, network and schedule."
         yield Finding("Nothing here counts as a reproduction of a published accuracy.", [reason])
         return
-    misses = [(c, name) for c, name in cells if c.verdict(name) == "no"]
-    tolerance = results.study["tolerance"]
-    evidence = [
-        f"That means within {tolerance['task_accuracy']:g} in task accuracy, and within "
-        f"{tolerance['own_adversary_accuracy']:g} in the accuracy of the one-layer adversary that "
-        f"trains beside the encoder, as a mean of {results.study['seeds']} seeds."
-    ]
-    for method in dict.fromkeys(c.ours["method"] for c, _ in misses):
-        listed = "; ".join(
-            f"{c.ours['label']} on {c.ours['sensitive']}, {MEASURES[name].lower()} "
-            f"{c.signed(name, 3)}"
-            for c, name in misses
-            if c.ours["method"] == method
+    verdicts: dict[str, set[str]] = {}
+    for c, name in cells:
+        verdicts.setdefault(method_name(c.ours["method"]), set()).add(c.verdict(name))
+    groups: dict[str, list[str]] = {}
+    for method, own in verdicts.items():
+        said = "reproduces" if own <= {YES, UNTELLING} else "is inconclusive"
+        groups.setdefault("has misses" if NO in own else said, []).append(method)
+    evidence = [RULE]
+    if any(least := results.study["tolerance"].values()):
+        evidence[0] += (
+            " This preset always allows {:g} in the task and {:g} in the adversary.".format(*least)
         )
-        evidence.append(f"Missed: {listed}.")
-    claim = f"{len(cells) - len(misses)} of {len(cells)} comparisons with Table 6 reproduce it."
-    yield Finding(claim, evidence)
+    for method in dict.fromkeys(c.ours["method"] for c, _ in cells):
+        misses = [(c, n) for c, n in cells if c.ours["method"] == method and c.verdict(n) == NO]
+        for name, title in MEASURES.items():
+            if own_misses := [c for c, missed in misses if missed == name]:
+                worst = max(own_misses, key=lambda c: abs(c.difference(name)))
+                evidence.append(
+                    f"Largest miss in {title.lower()}: {worst.ours['label']} on "
+                    f"{worst.ours['sensitive']}, {worst.signed(name, 3)}."
+                )
+    if blind := [c for c, name in cells if c.verdict(name) == UNTELLING]:
+        listed = "; ".join(f"{c.ours['label']} on {c.ours['sensitive']}" for c in blind)
+        evidence.append(f"The tolerance cannot tell these from no protection: {listed}.")
+    claim = "; it ".join(f"{said} for {', '.join(methods)}" for said, methods in groups.items())
+    yield Finding(f"Table 6 {claim}.", evidence)
 
 
 def _certified(results: Results) -> Iterator[Finding]:

@@ -1,5 +1,6 @@
 """Our figures beside the trade-offs paper's Tables 1 to 6."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -11,15 +12,21 @@ from attrveil.report.results import Results, label
 from attrveil.report.tables import BLANK, Table, measure, number, spread
 
 MEASURES = {"task_accuracy": "Task accuracy", "own_adversary_accuracy": "Own adversary"}
+YES, NO, UNTELLING = "yes", "no", "yes, but so would no protection"
+RULE = (
+    "A figure is reproduced if the two means differ by at most twice the root of the sum of the "
+    "two variances over seeds."
+)
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Replica:
     """One of our runs, and the published mean and spread of each measure."""
 
     ours: pd.Series
     published: dict[str, tuple[float, float]]
-    tolerance: dict[str, float]
+    unprotected: dict[str, float]  # the published means at λ = 0
+    least_tolerance: dict[str, float]
     comparable: bool
 
     def difference(self, name: str) -> float:
@@ -29,13 +36,23 @@ class Comparison:
         difference = self.difference(name)
         return "no figure" if pd.isna(difference) else f"{difference:+.{digits}f}"
 
+    def tolerance(self, name: str) -> float:
+        own = self.ours[f"{name}_sd"]
+        spreads = 2 * math.hypot(self.published[name][1], 0 if pd.isna(own) else own)
+        return max(spreads, self.least_tolerance[name])
+
     def verdict(self, name: str) -> str:
         if not self.comparable:
             return "not comparable"
-        return "yes" if abs(self.difference(name)) <= self.tolerance[name] else "no"
+        tolerance, published = self.tolerance(name), self.published[name][0]
+        if abs(self.difference(name)) <= tolerance:
+            protects = name == "own_adversary_accuracy" and self.ours["method"] != "norm-train"
+            is_blind = protects and abs(self.unprotected[name] - published) <= tolerance
+            return UNTELLING if is_blind else YES
+        return "inconclusive" if self.ours["seeds"] == 1 else NO
 
 
-def comparisons(results: Results, published: Published) -> Iterator[Comparison]:
+def comparisons(results: Results, published: Published) -> Iterator[Replica]:
     table = published.table_6
     for name, means in results.experiments(table.dataset):
         comparable = not departures(results.study["experiments"][name], published.setups)
@@ -47,17 +64,21 @@ def comparisons(results: Results, published: Published) -> Iterator[Comparison]:
                 same_method = normal or sweep.method == ours["method"]
                 if same_method and sweep.sensitive == ours["sensitive"] and weight in table.lambdas:
                     figures = {m: getattr(sweep, m)[table.lambdas.index(weight)] for m in MEASURES}
-                    yield Comparison(ours, figures, results.study["tolerance"], comparable)
+                    unprotected = {m: getattr(sweep, m)[0][0] for m in MEASURES}
+                    as_published = comparable and "training." not in ours["setting"]
+                    least = results.study["tolerance"]
+                    yield Replica(ours, figures, unprotected, least, as_published)
                     break
 
 
-def comparison_table(found: list[Comparison]) -> Table:
+def comparison_table(found: list[Replica]) -> Table:
     rows = [
         [
             *(c.ours["sensitive"], c.ours["label"], title),
             spread(*c.published[name], 4),
             measure(c.ours, name, 4),
             c.signed(name, 4),
+            number(c.tolerance(name), 4),
             c.verdict(name),
             measure(c.ours, "attack_accuracy") if name == "own_adversary_accuracy" else "",
             c.ours["trouble"],
@@ -65,10 +86,10 @@ def comparison_table(found: list[Comparison]) -> Table:
         for c in found
         for name, title in MEASURES.items()
     ]
-    header = ["Hidden", "Method", "Measure", "Published", "Ours", "Difference", "Reproduced"]
+    header = ["Hidden", "Method", "Measure", "Published", "Ours", "Difference", "Tolerance"]
     return Table(
-        "Table 6 as published, beside our runs and the fresh attack's accuracy.",
-        [*header, "Fresh attack", "Trouble"],
+        f"Table 6 as published, beside our runs and the fresh attack's accuracy. {RULE}",
+        [*header, "Reproduced", "Fresh attack", "Trouble"],
         rows,
         labels=3,
     )

@@ -1,0 +1,111 @@
+"""The claims of the trade-offs paper's section 4.2, each put to a stated test on our runs."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+from scipy import stats
+
+from attrveil.papers.tradeoffs.methods import ADVERSARIAL, PRIVATE
+from attrveil.report.comparison import Comparison
+from attrveil.report.results import method_name
+from attrveil.report.verdicts import (
+    NEAR,
+    Answer,
+    Verdict,
+    all_of,
+    any_of,
+    beats,
+    denied,
+    exceeds,
+    gap,
+    leaks_more,
+    over_seeds,
+    point,
+    signed,
+)
+
+ATTACKERS = {"own_adversary_accuracy": "its own adversary", "attack_accuracy": "a fresh attack"}
+EFFECTIVE = ("ldp", "plda", *ADVERSARIAL)
+LEAST_EFFECTIVE = ("norm-train", "pca")
+LEARNT = (*LEAST_EFFECTIVE, "ppls", "plda", *ADVERSARIAL)
+
+
+def verdicts(comparison: Comparison) -> list[Verdict]:
+    checks = (_guarantee, _effective, _against_noise, _large_weights)
+    return [verdict for check in checks for verdict in check(comparison)]
+
+
+def _tuned(comparison: Comparison, methods: tuple[str, ...]) -> list[pd.Series]:
+    return [comparison.chosen[name] for name in methods if name in comparison.chosen]
+
+
+def _guarantee(comparison: Comparison) -> Iterator[Verdict]:
+    by_seed = comparison.results.by_seed
+    runs = [row for name in LEARNT for _, row in comparison.candidates(name).iterrows()]
+    runs = [row for row in runs if pd.notna(row["theorem_3_1"])]
+    for measure, attacker in ATTACKERS.items() if runs else ():
+        shortfalls = [
+            over_seeds(by_seed(row, "theorem_3_1") - (1 - by_seed(row, measure))) for row in runs
+        ]
+        worst, row = max(zip(shortfalls, runs, strict=True), key=lambda pair: pair[0].value)
+        yield Verdict(
+            f"Theorem 3.1's least error holds for every learnt representation, against {attacker}",
+            denied(any_of(map(exceeds, shortfalls))),
+            f"The bound less the error is at most {signed(worst)}, for {row['label']}.",
+        )
+
+
+def _effective(comparison: Comparison) -> Iterator[Verdict]:
+    rivals = _tuned(comparison, LEAST_EFFECTIVE)
+    for row in _tuned(comparison, EFFECTIVE) if rivals else ():
+        for measure, attacker in ATTACKERS.items():
+            names = " and ".join(method_name(rival["method"]) for rival in rivals)
+            yield Verdict(
+                f"{method_name(row['method'])} hides more than {names}, from {attacker}",
+                all_of(leaks_more(comparison.results, rival, row, measure) for rival in rivals),
+                "; ".join(f"{one['label']}: {one[measure]:.3f}" for one in (row, *rivals)) + ".",
+            )
+
+
+def _against_noise(comparison: Comparison) -> Iterator[Verdict]:
+    learnt = _tuned(comparison, ("plda", *ADVERSARIAL))
+    for rival in _tuned(comparison, PRIVATE) if learnt else ():
+        least = min(learnt, key=lambda row: row["attack_accuracy"])
+        yield Verdict(
+            f"A learnt representation has a better trade-off than {method_name(rival['method'])}",
+            any_of(beats(comparison.results, row, rival) for row in learnt),
+            f"{point(rival)}. The learnt one that leaks least is {point(least)}.",
+        )
+
+
+def _large_weights(comparison: Comparison) -> Iterator[Verdict]:
+    grl = _at_largest_weight(comparison, "grl")
+    for name in ("alt-up", "max-ent") if grl else ():
+        for row in _at_largest_weight(comparison, name):
+            if row["lambda"] != grl[0]["lambda"] or row["lambda"] <= 1:
+                continue
+            loss = gap(comparison.results, grl[0], row, "task_accuracy")
+            yield Verdict(
+                f"{row['label']} loses accuracy that GRL keeps",
+                exceeds(loss, NEAR),
+                f"GRL's task accuracy less its own is {signed(loss)}.",
+            )
+            if name == "max-ent" and min(row["seeds"], grl[0]["seeds"]) > 1:
+                yield Verdict(
+                    f"{row['label']} is less stable than GRL",
+                    _varies_more(row, grl[0]),
+                    f"Task accuracy's standard deviation is {row['task_accuracy_sd']:.4f}, and "
+                    f"GRL's {grl[0]['task_accuracy_sd']:.4f}.",
+                )
+
+
+def _at_largest_weight(comparison: Comparison, method: str) -> list[pd.Series]:
+    runs = comparison.candidates(method).dropna(subset="task_accuracy")
+    return [row for _, row in runs[runs["lambda"] == runs["lambda"].max()].iterrows()]
+
+
+def _varies_more(row: pd.Series, rival: pd.Series) -> Answer:
+    """By the F test, at 2.5% on each side."""
+    low, high = stats.f.interval(0.95, row["seeds"] - 1, rival["seeds"] - 1)
+    own, other = row["task_accuracy_sd"] ** 2, rival["task_accuracy_sd"] ** 2
+    return True if own > high * other else False if own < low * other else None
