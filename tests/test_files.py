@@ -153,6 +153,8 @@ def test_an_odd_first_row_is_no_second_header():
     rows = [f"r{n},{n},{'AB'[n % 2]},{n}" for n in range(40)]
     Path("new.csv").write_text("\n".join(["ref,income,city,note", "A1,,Rome,pending", *rows]))
     assert len(kept("new.csv")) == 41
+    Path("new.csv").write_text("\n".join(["ref,income,city,note", ",-,,-", *rows]))
+    assert "Line 2 may be a second header" in run("apply p new.csv --out out.csv")
 
 
 def test_every_skipped_line_is_said():

@@ -41,6 +41,8 @@ def tables(
         if headers.starts_with_header(stripped[start:]):
             notes.append(f"Line {sample[start][0]} looks like a second header, and was skipped.")
             start += 1
+        elif headers.starts_oddly(stripped[start:]):
+            notes.append(f"Line {sample[start][0]} may be a second header, but counts as a row.")
         body = _without_repeats(chain(sample[start:], rows), names, notes)
     else:
         notes.append(f"There is no header, so the columns are called 1 to {width}.")

@@ -43,6 +43,14 @@ def starts_with_header(rows: Rows) -> bool:
     )
 
 
+def starts_oddly(rows: Rows) -> bool:
+    """Whether the first row has no value at all, or a word where the others have numbers."""
+    if len(rows) < 10 or len(rows[0]) < 2:
+        return False
+    is_blank = all(cell.casefold() in BLANKS for cell in rows[0])
+    return is_blank or "word above numbers" in _signs(rows[0], rows[1:])
+
+
 def with_row_names(names: list[str], rows: Rows, width: int) -> list[str]:
     """R writes no name above its row names. Any other surplus of cells is left to be an error."""
     unique = len({row[0] for row in rows}) == len(rows)
