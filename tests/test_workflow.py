@@ -69,7 +69,7 @@ class TestAFinishedStudy:
         """Left to themselves, the libraries would take a thread for each core."""
         files = list(finished.folder.glob("results/attacks/*/seed-0.json"))
         origins = [o for f in files for o in json.loads(f.read_text())["provenance"].values()]
-        assert [origin["threads"] for origin in origins] == [1] * 8
+        assert [origin["threads"] for origin in origins] == [1] * 10
         probe = "from attrveil.pipeline.provenance import provenance; import numpy"
         unlimited = finished.run(f"python -c '{probe}; print(provenance()[\"threads\"])'")
         assert int(unlimited) > 1 or len(os.sched_getaffinity(0)) == 1
@@ -91,7 +91,7 @@ class TestAFinishedStudy:
     def test_plans_the_whole_paper(self, finished):
         plan = finished.run("snakemake --dry-run --quiet rules --config preset=paper")
         assert re.search(r"train_seeds_0_to_9 +75\n", plan), "Adult"
-        assert re.search(r"train_seeds_9_to_9 +75\n", plan), "the image sets"
+        assert re.search(r"train_seeds_9_to_9 +80\n", plan), "the image sets"
 
     def test_refuses_a_misspelt_key_before_any_job(self, finished):
         output = finished.run("snakemake --config prest=adult", code=2)
