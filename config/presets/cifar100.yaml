@@ -2,7 +2,7 @@ version: 1
 description: >-
   A scaled-down study, and no reproduction: all of CIFAR-100, but as a frozen model's embeddings, with
   small networks, a short schedule and few settings, so that it fits two cores. Focal entropy's weights
-  were chosen on validation rows. Plain entropy's main setting copies them, which may not suit it.
+  were chosen on validation rows. Plain entropy has two settings, and the baselines one or two.
 seeds: 3
 experiments:
   cifar100-fine_class-embedded:

@@ -19,8 +19,6 @@ def _panels(results: Results, stem: Path) -> AbstractContextManager[dict[str, Ax
 def _points(ax: Axes, results: Results, means: pd.DataFrame, x: str, filled: bool) -> None:
     for method, runs in means.dropna(subset=x).groupby("method", sort=False):
         colour, marker = mark(results, method)
-        for _, sweep in runs.sort_values(x).groupby("release") if filled else ():
-            ax.plot(sweep[x], sweep["task_accuracy"], color=colour, lw=0.8, zorder=3)
         sns.scatterplot(
             runs,
             x=x,
@@ -49,6 +47,10 @@ def privacy_utility(results: Results, stem: Path) -> None:
             means = everything[~everything["finite"] | everything["guarantee"].notna()]
             ends = means["own_adversary_accuracy"], means["attack_accuracy"]
             ax.hlines(means["task_accuracy"], *ends, "#cccccc", lw=0.7, zorder=2)
+            sweeps = means.sort_values("attack_accuracy").groupby(["method", "release"])
+            for (method, _), runs in sweeps:
+                colour, _ = mark(results, method)
+                ax.plot(runs["attack_accuracy"], runs["task_accuracy"], c=colour, lw=0.8, zorder=3)
             _points(ax, results, means, "own_adversary_accuracy", filled=False)
             _points(ax, results, means, "attack_accuracy", filled=True)
             _hollow_key(ax, "Hollow: own adversary")

@@ -44,24 +44,20 @@ class FocalExperiment:
 
     def tuned(self, *methods: str) -> list[pd.Series]:
         """Each continuous release of these methods, or of all, at the setting chosen for it."""
-        runs = self.contenders[["method", "release"]].drop_duplicates()
-        pairs = [
-            pair
-            for method in methods or [None]
-            for pair in runs.to_numpy()
-            if method in (None, pair[0])
-        ]
-        return [row for pair in pairs if (row := self.comparison.tuned(*pair)) is not None]
+        runs = self.contenders
+        chosen = (
+            self.comparison.tuned(method, release)
+            for method in methods or runs["method"].unique()
+            for release in runs.loc[runs["method"] == method, "release"].unique()
+        )
+        return [row for row in chosen if row is not None]
 
     def unsanitised(self, release: str) -> pd.Series | None:
         """The same VAE with its predictors but no sanitiser, tuned by the same rule."""
-        runs = self.continuous[
-            self.continuous["ablation"] & (self.continuous["release"] == release)
-        ]
+        runs = self.continuous[self.continuous["ablation"]]
         names = zip(runs["method"], runs["setting"], strict=True)
-        return self.comparison.selection.choose(
-            runs.loc[[self.settings[n]["alpha"] > 0 for n in names]]
-        )
+        runs = runs.loc[[self.settings[name]["alpha"] > 0 for name in names]]
+        return self.comparison.selection.choose(runs[runs["release"] == release])
 
     @cached_property
     def settings(self) -> dict[RunName, dict[str, Any]]:

@@ -69,20 +69,27 @@ def _reproduction(results: Results, comparisons: list[Replica]) -> Iterator[Find
         evidence[0] += (
             " This preset always allows {:g} in the task and {:g} in the adversary.".format(*least)
         )
-    for method in dict.fromkeys(c.ours["method"] for c, _ in cells):
-        misses = [(c, n) for c, n in cells if c.ours["method"] == method and c.verdict(n) == NO]
-        for name, title in MEASURES.items():
-            if own_misses := [c for c, missed in misses if missed == name]:
-                worst = max(own_misses, key=lambda c: abs(c.difference(name)))
-                evidence.append(
-                    f"Largest miss in {title.lower()}: {worst.ours['label']} on "
-                    f"{worst.ours['sensitive']}, {worst.signed(name, 3)}."
-                )
+    evidence += _largest_misses(comparisons)
     if blind := [c for c, name in cells if c.verdict(name) == UNTELLING]:
         listed = "; ".join(f"{c.ours['label']} on {c.ours['sensitive']}" for c in blind)
         evidence.append(f"The tolerance cannot tell these from no protection: {listed}.")
     claim = "; it ".join(f"{said} for {', '.join(methods)}" for said, methods in groups.items())
     yield Finding(f"Table 6 {claim}.", evidence)
+
+
+def _largest_misses(comparisons: list[Replica]) -> Iterator[str]:
+    """Of each method, in each measure."""
+    for method in dict.fromkeys(c.ours["method"] for c in comparisons):
+        for name, title in MEASURES.items():
+            misses = [
+                c for c in comparisons if c.ours["method"] == method and c.verdict(name) == NO
+            ]
+            if misses:
+                worst = max(misses, key=lambda c: abs(c.difference(name)))
+                yield (
+                    f"Largest miss in {title.lower()}: {worst.ours['label']} on "
+                    f"{worst.ours['sensitive']}, {worst.signed(name, 3)}."
+                )
 
 
 def _certified(results: Results) -> Iterator[Finding]:
