@@ -34,6 +34,12 @@ def verdicts(experiment: FocalExperiment) -> list[Verdict]:
 
 def hides(experiment: FocalExperiment, row: pd.Series) -> Answer:
     """Whether the release reveals no more than its prediction does."""
+    least, floor = (
+        experiment.results.by_seed(row, name)
+        for name in ("attack_accuracy_low", "task_only_accuracy")
+    )
+    if (least > floor + leak_margin(floor.mean())).all():  # a plain leak needs no second seed
+        return False
     return denied(_reads_better(experiment, row, "attack_accuracy", "task_only_accuracy"))
 
 
