@@ -125,7 +125,9 @@ def test_floors_and_group_errors_on_known_counts():
     predicted = np.tile([0, 0, 0, 0, 0, 1, 1, 1, 1, 0], 40)
     y = np.tile([0, 0, 0, 1, 1, 1, 1, 1, 0, 0], 40)
     scores = dataset_of(np.eye(2)[predicted], y, a)
-    assert measures.floors(scores, 0) == Floors(majority_accuracy=0.6, task_only_accuracy=0.8)
+    assert measures.floors(scores, 0) == Floors(
+        majority_accuracy=0.6, task_only_accuracy=0.8, validation_task_only_accuracy=0.8
+    )
     utility = measures.utility(scores).as_dict()
     assert (utility["task_accuracy"], utility["joint_error"]) == pytest.approx((0.7, 2 / 6 + 1 / 4))
     rates = [(g["recall"], g["false_positive_rate"]) for g in utility["groups"]]

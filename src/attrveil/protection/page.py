@@ -75,8 +75,8 @@ def audit_page(outcome: Outcome, verdict: Verdict) -> str:
 
 def _plainly(outcome: Outcome) -> str | None:
     """A certificate in people."""
-    bound = outcome.worst.certified_advantage
-    if not bound or bound == 1 or any(map(is_about_repeats, outcome.caveats)):
+    bound = max(leak.certified_advantage or 0 for leak in outcome.attributes)
+    if bound in (0, 1) or outcome.absent_classes or any(map(is_about_repeats, outcome.caveats)):
         return None
     return (
         "In plain words: whoever uses the release to look for the members of a group picks out at "
