@@ -12,9 +12,11 @@ distributions:
   - {number: 5, dataset: utkface, sensitive: age, counts: [[6889, 8218], [5502, 3096]]}
 
 # An experiment is at the paper's scale if it has these values. Where the paper is silent, they are
-# our reading of it.
+# our reading of it. A report also lists other `study.seeds`, and other `settings` of a method.
 setups:
   adult:
+    study: {seeds: 10}
+    selection: {epoch: accuracy}
     max_rows: null
     hidden: [64, 64]
     training:
@@ -26,6 +28,8 @@ setups:
       weight_decay: 0
       decay_every: null
   utkface:
+    study: {seeds: 10}
+    selection: {epoch: accuracy}
     max_rows: null
     image_size: 64
     hidden: [256, 512, 1024, 2048]
@@ -54,6 +58,9 @@ setups:
       weight_decay: 0.0001
       decay_every: 30
     focal: {dropout: 0.2, probe_epochs: 100}
+    settings:
+      entropy-vae: &weights {elbo: 1, kl: null, reconstruction: null, alpha: 1, beta: 1}
+      focal-entropy: {<<: *weights, measure: kl, mass: equation, similar: labels}
   celeba:
     max_rows: null
     image_size: 128
@@ -61,6 +68,9 @@ setups:
     hidden: [64, 128, 256, 512]
     training: {<<: *focal-training, epochs: 1300}
     focal: {latent: 512, stream: 4096, dropout: 0.5, pretraining: 100, probe_epochs: 100}
+    settings:
+      entropy-vae: *weights
+      focal-entropy: {<<: *weights, measure: kl, mass: equation}
 
 focal:
   source: '"Learning Private Representations with Focal Entropy", an anonymous submission'

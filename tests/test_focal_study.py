@@ -14,7 +14,8 @@ from torch import nn
 
 from attrveil.core.dataset import Dataset, LabelNames, Split, target_and_attribute
 from attrveil.core.randomness import stream
-from attrveil.evaluation.panels import VectorPanel
+from attrveil.evaluation.forest import forest
+from attrveil.evaluation.panels import tree_attacker
 from attrveil.evaluation.protocol import Protocol
 from attrveil.methods.registry import find_method
 from attrveil.methods.two_stream.focal_entropy import FocalEntropy
@@ -70,7 +71,8 @@ def test_over_a_thousand_identities_are_attacked_by_accuracy_alone():
     data, setup = dataset_of(x, (x[:, :2] > 0).astype(int), a, True), FocalSetup()
     trial = fitted(find_method("pca")(), data, 8, schedule=Schedule(epochs=1), focal=setup)
     plain, quantised = rows_of(trial, FocalProtocol(0.2, epochs=1))
-    assert (plain["attack_accuracy"] > 0.95, plain["skipped_attackers"]) == (True, "trees")
+    assert plain["attack_accuracy"] > 0.95
+    assert plain["validation_accuracies"]["forest"] > 0.8
     assert plain["task_only_accuracy"] < 0.01
     assert quantised["attack_accuracy"] < quantised["certified_accuracy"] < 0.02
     for row in (plain, quantised):
@@ -78,16 +80,29 @@ def test_over_a_thousand_identities_are_attacked_by_accuracy_alone():
         assert not row["groups"]
 
 
-def test_trees_are_skipped_for_their_work_only_beside_the_probes():
+def test_a_forest_replaces_costly_boosting_only_beside_the_probes():
     def release(inputs):
         x, a = np.broadcast_to(np.float32(0), (40_000, inputs)), np.arange(40_000) % 100
         return Dataset(
             *[Split(x, a % 2, a)] * 3, *target_and_attribute(LabelNames.numbered(2, 100))
         )
 
-    skipped, probes = VectorPanel().skipped, FocalProtocol(0.2, epochs=1)
-    assert skipped(release(384), probes) == ["trees"]
-    assert skipped(release(64), probes) == skipped(release(384), Protocol()) == []
+    probes = FocalProtocol(0.2, epochs=1)
+    cases = [(384, probes), (64, probes), (384, Protocol())]
+    chosen = [
+        name for inputs, protocol in cases for name in tree_attacker(release(inputs), protocol)
+    ]
+    assert chosen == ["forest", "trees", "trees"]
+
+
+@pytest.mark.parametrize(("strength", "least", "most"), [(0, 0, 0.09), (1, 0.5, 1)])
+def test_the_forest_reads_classes_that_differ_only_in_spread(strength, least, most):
+    rng, a = stream(0), np.arange(4000) % 20
+    x = rng.normal(size=(4000, 20)) * (1 + 9 * strength * np.eye(20)[a])
+    data = dataset_of(x.astype(np.float32), a % 2, a)
+    probabilities = forest(data.train, data.validation, 20, 0)(data.test.x)
+    assert probabilities.sum(axis=1) == pytest.approx(1)
+    assert least < np.mean(probabilities.argmax(axis=1) == data.test.a) < most
 
 
 CELEBA = {
@@ -100,6 +115,7 @@ CELEBA = {
         **{"latent": 8, "stream": 16, "dropout": 0.1, "pretraining": 3, "burn_in": 1},
         **{"probe_epochs": 3, "probe_every": 3},
     },
+    "selection": {"epoch": "accuracy-under-leak", "max_leak": 0.5},
     "only": ["entropy-vae", "focal-entropy"],
     "methods": {"focal-entropy": [{"k": [3, 6]}, {"k": 3, "beta": 0}]},
     "resources": {"train": {"threads": 1}, "attack": {"threads": 1}},
@@ -118,7 +134,7 @@ def test_celeba_from_its_archive_to_every_analysis(tmp_path):
     folder = tmp_path / "reports/tiny"
     assert {p.stem.removeprefix("celeba-identity-") for p in folder.glob("figures/*.png")} == {
         *("trade-off", "focal-entropy", "t-sne", "k", "hubs", "convergence", "probes"),
-        *("attributes", "privacy-utility"),
+        *("attributes", "leak", "privacy-utility"),
     }
     assert {p.stem.removeprefix("celeba-identity-") for p in folder.glob("tables/*.md")} == {
         *("table-1", "table-2", "table-3", "ablation", "fronts", "attributes", "claims", "methods")
@@ -132,5 +148,5 @@ def test_celeba_from_its_archive_to_every_analysis(tmp_path):
 
     assert len(list(folder.glob("pictures/*.png"))) == 3
     assert "pictures" not in study.run("git status --porcelain --untracked-files=all reports")
-    assert study.read("index.html").count("<img") == 9, "the figures, and no picture"
+    assert study.read("index.html").count("<img") == 10, "the figures, and no picture"
     assert "counts" not in json.loads(study.read("provenance.json"))["data"]["celeba-identity"]

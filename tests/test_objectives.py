@@ -41,6 +41,7 @@ def alignment(first, second):
         (method("alt-up", lambda_=3), 3, 0),
         (method("max-ent", lambda_=3), 0, 3),
         (method("max-ent", lambda_=3, objective="both"), 3, 3),
+        (method("max-ent", lambda_=3, objective="unscaled"), 3, 1),
     ],
 )
 def test_each_player_descends_its_own_loss(fitted, on_loss, on_entropy):

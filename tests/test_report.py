@@ -234,10 +234,18 @@ def test_a_study_in_which_everything_failed_still_reports(tmp_path):
     assert not re.search(r"\bnan\b", re.sub(r"base64,[^\"]*", "", page))
 
 
-def test_a_skipped_attacker_is_named_with_its_method(tmp_path):
-    page = build(results(row(), row("leace", skipped_attackers="trees")), tmp_path)
-    assert "the attack on LEACE has no trees" in page
-    assert "No attacker was skipped" not in page
+def test_a_probe_that_was_cut_short_is_named_with_its_method():
+    made = results(row(probes_cut_short=0), row("leace", probes_cut_short=1))
+    assert "some probes of LEACE reached their last epoch" in caveats(made, PUBLISHED.setups)[-1]
+
+
+def test_other_weights_and_seeds_are_departures():
+    paper = PUBLISHED.setups["cifar100"]["settings"]["entropy-vae"]
+    runs = [row("entropy-vae", settings=paper | {"kl": kl}) for kl in (0.1, 0.2)]
+    ablation = row("entropy-vae", settings=paper | {"beta": 0}, ablation=True)
+    made = results(*runs, ablation, **PUBLISHED.setups["cifar100"], dataset="cifar100")
+    assert caveats(made, PUBLISHED.setups)[0].endswith(": entropy-vae.kl is 0.1 or 0.2, not unset.")
+    assert "study.seeds is 2, not 10" in caveats(results(row()), PUBLISHED.setups)[0]
 
 
 def test_users_text_stays_text(tmp_path):

@@ -90,7 +90,7 @@ class TestAFinishedStudy:
 
     def test_plans_the_whole_paper(self, finished):
         plan = finished.run("snakemake --dry-run --quiet rules --config preset=paper")
-        assert re.search(r"train_seeds_0_to_9 +75\n", plan), "Adult"
+        assert re.search(r"train_seeds_0_to_9 +84\n", plan), "Adult"
         assert re.search(r"train_seeds_9_to_9 +80\n", plan), "the image sets"
 
     def test_refuses_a_misspelt_key_before_any_job(self, finished):

@@ -92,7 +92,6 @@ class Attack(Record):
     validation_attack_accuracy: float
     validation_accuracies: dict[str, float]  # of every attacker
     probe_accuracies: dict[str, float] | None = None  # of those that a paper's protocol added
-    skipped_attackers: str | None = None
     attack_advantage: Estimate | None = None
     advantage_attacker: str | None = None
     exposed_class: str | None = None

@@ -64,7 +64,6 @@ def score(
         validation_attack_accuracy=accuracies[best.name],
         validation_accuracies=accuracies,
         probe_accuracies={probe.name: float(probe.hits(test_a).mean()) for probe in probes} or None,
-        skipped_attackers=", ".join(panel.skipped(released, protocol)) or None,
     )
     if released.attribute.has_many_classes:
         return result

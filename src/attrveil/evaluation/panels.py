@@ -12,6 +12,7 @@ from attrveil.core.form import Form
 from attrveil.evaluation import attackers
 from attrveil.evaluation.attackers import Attacker
 from attrveil.evaluation.candidates import Candidate, both_ways, on_fresh_rows, on_training_rows
+from attrveil.evaluation.forest import forest
 from attrveil.evaluation.protocol import Protocol
 
 
@@ -40,10 +41,6 @@ class Panel:
     def fit_informed(self, released: Dataset, known: Knowledge, seed: int) -> Candidate:
         """An attacker that reads both."""
         raise NotImplementedError
-
-    def skipped(self, released: Dataset, protocol: Protocol) -> list[str]:
-        """The attackers that cannot scale to this release."""
-        return []
 
     def affordable(self, released: Dataset, protocol: Protocol) -> Dataset:
         """The rows that the attackers get."""
@@ -77,13 +74,11 @@ class VectorPanel(Panel):
         members: dict[str, Attacker] = {
             "linear": attackers.linear,
             "clipped": attackers.clipped,
-            "trees": attackers.trees,
+            **tree_attacker(released, protocol),
             "neighbours": attackers.neighbours,
             "mlp": attackers.mlp,
             **protocol.probes(),
         }
-        for name in self.skipped(released, protocol):
-            del members[name]
         shape, rows = released.train.x.shape[1:], standardised(released)
         ways = (on_training_rows, on_fresh_rows) if protocol.fresh_rows else (on_training_rows,)
         candidates = [fit(name, one, rows, seed) for name, one in members.items() for fit in ways]
@@ -103,17 +98,20 @@ class VectorPanel(Panel):
         informed = self.beside(standardised(released), known)
         return on_training_rows(f"mlp with {known.name}", attackers.mlp, informed, seed)
 
-    def skipped(self, released: Dataset, protocol: Protocol) -> list[str]:
-        classes = released.attribute.classes
-        work = released.train.x.size * classes
-        too_large = classes > attackers.MOST_DENSE_CLASSES or work > protocol.most_tree_work
-        return ["trees"] if too_large else []
-
     def affordable(self, released: Dataset, protocol: Protocol) -> Dataset:
         return released.head(protocol.most_attacked_rows)
 
 
 PANELS: dict[Form, Panel] = {Form.CODES: CodePanel(), Form.VECTORS: VectorPanel()}
+
+
+def tree_attacker(released: Dataset, protocol: Protocol) -> dict[str, Attacker]:
+    """Boosted trees, by name; or a forest, where boosting a tree for each class costs too much."""
+    classes = released.attribute.classes
+    work = released.train.x.size * classes
+    if classes > attackers.MOST_DENSE_CLASSES or work > protocol.most_tree_work:
+        return {"forest": forest}
+    return {"trees": attackers.trees}
 
 
 def standardised(released: Dataset) -> Dataset:

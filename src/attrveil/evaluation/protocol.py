@@ -27,8 +27,8 @@ class Protocol:
 
     # The most rows of each split that the attackers of vectors get.
     most_attacked_rows: ClassVar[RowLimits] = ALL_ROWS
-    # Rows times inputs times classes, which each round of boosting visits. Beyond this the trees
-    # are skipped, and the result says so.
+    # Rows times inputs times classes, which each round of boosting visits. Beyond this a forest
+    # takes its place.
     most_tree_work: ClassVar[float] = math.inf
     # Whether attackers also learn from rows that the encoder never saw. Without an encoder, all
     # rows are such.

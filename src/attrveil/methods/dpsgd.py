@@ -9,7 +9,7 @@ from pydantic import Field
 from attrveil.encoders.encoder import Encoder
 from attrveil.encoders.network import Network
 from attrveil.methods.base import Method, Task
-from attrveil.methods.heads import fit_adversaries, plain_encoder, released_entry
+from attrveil.methods.heads import fit_adversaries, plain_encoder, released_entry, with_record
 from attrveil.methods.recipe import Recipe
 from attrveil.training.game import supervised
 from attrveil.training.loop import Entry, train_models
@@ -40,7 +40,7 @@ class Dpsgd(Method):
         entries = [released_entry(task, *pair) for pair in zip(seeds, trunks, strict=True)]
         adversaries = fit_adversaries(task, entries)
         return [
-            replace(plain_encoder(task, trunk, head, adversary, result), facts=facts)
+            replace(with_record(plain_encoder(task, trunk, head, adversary), result), facts=facts)
             for trunk, head, adversary, result in zip(
                 trunks, heads, adversaries, results, strict=True
             )

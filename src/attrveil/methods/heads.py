@@ -1,6 +1,7 @@
 """Training the task head and the own adversary on a release that is already fixed."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from attrveil.core.randomness import stream
 from attrveil.encoders.encoder import Encoder
@@ -25,7 +26,7 @@ def encoders_for(task: Task, seeds: Sequence[int], stage: Stage, deep: bool) -> 
     encoders = []
     for result, adversary in zip(results, fit_adversaries(task, entries), strict=True):
         head = tuple(Network.of(blueprint, result.net[name]) for name, blueprint in players.items())
-        encoders.append(plain_encoder(task, stage, head, adversary, result))
+        encoders.append(with_record(plain_encoder(task, stage, head, adversary), result))
     return encoders
 
 
@@ -50,13 +51,12 @@ def fit_adversaries(task: Task, entries: Sequence[Entry]) -> list[Network]:
     return [Network.of(layer, result.net["adversary"]) for result in results]
 
 
-def plain_encoder(
-    task: Task, trunk: Stage, head: tuple[Stage, ...], adversary: Stage, result: Trained
-) -> Encoder:
+def plain_encoder(task: Task, trunk: Stage, head: tuple[Stage, ...], adversary: Stage) -> Encoder:
     """An encoder whose one release is the trunk's output."""
-    return Encoder(
-        trunk=(trunk,),
-        releases={"plain": Vectors.predicting(task.target, head, (adversary,))},
-        status=result.status,
-        diagnostics={"validation_accuracy": result.curve},
-    )
+    return Encoder((trunk,), {"plain": Vectors.predicting(task.target, head, (adversary,))})
+
+
+def with_record(encoder: Encoder, result: Trained) -> Encoder:
+    """The encoder, with what was observed in its training."""
+    diagnostics = {"validation_accuracy": result.curve, **result.watched}
+    return replace(encoder, status=result.status, diagnostics=diagnostics)

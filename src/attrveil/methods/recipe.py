@@ -15,6 +15,7 @@ class Recipe(Settings):
 
     hidden: tuple[int, ...]
     training: Schedule
+    max_leak: float | None = None  # if set, it has a say in which epoch a protection keeps
 
     def extractor(self, shape: tuple[int, ...]) -> "Blueprint":
         """The feature network f, for rows of this shape."""

@@ -16,18 +16,17 @@ class Paper:
     chapter: ClassVar[str]
     figures: ClassVar[tuple[str, ...]] = ()  # those of its chapter that Snakemake's report shows
 
-    def recipe(self, hidden: list[int], training: dict[str, Any]) -> Call:
-        """Makes the Recipe that every method of the experiment is handed."""
-        arguments = {"hidden": hidden, "training": training}
-        return Call(code="attrveil.methods.recipe:Recipe", arguments=arguments)
+    def recipe(self, shared: dict[str, Any], method: str, main: bool) -> Call:
+        """Makes the Recipe that a method is handed. `shared` holds the fields that all have.
+
+        `main` says that this is the method's first setting in config.
+        """
+        return Call(code="attrveil.methods.recipe:Recipe", arguments=shared)
 
     def protocol(self) -> Call:
         """Makes the Protocol by which the releases are judged."""
         raise NotImplementedError
 
     def analysis(self, method: str, main: bool) -> Call | None:
-        """Makes the function that analyses a method's encoder, if the paper has one for it.
-
-        `main` says that this is the method's first setting in config.
-        """
+        """Makes the function that analyses a method's encoder, if the paper has one for it."""
         return None

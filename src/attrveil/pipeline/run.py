@@ -28,7 +28,8 @@ class Run:
     @cached_property
     def model(self) -> Output:
         given = self.experiment.model_dump(mode="json", include={"hidden", "training"})
-        recipe = self.experiment.paper.recipe(**given)
+        given["max_leak"] = self.experiment.selection.epoch_limit
+        recipe = self.experiment.paper.recipe(given, self.method_name, self.main)
         settings = {
             "data": self.data.path,
             "method": self._method_call,

@@ -19,13 +19,13 @@ def caveats(results: Results, setups: Setups) -> list[str]:
                 f"{subject} are the output of {data['digests']['embedding']}, frozen, on images of "
                 f"{embedding['size']} × {embedding['size']}. The papers have no such experiment."
             )
-        if listed := "; ".join(departures(experiment, setups)):
+        if listed := "; ".join(departures(experiment | _as_run(results, name), setups)):
             found.append(f"{subject} differs from the paper's setup: {listed}.")
         if tuned := _with_own_training(results, name):
             found.append(f"{subject}: some runs of {tuned} have training settings of their own.")
         if experiment["max_rows"]:
             found.append(f"{subject} is scaled down to {experiment['max_rows']} rows a split.")
-        found += [*_skipped(results, name), *data["notes"]]
+        found += [*_cut_short(results, name), *data["notes"]]
     if (results.rows["method"] == "match").any():
         found.append(
             "match needs each person's attribute when it is applied, and a whole batch of people. "
@@ -36,7 +36,7 @@ def caveats(results: Results, setups: Setups) -> list[str]:
 
 def departures(experiment: dict[str, Any], setups: Setups) -> list[str]:
     """Each key in which an experiment's config is not the paper's."""
-    return list(_departures(experiment, setups.get(experiment["dataset"], {})))
+    return list(_departures([experiment], setups.get(experiment["dataset"], {})))
 
 
 def trouble(results: Results) -> list[Finding]:
@@ -53,16 +53,29 @@ def trouble(results: Results) -> list[Finding]:
     return [Finding(claim, evidence)] if evidence else []
 
 
-def _departures(ours: dict[str, Any], paper: dict[str, Any], prefix: str = "") -> Iterator[str]:
+def _departures(
+    ours: list[dict[str, Any]], paper: dict[str, Any], prefix: str = ""
+) -> Iterator[str]:
+    """`ours` has the keys of each variant that was run."""
     for key, theirs in paper.items():
-        own = ours.get(key)
         if not isinstance(theirs, dict):
-            if own != theirs:
-                yield f"{prefix}{key} is {_word(own)}, not {_word(theirs)}"
-        elif key in ours:
-            sweeps = own if isinstance(own, list) else [own or {}]
-            for sweep in sweeps:
-                yield from _departures(sweep, theirs, f"{key}.")
+            own = [variant.get(key) for variant in ours]
+            if any(value != theirs for value in own):
+                words = " or ".join(dict.fromkeys(map(_word, own)))
+                yield f"{prefix}{key} is {words}, not {_word(theirs)}"
+        else:
+            inner = [variant[key] or {} for variant in ours if key in variant]
+            sweeps = [one for own in inner for one in (own if isinstance(own, list) else [own])]
+            yield from _departures(sweeps, theirs, f"{key}.")
+
+
+def _as_run(results: Results, experiment: str) -> dict[str, Any]:
+    """What an experiment's own keys leave unsaid: the seeds, and all of each method's settings."""
+    settings: dict[str, list[dict[str, Any]]] = {}
+    for record in results.records:
+        if record["experiment"] == experiment and not record.get("ablation"):
+            settings.setdefault(record["method"], []).append(record.get("settings", {}))
+    return {"study": {"seeds": results.study["seeds"]}, "settings": settings}
 
 
 def _with_own_training(results: Results, experiment: str) -> str:
@@ -72,16 +85,16 @@ def _with_own_training(results: Results, experiment: str) -> str:
 
 
 def _word(value: Any) -> str:
-    return "unset" if value is None else str(value).lower()
+    if value is None:
+        return "unset"
+    return f"{value:g}" if isinstance(value, float) else str(value).lower()
 
 
-def _skipped(results: Results, experiment: str) -> Iterator[str]:
-    if "skipped_attackers" not in results.rows:
-        return
+def _cut_short(results: Results, experiment: str) -> Iterator[str]:
     own = results.rows[results.rows["experiment"] == experiment]
-    for attackers, rows in own.groupby("skipped_attackers"):
-        methods = ", ".join(map(method_name, rows["method"].unique()))
+    if "probes_cut_short" in own and (hasty := own["probes_cut_short"] > 0).any():
+        methods = ", ".join(map(method_name, own.loc[hasty, "method"].unique()))
         yield (
-            f"{results.subject(experiment)}: the attack on {methods} has no {attackers}, which "
-            "cannot scale to so many classes and inputs. It may understate the leak."
+            f"{results.subject(experiment)}: some probes of {methods} reached their last epoch "
+            "before they converged, and may understate the leak."
         )

@@ -15,6 +15,9 @@ class Selection(Settings):
     rule: Literal["accuracy-under-leak", "first"] = Field(
         "accuracy-under-leak", description="How each method's setting is chosen"
     )
+    epoch: Literal["accuracy", "accuracy-under-leak"] = Field(
+        "accuracy", description="How the kept epoch of each neural protection is chosen"
+    )
     max_leak: float = Field(
         0.02, ge=0, le=1, description="How far the attack's accuracy may exceed the task-only floor"
     )
@@ -38,7 +41,20 @@ class Selection(Settings):
         return within.loc[within["validation_task_accuracy"].idxmax()]
 
     @property
+    def epoch_limit(self) -> float | None:
+        return self.max_leak if self.epoch == "accuracy-under-leak" else None
+
+    @property
     def sentence(self) -> str:
+        if self.epoch_limit is None:
+            return f"{self._of_settings} Each training kept its most accurate epoch."
+        return (
+            f"{self._of_settings} Each training kept its most accurate late epoch at which a quick "
+            f"attack stayed within {self.max_leak:g} of the floor, or else the least leaky."
+        )
+
+    @property
+    def _of_settings(self) -> str:
         if self.rule == "first":
             return "Each method is at its first setting in config, by the rule “first”."
         return (

@@ -56,6 +56,7 @@ class Game:
     # After each epoch, `watch` measures the model. `watched` names all that it may return.
     watched: tuple[str, ...] = ()
     watch: Callable[[nn.ModuleDict, int], dict[str, float]] | None = None
+    kept_by: str | None = None  # a watched figure that chooses the epoch in place of `merit`
 
 
 def scaled_gradient(z: Tensor, factor: float) -> Tensor:

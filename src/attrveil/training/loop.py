@@ -76,19 +76,24 @@ def train_models(
     if block.epochs_done:
         log.info("resuming after epoch %d", int(block.epochs_done))
     for epoch in range(int(block.epochs_done), schedule.epochs):
-        block.descend(epoch)
+        rate = schedule.next_rate(block.curves[0, :epoch].tolist())
+        if not rate:
+            break
+        block.descend(epoch, rate)
         merits = block.validate(epoch)
         block.watch(epoch)
+        block.keep_if_best(epoch)
         if path:
             save_checkpoint(path, block.state)
             log.info("epoch %d/%d, validation %s", epoch + 1, schedule.epochs, merits.round(4))
 
     for index, model in enumerate(models):
         model.load_state_dict(unstack(block.best, index) if block.stacked else block.best)
-    watched = dict(zip(game.watched, block.watched.numpy(), strict=True))
+    done = int(block.epochs_done)
+    watched = dict(zip(game.watched, block.watched[:, :done].numpy(), strict=True))
     return [
         Trained(model.cpu().eval(), curve, int(block.steps), watched)
-        for model, curve in zip(models, block.curves.numpy(), strict=True)
+        for model, curve in zip(models, block.curves[:, :done].numpy(), strict=True)
     ]
 
 
@@ -154,11 +159,11 @@ class _Block:
             },
         }
 
-    def descend(self, epoch: int) -> None:
+    def descend(self, epoch: int, rate: float) -> None:
         self.net.train()
         torch.manual_seed(draw_seed(stream(self.seeds[0], "layers", epoch)))
         rngs = [stream(seed, "batches", epoch) for seed in self.seeds]
-        rate, steps = self.schedule.rate(epoch), 0
+        steps = 0
         for batch in self.descent.batches(self.net, self.train, self.schedule.batch_size, rngs):
             if self.schedule.augment and is_image(batch.x.shape[1:]):
                 batch = replace(batch, x=augmented(batch.x))
@@ -183,7 +188,7 @@ class _Block:
 
     @torch.no_grad()
     def validate(self, epoch: int) -> np.ndarray:
-        """Score every seed, and keep the weights of those that did better than before."""
+        """Each seed's mean merit."""
         self.net.eval()
         seeds, rows = len(self.seeds), self.validation
         size = rows_at_once(rows.x.shape, VALIDATION_BATCH)
@@ -192,11 +197,19 @@ class _Block:
         scores = torch.cat(parts, dim=1).cpu().double().mean(dim=1)
         for value in self.weights.values():
             scores[~value.isfinite().view(seeds, -1).all(dim=1).cpu()] = torch.nan
+        self.curves[:, epoch] = scores
+        return scores.numpy()
 
-        rivals = self.curves[:, min(self.game.first_kept, self.schedule.epochs - 1) :]
-        better = scores > rivals.nan_to_num(-torch.inf).amax(dim=1)
+    @torch.no_grad()
+    def keep_if_best(self, epoch: int) -> None:
+        """Keep the weights of each seed that did better than before."""
+        game, scores, seeds = self.game, self.curves, len(self.seeds)
+        if game.kept_by:
+            scores = self.watched[None, game.watched.index(game.kept_by)].where(
+                self.curves.isfinite(), torch.nan
+            )
+        rivals = scores[:, min(game.first_kept, self.schedule.epochs - 1) : epoch]
+        better = scores[:, epoch].isfinite() & ~(rivals >= scores[:, epoch, None]).any(dim=1)
         for name, value in self.weights.items():
             kept = self.best[name].view(seeds, -1)
             kept[better] = value.view(seeds, -1)[better]
-        self.curves[:, epoch] = scores
-        return scores.numpy()

@@ -1,5 +1,7 @@
 """How long and how fast to train."""
 
+import math
+from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import Field
@@ -21,3 +23,25 @@ class Schedule(Settings):
 
     def rate(self, epoch: int) -> float:
         return self.learning_rate * 0.1 ** (epoch // self.decay_every if self.decay_every else 0)
+
+    def next_rate(self, merits: Sequence[float]) -> float:
+        """The step size after epochs with these validation figures. At 0 the training ends."""
+        return self.rate(len(merits))
+
+
+class UntilConverged(Schedule):
+    """Drops the step size when the validation figure stalls, and ends when it stalls again.
+
+    It follows one model, so is not for a block of seeds.
+    """
+
+    patience: int = Field(ge=1, description="Epochs without a gain that make a stall")
+    least_gain: float = Field(0.001, ge=0, description="A smaller gain does not count")
+
+    def next_rate(self, merits: Sequence[float]) -> float:
+        best, waited, stalls = -math.inf, 0, 0
+        for merit in merits:
+            best, waited = (merit, 0) if merit > best + self.least_gain else (best, waited + 1)
+            if waited == self.patience:
+                waited, stalls = 0, stalls + 1
+        return self.rate(len(merits)) * 0.1**stalls if stalls < 2 else 0

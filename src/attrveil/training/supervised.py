@@ -30,11 +30,15 @@ def fit_classifier(
     checkpoint: Path | None = None,
 ) -> nn.Module:
     """Learn y, and keep the epoch with the best validation loss, or else the best accuracy."""
-    batch_size = min(schedule.batch_size, max(2, math.ceil(len(train) / FEWEST_BATCHES)))
+    batch_size = fitting_batch(schedule.batch_size, len(train))
     schedule = schedule.model_copy(update={"batch_size": batch_size})
     game = supervised({"net": blueprint}, target, by_loss)
     [result] = train_models(game, [Entry(seed, train, validation)], schedule, checkpoint=checkpoint)
     return result.net["net"]
+
+
+def fitting_batch(size: int, rows: int) -> int:
+    return min(size, max(2, math.ceil(rows / FEWEST_BATCHES)))
 
 
 def probabilities_of(net: nn.Module) -> Callable[[np.ndarray], np.ndarray]:

@@ -1,6 +1,7 @@
 """The fit that the adversarial methods share. Each supplies only its objective."""
 
 from collections.abc import Iterator, Sequence
+from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
@@ -8,12 +9,15 @@ from torch import Tensor, nn
 from attrveil.encoders.encoder import Encoder
 from attrveil.encoders.network import Network
 from attrveil.methods.base import Method, Task
-from attrveil.methods.heads import plain_encoder
+from attrveil.methods.heads import plain_encoder, with_record
+from attrveil.methods.kept_epoch import under_leak
 from attrveil.training.game import Batch, Game, Move, cross_entropy
 from attrveil.training.loop import Entry, train_models
 
 
 class Adversarial(Method):
+    protects: ClassVar[bool] = True  # otherwise the leak has no say in the kept epoch
+
     def moves(self, net: nn.ModuleDict, batch: Batch) -> Iterator[Move]:
         """The objective. `net` has the players "encoder", "task" and "adversary"."""
         raise NotImplementedError
@@ -25,16 +29,17 @@ class Adversarial(Method):
             "task": task.recipe.head(f.width, task.targets),
             "adversary": task.recipe.head(f.width, task.classes),
         }
+
+        def encoder_of(net: nn.ModuleDict) -> Encoder:
+            frozen = {name: Network.of(players[name], net[name]) for name in players}
+            return plain_encoder(task, frozen["encoder"], (frozen["task"],), frozen["adversary"])
+
         game = Game(players, self.moves, _task_merit, type(task.target))
+        if self.protects:
+            game = under_leak(game, task, encoder_of, ["plain"])
         entries = [Entry(seed, task.train, task.validation) for seed in seeds]
-        encoders = []
-        for result in train_models(game, entries, task.schedule, None, task.checkpoint("game")):
-            frozen = {name: Network.of(players[name], net) for name, net in result.net.items()}
-            head = (frozen["task"],)
-            encoders.append(
-                plain_encoder(task, frozen["encoder"], head, frozen["adversary"], result)
-            )
-        return encoders
+        results = train_models(game, entries, task.schedule, None, task.checkpoint("game"))
+        return [with_record(encoder_of(result.net), result) for result in results]
 
 
 def _task_merit(net: nn.ModuleDict, batch: Batch) -> Tensor:

@@ -12,16 +12,17 @@ from attrveil.training.game import Batch, Move, cross_entropy, entropy
 
 class MaxEnt(Adversarial):
     weight: float = Field(1, ge=0, alias="lambda", description="Weight of the adversary's term")
-    objective: Literal["entropy", "both"] = Field(
-        "entropy", description="`entropy`: CE_Y − λ·H. `both`: CE_Y − λ·(CE_A + H)"
+    objective: Literal["entropy", "both", "unscaled"] = Field(
+        "entropy",
+        description="The encoder gains λ·H; or with `both`, λ·(CE_A + H); or `unscaled`, λ·CE_A + H",
     )
 
     def moves(self, net: nn.ModuleDict, batch: Batch) -> Iterator[Move]:
         z = net["encoder"](batch.x)
         task = batch.task_loss(net["task"](z))
         guess = net["adversary"](z)
-        confusion = entropy(guess)
-        if self.objective == "both":
-            confusion = confusion + cross_entropy(guess, batch.a)
-        yield Move(task - self.weight * confusion, ("encoder", "task"))
+        gain = entropy(guess) * (1 if self.objective == "unscaled" else self.weight)
+        if self.objective != "entropy":
+            gain = gain + self.weight * cross_entropy(guess, batch.a)
+        yield Move(task - gain, ("encoder", "task"))
         yield adversary_move(net, batch)

@@ -9,6 +9,8 @@ from attrveil.training.game import Batch, Move, cross_entropy
 
 
 class NormTrain(Adversarial):
+    protects = False
+
     def moves(self, net: nn.ModuleDict, batch: Batch) -> Iterator[Move]:
         z = net["encoder"](batch.x)
         task = batch.task_loss(net["task"](z))

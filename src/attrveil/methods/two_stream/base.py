@@ -11,6 +11,8 @@ from attrveil.encoders.network import Network
 from attrveil.encoders.stages import GaussianSample, Slice, Stage
 from attrveil.encoders.vectors import Vectors
 from attrveil.methods.base import Method, Task
+from attrveil.methods.heads import with_record
+from attrveil.methods.kept_epoch import under_leak
 from attrveil.methods.two_stream.gaussian import Gaussian
 from attrveil.methods.two_stream.recipe import stream_recipe
 from attrveil.methods.two_stream.watching import WATCHED, watch
@@ -68,15 +70,20 @@ class TwoStream(Method):
             watched=WATCHED + recipe.probe_names,
             watch=partial(watch, task, seed),
         )
+        encoder_of = partial(self._encoder, task)
+        game = under_leak(game, task, encoder_of, self.release_choices or ["plain"])
         entries = [Entry(seed, task.train, task.validation)]
         checkpoint = task.checkpoint("game")
         [result] = train_models(game, entries, task.schedule, self.descent(), checkpoint)
+        return with_record(encoder_of(result.net), result)
 
-        forked = Forked(*(result.net[name] for name in ENCODER))
+    def _encoder(self, task: Task, net: nn.ModuleDict) -> Encoder:
+        players = self.players(task)
+        forked = Forked(*(net[name] for name in ENCODER))
         trunk = Network.of(TwoStreams(players["trunk"], players["target"]), forked)
-        frozen = {name: (Network.of(players[name], result.net[name]),) for name in self.helpers}
+        frozen = {name: (Network.of(players[name], net[name]),) for name in self.helpers}
         adversary = frozen.get("adversary") or frozen["predictor"]
-        latent = recipe.streams.latent
+        latent = stream_recipe(task.recipe).streams.latent
 
         def release(stage: Stage) -> Vectors:
             return Vectors.predicting(task.target, frozen["task"], adversary, (stage,))
@@ -86,8 +93,6 @@ class TwoStream(Method):
         return Encoder(
             trunk=(trunk,),
             releases={**random} if self.release_choices else {"plain": mean},
-            status=result.status,
-            diagnostics={"validation_accuracy": result.curve, **result.watched},
             views={
                 "target": (Slice(0, latent),),
                 "residual": (Slice(2 * latent, 3 * latent),),

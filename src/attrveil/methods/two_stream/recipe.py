@@ -48,4 +48,4 @@ def stream_recipe(recipe: Recipe) -> StreamRecipe:
     """The experiment's own recipe if that knows of streams; otherwise with the default ones."""
     if isinstance(recipe, StreamRecipe):
         return recipe
-    return StreamRecipe(hidden=recipe.hidden, training=recipe.training)
+    return StreamRecipe(**dict(recipe))

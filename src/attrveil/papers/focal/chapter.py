@@ -28,6 +28,7 @@ FIGURES = {
     "k": curves.sweep_over_k,
     "hubs": maps.hub_graphs,
     "convergence": curves.convergence,
+    "leak": curves.leak_by_epoch,
     "probes": curves.probes_by_epoch,
     "attributes": curves.attribute_plot,
 }

@@ -85,6 +85,9 @@ def _hides(experiment: FocalExperiment) -> Iterator[Verdict]:
         if held and leak > strong + leak_margin(strong):
             held = None
             evidence += f" Another attacker reads {leak:.3f}, so the strong probe is not strong."
+        elif held and row.get("probes_cut_short"):
+            held = None
+            evidence += " A probe had not converged."
         claim = f"The strong probe reads z_tar ({release}) no better than the normal one"
         yield Verdict(claim, held, evidence)
 

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 from scipy.special import entr
 
-from attrveil.papers.focal.experiment import FocalExperiment, front
+from attrveil.papers.focal.experiment import FocalExperiment, RunName, front
 from attrveil.papers.focal.paper import FOCAL, PLAIN
 from attrveil.report.results import method_name
 from attrveil.report.style import BLACK, BLUE, GREEN, GREY, ORANGE, RED, canvas, mark
@@ -107,27 +107,32 @@ def _by_epoch(
     ax: Axes, experiment: FocalExperiment, curve: str, marker: str = "", suffix: str = ""
 ) -> None:
     for run in experiment.main(FOCAL, PLAIN):
-        seeds = np.array([curves[curve] for curves in experiment.analyses[run]["curves"]], float)
-        epochs = np.flatnonzero(np.isfinite(seeds).all(axis=0))
-        seeds = seeds[:, epochs]
         colour, _ = mark(experiment.results, run[0])
         line = "-" if run[0] == FOCAL else "--"
-        ax.plot(
-            epochs + 1,
-            seeds.mean(axis=0),
-            marker + line,
-            color=colour,
-            label=method_name(run[0]) + suffix,
-        )
-        ax.fill_between(
-            epochs + 1, seeds.min(axis=0), seeds.max(axis=0), color=colour, alpha=0.2, lw=0
-        )
+        _band(ax, experiment, run, curve, marker + line, colour, method_name(run[0]) + suffix)
     ax.axvline(
         experiment.config["focal"]["pretraining"] + 0.5,
         color=GREY,
         ls=":",
         label="Sanitising starts",
     )
+
+
+def _band(
+    ax: Axes,
+    experiment: FocalExperiment,
+    run: RunName,
+    curve: str,
+    style: str,
+    colour: str,
+    label: str,
+) -> None:
+    """A curve's mean over the seeds, and their range."""
+    seeds = np.array([curves[curve] for curves in experiment.analyses[run]["curves"]], float)
+    epochs = np.flatnonzero(np.isfinite(seeds).all(axis=0))
+    seeds = seeds[:, epochs]
+    ax.plot(epochs + 1, seeds.mean(axis=0), style, color=colour, label=label)
+    ax.fill_between(epochs + 1, seeds.min(axis=0), seeds.max(axis=0), color=colour, alpha=0.2, lw=0)
     ax.set(xlabel="Epoch of the encoder", ylabel="Validation accuracy")
 
 
@@ -151,6 +156,27 @@ def probes_by_epoch(experiment: FocalExperiment, stem: Path) -> None:
             _by_epoch(ax, experiment, "normal_probe", "o", ", normal probe")
             _by_epoch(ax, experiment, "strong_probe", "^", ", strong probe")
             ax.set_ylim(bottom=0)
+
+
+def leak_by_epoch(experiment: FocalExperiment, stem: Path) -> None:
+    """Of focal entropy's main run, if a quick attack followed it."""
+    runs = experiment.main(FOCAL)
+    if not runs or "sample_attack" not in experiment.analyses[runs[0]]["curves"][0]:
+        return
+    lines = {
+        "task": ("Task", BLUE, "-"),
+        "attack": ("Quick attack", RED, "-"),
+        "floor": ("Task-only floor", GREY, "--"),
+    }
+    with canvas(stem, 9, 3.8) as figure:
+        for ax, release in zip(figure.subplots(1, 2, sharey=True), ("mean", "sample"), strict=True):
+            for name, (label, colour, line) in lines.items():
+                _band(ax, experiment, runs[0], f"{release}_{name}", line, colour, label)
+            for row in experiment.rows(runs[0], release=release):
+                whole = row["validation_attack_accuracy"]
+                ax.axhline(whole, color=BLACK, ls=":", label="Fresh attack, at the kept epoch")
+            ax.set_title(f"The {release} of z_tar", fontweight="bold")
+        figure.axes[0].set_ylim(0, 1)
 
 
 def attribute_plot(experiment: FocalExperiment, stem: Path) -> None:

@@ -35,8 +35,10 @@ class FocalExperiment:
 
     @cached_property
     def contenders(self) -> pd.DataFrame:
-        """The continuous releases, less the ablation's. Those sanitise nothing, so cannot win."""
-        return self.continuous[~self.continuous["ablation"]]
+        """The continuous releases, less those that sanitise nothing under a sanitiser's name."""
+        ablation = self.continuous["ablation"]
+        is_own_method = ablation.groupby(self.continuous["method"]).transform("all")
+        return self.continuous[~ablation | is_own_method]
 
     @cached_property
     def comparison(self) -> Comparison:
@@ -74,11 +76,11 @@ class FocalExperiment:
         return next((self.analyses[run] for run in self.main(FOCAL) if run in self.analyses), {})
 
     def main(self, *methods: str) -> list[RunName]:
-        """Each method's main run: its first setting in config, which no result has chosen."""
+        """Each method's main run: its first setting in config."""
         first: dict[str, RunName] = {}
         for run in self.settings:
             first.setdefault(run[0], run)
-        return [first[method] for method in methods or first if method in first]
+        return [first[method] for method in methods if method in first]
 
     def variants(self, *keys: str) -> list[RunName]:
         """The runs that differ from focal entropy's main one in `keys` at most, in their order."""

@@ -16,8 +16,11 @@ class FocalPaper(Paper):
 
     setup: FocalSetup
 
-    def recipe(self, hidden: list[int], training: dict[str, Any]) -> Call:
-        arguments = {"hidden": hidden, "training": training, "streams": self.setup.model_dump()}
+    def recipe(self, shared: dict[str, Any], method: str, main: bool) -> Call:
+        streams = self.setup.model_dump()
+        if not (main and method in (FOCAL, PLAIN)):  # no figure shows the other runs' probes
+            streams["probe_every"] = None
+        arguments = shared | {"streams": streams}
         return Call(code="attrveil.papers.focal.recipe:FocalRecipe", arguments=arguments)
 
     def protocol(self) -> Call:

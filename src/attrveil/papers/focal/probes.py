@@ -6,18 +6,25 @@ from dataclasses import dataclass
 from torch import nn
 
 from attrveil.core.dataset import Dataset, Split
+from attrveil.core.target import SingleLabel, Target
 from attrveil.encoders.release import Guess
 from attrveil.networks.two_stream import Classifier
-from attrveil.training.schedule import Schedule
-from attrveil.training.supervised import fit_classifier, probabilities_of
+from attrveil.training.game import supervised
+from attrveil.training.loop import Entry, train_models
+from attrveil.training.schedule import UntilConverged
+from attrveil.training.supervised import fitting_batch, probabilities_of
 
 STRONG_DROPOUT = 0.5
+BATCH, RATE = 500, 0.01
+# A probe has stalled once it has gained nothing for this long, by both counts.
+STALL_EPOCHS, STALL_STEPS = 3, 100
 
 
-@dataclass(frozen=True)
+@dataclass
 class Probes:
     dropout: float
-    epochs: int
+    epochs: int  # at most
+    cut_short: int = 0  # how many fits have reached that limit before they converged
 
     def normal(self, train: Split, validation: Split, classes: int, seed: int) -> Guess:
         return probabilities_of(self.of_attribute(train, validation, classes, seed, strong=False))
@@ -29,23 +36,23 @@ class Probes:
         self, train: Split, validation: Split, classes: int, seed: int, strong: bool
     ) -> nn.Module:
         dropout = STRONG_DROPOUT if strong else self.dropout
-        blueprint = Classifier(train.x.shape[1], classes, dropout, strong)
-        train, validation = train.attribute_as_target(), validation.attribute_as_target()
-        return fit_classifier(blueprint, self._schedule, train, validation, seed, by_loss=False)
+        entry = Entry(seed, train.attribute_as_target(), validation.attribute_as_target())
+        return self._fit(Classifier(train.x.shape[1], classes, dropout, strong), entry, SingleLabel)
 
     def of_target(self, data: Dataset, seed: int) -> nn.Module:
         blueprint = Classifier(data.train.x.shape[1], data.target.width, self.dropout)
-        kind = type(data.target)
-        return fit_classifier(
-            blueprint, self._schedule, data.train, data.validation, seed, kind, by_loss=False
-        )
+        return self._fit(blueprint, Entry(seed, data.train, data.validation), type(data.target))
 
-    @property
-    def _schedule(self) -> Schedule:
-        return Schedule(
+    def _fit(self, blueprint: Classifier, entry: Entry, target: type[Target]) -> nn.Module:
+        batch = fitting_batch(BATCH, len(entry.train))
+        schedule = UntilConverged(
             optimiser="adam",
-            learning_rate=0.003,
-            batch_size=200,
+            learning_rate=RATE,
+            batch_size=batch,
             epochs=self.epochs,
             decay_every=math.ceil(0.8 * self.epochs),
+            patience=max(STALL_EPOCHS, math.ceil(STALL_STEPS * batch / len(entry.train))),
         )
+        [result] = train_models(supervised({"net": blueprint}, target), [entry], schedule)
+        self.cut_short += bool(schedule.next_rate(result.curve.tolist()))
+        return result.net["net"]

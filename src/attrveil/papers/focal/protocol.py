@@ -22,7 +22,9 @@ class FocalProtocol(Protocol):
         attack = assessment.attack
         if not attack.probe_accuracies:  # codes are not probed
             return own_adversary(evidence)
+        cut_short, self._probes.cut_short = self._probes.cut_short, 0
         return {
+            "probes_cut_short": cut_short,
             "own_adversary_accuracy": attack.probe_accuracies["normal"],
             "strong_probe_accuracy": attack.probe_accuracies["strong"],
         }

@@ -6,7 +6,9 @@ from attrveil.methods.two_stream.setup import StreamSetup
 
 
 class FocalSetup(StreamSetup):
-    probe_epochs: int = Field(100, ge=1, description="Epochs of the normal and the strong probe")
+    probe_epochs: int = Field(
+        100, ge=1, description="The most epochs of a probe, which stops once it has converged"
+    )
     probe_every: int | None = Field(
-        None, ge=1, description="Also probe the encoder after every so many of its epochs"
+        None, ge=1, description="Also probe the main runs after every so many of their epochs"
     )

@@ -37,6 +37,7 @@ def focal_tables(experiment: FocalExperiment, published: list[Quoted]) -> dict[s
     def labelled(rows: list[pd.Series]) -> list[tuple[str, pd.Series]]:
         return [(row["label"], row) for row in rows]
 
+    without = map(experiment.unsanitised, ("mean", "sample"))
     fronts = experiment.contenders.groupby("method", sort=False)
     ablation = [
         (name, row) for name, run in experiment.ablation().items() for row in experiment.rows(run)
@@ -50,8 +51,9 @@ def focal_tables(experiment: FocalExperiment, published: list[Quoted]) -> dict[s
             ),
             table(
                 "table-2",
-                "Table 2: plain entropy against focal entropy.",
-                labelled(experiment.tuned(PLAIN, FOCAL)),
+                "Table 2: plain entropy against focal entropy, and any run of the same VAE with no "
+                "sanitiser.",
+                labelled([*(r for r in without if r is not None), *experiment.tuned(PLAIN, FOCAL)]),
             ),
             table(
                 "table-3",

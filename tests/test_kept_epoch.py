@@ -1,0 +1,94 @@
+"""Which epoch a training keeps, and when it ends."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from synthetic import FAST, make_dataset, make_task
+
+from attrveil.core.randomness import stream
+from attrveil.methods.kept_epoch import discriminant, quick_figures, standing
+from attrveil.methods.registry import find_method
+from attrveil.networks.blueprints import Mlp
+from attrveil.papers.focal.probes import Probes
+from attrveil.training.game import supervised
+from attrveil.training.loop import Entry, train_models
+from attrveil.training.schedule import Schedule, UntilConverged
+
+DATA = make_dataset()
+
+
+def limited(max_leak, data=DATA, epochs=10):
+    task = make_task(data, Schedule(epochs=epochs, optimiser="adam", learning_rate=0.003))
+    return replace(task, recipe=task.recipe.model_copy(update={"max_leak": max_leak}))
+
+
+def test_the_limit_comes_before_accuracy():
+    best_first = [(0.9, 0.04), (0.6, -0.01), (0.7, 0.05), (0.99, 0.3)]
+    standings = [standing(accuracy, leak, 0.04) for accuracy, leak in best_first]
+    assert (np.diff(standings) < 0).all()
+
+
+def test_the_discriminant_is_fishers():
+    data = make_dataset(classes=5)
+    theirs = LinearDiscriminantAnalysis().fit(data.train.x, data.train.a).predict(data.test.x)
+    assert np.mean(discriminant(data.train)(data.test.x).argmax(axis=1) == theirs) > 0.99
+
+
+def test_a_watched_figure_chooses_the_epoch():
+    seen = []
+
+    def watch(net, epoch):
+        seen.append(net["net"][0].weight.detach().clone())
+        return {"figure": [9, 1, 5, 2][epoch]}
+
+    game = supervised({"net": Mlp((12,), outputs=2)})
+    game = replace(game, watch=watch, watched=("figure",), kept_by="figure", first_kept=1)
+    [result] = train_models(game, [Entry(0, DATA.train, DATA.validation)], FAST)
+    assert torch.equal(result.net["net"][0].weight, seen[2])
+
+
+@pytest.mark.parametrize("max_leak", [0, 1])
+def test_a_method_keeps_the_late_epoch_that_the_rule_names(max_leak):
+    task = limited(max_leak)
+    [encoder] = find_method("grl")().fit(task, [0])
+    late = {name: curve[5:] for name, curve in encoder.diagnostics.items()}
+    leaks = late["plain_attack"] - late["plain_floor"]
+    assert leaks.min() > 0
+    assert np.ptp(leaks) > 0
+    kept = quick_figures(encoder, task, stream(0))["plain"]
+    if max_leak:
+        assert kept["task"] == pytest.approx(late["plain_task"].max())
+    else:
+        assert kept["attack"] - kept["floor"] == pytest.approx(leaks.min(), abs=1e-6)
+
+
+@pytest.mark.parametrize("multilabel", [False, True])
+def test_a_random_code_is_judged_by_its_sample(multilabel):
+    task = limited(1, make_dataset(multilabel=multilabel), epochs=2)
+    [encoder] = find_method("entropy-vae")(kl=0.3).fit(task, [0])
+    curves = encoder.diagnostics
+    assert curves["standing"].tolist() == curves["sample_task"].tolist()
+    assert (curves["mean_attack"] > curves["sample_attack"]).all()
+
+
+def test_the_leak_has_no_say_without_protection():
+    [encoder] = find_method("norm-train")().fit(limited(0, epochs=1), [0])
+    assert list(encoder.diagnostics) == ["validation_accuracy"]
+
+
+def test_a_stall_drops_the_step_size_and_a_second_ends_the_training():
+    schedule = UntilConverged(learning_rate=1, patience=2)
+    merits = [0.1, 0.2, 0.2, 0.2005, 0.3, 0.1, 0.3]
+    rates = [schedule.next_rate(merits[:done]) for done in range(8)]
+    assert rates == pytest.approx([1, 1, 1, 1, 0.1, 0.1, 0.1, 0])
+
+
+@pytest.mark.parametrize(("epochs", "cut_short"), [(3, 1), (100, 0)])
+def test_a_probe_knows_whether_it_converged(epochs, cut_short):
+    probes = Probes(0.2, epochs)
+    guess = probes.normal(DATA.train, DATA.validation, 2, 0)
+    assert probes.cut_short == cut_short
+    assert np.mean(guess(DATA.test.x).argmax(axis=1) == DATA.test.a) > 0.85
