@@ -15,6 +15,7 @@ stages:
       - config/experiments/adult.yaml:
       - config/experiments/celeba.yaml:
       - config/experiments/cifar100.yaml:
+      - config/experiments/cifar100-embedded.yaml:
       - config/experiments/utkface.yaml:
       - config/experiments/utkface-embedded.yaml:
     outs:

@@ -7,6 +7,7 @@ It costs a small part of the whole attack. Run it in a study's folder:
 """
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from attrveil.core.calls import make
@@ -24,7 +25,9 @@ def main(preset: str) -> None:
     for run in Plan({"preset": preset}).runs:
         task = Task.of(Dataset.load(Path(run.data.path)), make(run.model.job.settings["recipe"]))
         encoder = Encoder.load(seed_folder(run.model.path, 0))
-        for release, figures in quick_figures(encoder, task, stream(0)).items():
+        vectors = {name: one for name, one in encoder.releases.items() if not one.certifiable}
+        found = quick_figures(replace(encoder, releases=vectors), task, stream(0))
+        for release, figures in found.items():
             cells = (f"{figures[name]:.4f}" for name in FIGURES)
             print(run.method_name, run.setting, release, *cells, sep=",", flush=True)
 

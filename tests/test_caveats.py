@@ -115,6 +115,9 @@ def test_repeated_people_get_no_certificate_until_they_have_an_id():
     assert "as people repeat" in run("audit later.csv --encoder p --max-advantage 1 --out a", 3)
     _, found = protected(panel(1200, 4).assign(loan=range(4800)), "--id loan --force")
     assert found["verdict"][0].startswith("People may repeat")
+    clients(600, seed=1).assign(loan=range(600)).to_csv("later.csv", index=False)
+    run("audit later.csv --encoder p --max-advantage 1 --out b")
+    assert "In plain words" not in Path("b/index.html").read_text("utf-8")
     assert protected(panel(1200, 4), "--id client --force")[1]["certified_rows"] == 600
 
 

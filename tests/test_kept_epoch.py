@@ -74,6 +74,13 @@ def test_a_random_code_is_judged_by_its_sample(multilabel):
     assert (curves["mean_attack"] > curves["sample_attack"]).all()
 
 
+def test_a_long_training_is_attacked_at_even_steps():
+    task = limited(1, make_dataset(rows=80), epochs=102)
+    [encoder] = find_method("grl")().fit(task, [0])
+    attacked = np.flatnonzero(np.isfinite(encoder.diagnostics["standing"]))
+    assert attacked.tolist() == list(range(1, 102, 2))
+
+
 def test_the_leak_has_no_say_without_protection():
     [encoder] = find_method("norm-train")().fit(limited(0, epochs=1), [0])
     assert list(encoder.diagnostics) == ["validation_accuracy"]

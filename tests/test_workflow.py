@@ -56,7 +56,7 @@ class TestAFinishedStudy:
 
     def test_has_its_report_and_says_where(self, finished):
         assert "reports/tiny/index.html" in finished.output
-        assert "Other presets: adult, celeba, cifar100, paper, quick, transfer" in finished.output
+        assert "Other presets: adult, celeba, cifar100, cifar100-tuning, paper," in finished.output
         folder = finished.folder / "reports/tiny"
         assert {path.suffix for path in folder.glob("tables/table-6.*")} == {".csv", ".md", ".tex"}
         assert {path.suffix for path in folder.glob("figures/figure-1.*")} == {".png", ".pdf"}
@@ -91,7 +91,7 @@ class TestAFinishedStudy:
     def test_plans_the_whole_paper(self, finished):
         plan = finished.run("snakemake --dry-run --quiet rules --config preset=paper")
         assert re.search(r"train_seeds_0_to_9 +84\n", plan), "Adult"
-        assert re.search(r"train_seeds_9_to_9 +80\n", plan), "the image sets"
+        assert re.search(r"train_seeds_9_to_9 +97\n", plan), "the image sets"
 
     def test_refuses_a_misspelt_key_before_any_job(self, finished):
         output = finished.run("snakemake --config prest=adult", code=2)

@@ -14,6 +14,7 @@ training:
   decay_every: 600 # the stated 30 would end all learning soon after the pre-training
 focal: {latent: 512, stream: 4096, dropout: 0.5, pretraining: 100, burn_in: 400, probe_epochs: 100, probe_every: 100}
 quantised_codes: 64
+selection: {epoch: accuracy-under-leak}
 
 methods:
   norm-train: {}

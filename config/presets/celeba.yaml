@@ -11,8 +11,9 @@ experiments:
     image_size: 32
     hidden: [16, 32, 64]
     training: {epochs: 36, batch_size: 100, optimiser: adam, learning_rate: 0.002, decay_every: 30}
-    focal: {latent: 32, stream: 128, dropout: 0.2, pretraining: 9, burn_in: 9, probe_epochs: 20, probe_every: 6}
+    focal: {latent: 32, stream: 128, dropout: 0.2, pretraining: 9, burn_in: 9, probe_every: 6}
     quantised_codes: 16
+    selection: {epoch: accuracy}
     methods:
       entropy-vae: {elbo: 10}
       focal-entropy:

@@ -1,29 +1,31 @@
 version: 1
 description: >-
   A scaled-down study, and no reproduction: all of CIFAR-100, but as a frozen model's embeddings, with
-  small networks, a short schedule and few settings, so that it fits two cores. Focal entropy's weights
-  were chosen on validation rows. Plain entropy has two settings, and the baselines one or two.
+  small networks and a short schedule, so that it fits two cores. Each protection that has weights
+  was given six tries on validation rows, and runs here at two of them. The networks and the schedule
+  were chosen with focal entropy in view. A second experiment has the paper's optimiser and weights.
 seeds: 3
 experiments:
   cifar100-fine_class-embedded:
-    use: cifar100
-    embedding:
-      model: facebook/dinov2-small
-      revision: ed25f3a31f01632728cabb09d1542f84ab7b0056
-      size: 98
-    hidden: [256]
-    training: {epochs: 10, batch_size: 200, optimiser: adam, learning_rate: 0.001, decay_every: 8, augment: false}
-    focal: {latent: 24, stream: 128, pretraining: 1, burn_in: 3, probe_epochs: 6, probe_every: null}
-    methods:
-      alt-up: {lambda: [0.5, 0.1]}
-      max-ent: {lambda: [1, 10]}
-      kernel-sarl: {lambda: [0.5, 0.8]}
-      odr: {lambda: 1}
-      entropy-vae: {elbo: 10, beta: [3, 0.3]}
-      focal-entropy: {elbo: 10, beta: 3}
+    use: cifar100-embedded
+    selection: {baseline: no-sanitiser}
+    methods: # from cifar100-tuning
+      alt-up: {lambda: [0.05, 0.1]}
+      max-ent: {lambda: [2, 3]}
+      kernel-sarl: {lambda: [0.78, 0.8]}
+      odr: {lambda: 0.1, prior: [0.015, 0.03]}
+      no-sanitiser: {kl: [0.13, 0.2], reconstruction: 0.001, beta: 0}
+      entropy-vae:
+        - {kl: 0.15, reconstruction: 0.001, beta: 0.1}
+        - {kl: 0.1, reconstruction: 0, beta: 0.1}
+      focal-entropy: {kl: [0.45, 0.2], reconstruction: 0.001, beta: 3, similar: labels}
       leace: {}
       channel: {scorer: network, max_accuracy: 0.21}
       match: {given: prediction}
-    resources:
-      train: {threads: 1, mem_mb: 4000, minutes: 30}
-      attack: {threads: 1, mem_mb: 4000, minutes: 30}
+  cifar100-paper-optimiser:
+    use: cifar100-embedded
+    training: {epochs: 100, optimiser: sgd, learning_rate: 0.01, decay_every: 80}
+    focal: {latent: 64, pretraining: 3, burn_in: 13}
+    only: [focal-entropy]
+    methods:
+      focal-entropy: {similar: labels}

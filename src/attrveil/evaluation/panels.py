@@ -81,11 +81,11 @@ class VectorPanel(Panel):
         }
         shape, rows = released.train.x.shape[1:], standardised(released)
         ways = (on_training_rows, on_fresh_rows) if protocol.fresh_rows else (on_training_rows,)
-        candidates = [fit(name, one, rows, seed) for name, one in members.items() for fit in ways]
+        attacks = [(name, attacker, rows) for name, attacker in members.items()]
         if is_image(shape):
             images = rows.map(lambda z: z.reshape(-1, *shape))
-            candidates += both_ways("convolutional", attackers.convolutional, images, seed)
-        return candidates
+            attacks.append(("convolutional", attackers.convolutional, images))
+        return [fit(*attack, seed) for attack in attacks for fit in ways]
 
     def beside(self, released: Dataset, known: Knowledge) -> Dataset:
         def both(split: Split) -> Split:

@@ -1,16 +1,22 @@
 """The limits that a table itself sets on what can be claimed of it, as sentences."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from attrveil.inputs.labels import LEFT_OUT, MISSING, LabelColumn, RowClasses
 from attrveil.inputs.repeats import Repeats
 from attrveil.inputs.wording import listed, option
 
 REPEAT, MAY_REPEAT = "People repeat.", "People may repeat"
+INHERITED = "From protect: "
+
+
+def inherited(saved: Iterable[str]) -> list[str]:
+    """The caveats that were saved with a protection, as later commands repeat them."""
+    return [INHERITED + line for line in saved]
 
 
 def is_about_repeats(line: str) -> bool:
-    return line.startswith((REPEAT, MAY_REPEAT))
+    return line.removeprefix(INHERITED).startswith((REPEAT, MAY_REPEAT))
 
 
 def doubt_first(lines: list[str]) -> list[str]:

@@ -4,6 +4,7 @@ The whole attack after every epoch would cost far more than the training, so a q
 It only chooses. The release that is kept still meets the whole attack.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -19,6 +20,7 @@ from attrveil.methods.base import Task
 from attrveil.training.game import Game
 
 FIGURES = ("task", "attack", "floor")  # accuracies, followed for each release
+MOST_EPOCHS = 100  # of a longer training, only so many are attacked, at even steps to the last
 ROWS_AT_ONCE = 2048  # a table of all rows by very many classes may not fit in memory
 RIDGE = 1e-3  # as a share of each input's variance
 
@@ -27,16 +29,19 @@ def under_leak(
     game: Game, task: Task, encoder_of: Callable[[nn.ModuleDict], Encoder], releases: Sequence[str]
 ) -> Game:
     """The game, made to keep its epoch by the first of `releases` if the recipe has a limit."""
-    limit = task.recipe.max_leak
+    limit, epochs = task.recipe.max_leak, task.schedule.epochs
     if limit is None:
         return game
 
     def watch(net: nn.ModuleDict, epoch: int) -> dict[str, float]:
+        found = game.watch(net, epoch) if game.watch else {}
+        if (epochs - 1 - epoch) % math.ceil(epochs / MOST_EPOCHS):
+            return found
         measured = quick_figures(encoder_of(net), task, stream(epoch, "kept epoch"))
-        found = {f"{r}_{name}": own[name] for r, own in measured.items() for name in FIGURES}
+        found |= {f"{r}_{name}": own[name] for r, own in measured.items() for name in FIGURES}
         if own := measured.get(releases[0]):
             found["standing"] = standing(own["task"], own["attack"] - own["floor"], limit)
-        return found | (game.watch(net, epoch) if game.watch else {})
+        return found
 
     names = [f"{release}_{name}" for release in releases for name in FIGURES]
     return replace(
@@ -45,7 +50,7 @@ def under_leak(
         watched=(*game.watched, *names, "standing"),
         kept_by="standing",
         # A network that has learnt nothing leaks least, and would win where no epoch is within.
-        first_kept=max(game.first_kept, task.schedule.epochs // 2),
+        first_kept=max(game.first_kept, epochs // 2),
     )
 
 

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from attrveil.errors import InputError, located
+from attrveil.inputs.caveats import inherited
 from attrveil.inputs.drift import tally
 from attrveil.inputs.given import places_among, read_given
 from attrveil.inputs.people import person_keys, placeholder_rows, respelt_ids
@@ -72,7 +73,7 @@ def apply(
     notes = (_apply_to_batch if matching else _apply_to_chunks)(protection, source, out, options)
     if seed is not None and not keyed:
         notes.append("The noise came from --seed. Whoever knows that can undo the protection.")
-    return [*source.notes, *notes, *(f"From protect: {line}" for line in protection.caveats)]
+    return [*source.notes, *notes, *inherited(protection.caveats)]
 
 
 def _apply_to_chunks(

@@ -11,6 +11,7 @@ from attrveil.core.assessment import Named
 from attrveil.engine.assessment import DivergedError
 from attrveil.engine.trial import Trial
 from attrveil.errors import InputError, located
+from attrveil.inputs.caveats import inherited
 from attrveil.inputs.cohort import AUDIT_SHARES, Cohort, cohort_of
 from attrveil.inputs.drift import tally
 from attrveil.inputs.given import places_among
@@ -88,7 +89,7 @@ def audit_encoder(
     cohort.notes.extend(protection.drift_notes(tally(schema, people)))
     cohort.caveats.extend(caveats.of_leaks(leaks, cohort.kept))
     saved = [line for line in protection.caveats if line not in cohort.caveats]
-    cohort.caveats.extend(f"From protect: {line}" for line in saved)
+    cohort.caveats.extend(inherited(saved))
     if not matching:
         cohort.caveats.append(
             "A certificate from these rows holds only if none of these people was in the data "

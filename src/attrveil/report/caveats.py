@@ -39,6 +39,11 @@ def departures(experiment: dict[str, Any], setups: Setups) -> list[str]:
     return list(_departures([experiment], setups.get(experiment["dataset"], {})))
 
 
+def has_own_training(run: Any) -> bool:
+    """Whether a record, or a row of means, changes its experiment's `training`."""
+    return any(word.startswith("training.") for word in run["setting"].split())
+
+
 def trouble(results: Results) -> list[Finding]:
     """A finding that lists the runs that failed in some way, if any did."""
     troubled = results.means[results.means["trouble"] != ""]
@@ -80,7 +85,7 @@ def _as_run(results: Results, experiment: str) -> dict[str, Any]:
 
 def _with_own_training(results: Results, experiment: str) -> str:
     own = (record for record in results.records if record["experiment"] == experiment)
-    methods = (record["method"] for record in own if "training." in record["setting"])
+    methods = (record["method"] for record in own if has_own_training(record))
     return ", ".join(map(method_name, dict.fromkeys(methods)))
 
 

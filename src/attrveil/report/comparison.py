@@ -98,12 +98,10 @@ class Comparison:
         beyond = [row for row in rows if not any(row is one for one in within)]
         groups = {
             f"The attack gains at most {limit:g} over the predicted target alone": within,
-            "It gains more": beyond,
+            f"The attack gains more than {limit:g} over the predicted target alone": beyond,
         }
         claim = (
             f"{self.results.title(self.experiment)}: each method's task accuracy and attack "
             "accuracy, at its chosen setting."
         )
-        if not within:
-            groups = {f"The attack gains over {limit:g} on the predicted target alone": beyond}
         return Finding(claim, [f"{said}: {described(own)}." for said, own in groups.items() if own])

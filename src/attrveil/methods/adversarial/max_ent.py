@@ -14,7 +14,7 @@ class MaxEnt(Adversarial):
     weight: float = Field(1, ge=0, alias="lambda", description="Weight of the adversary's term")
     objective: Literal["entropy", "both", "unscaled"] = Field(
         "entropy",
-        description="The encoder gains λ·H; or with `both`, λ·(CE_A + H); or `unscaled`, λ·CE_A + H",
+        description="The encoder's gain: λ·H; `both`, λ·(CE_A + H); `unscaled`, λ·CE_A + H",
     )
 
     def moves(self, net: nn.ModuleDict, batch: Batch) -> Iterator[Move]:

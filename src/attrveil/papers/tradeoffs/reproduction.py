@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from attrveil.papers.published import Published
-from attrveil.report.caveats import departures
+from attrveil.report.caveats import departures, has_own_training
 from attrveil.report.results import Results, label
 from attrveil.report.tables import BLANK, Table, measure, number, spread
 
@@ -65,7 +65,7 @@ def comparisons(results: Results, published: Published) -> Iterator[Replica]:
                 if same_method and sweep.sensitive == ours["sensitive"] and weight in table.lambdas:
                     figures = {m: getattr(sweep, m)[table.lambdas.index(weight)] for m in MEASURES}
                     unprotected = {m: getattr(sweep, m)[0][0] for m in MEASURES}
-                    as_published = comparable and "training." not in ours["setting"]
+                    as_published = comparable and not has_own_training(ours)
                     least = results.study["tolerance"]
                     yield Replica(ours, figures, unprotected, least, as_published)
                     break
