@@ -8,8 +8,9 @@ import torch
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from synthetic import FAST, make_dataset, make_task
 
+from attrveil.core.dataset import Split
 from attrveil.core.randomness import stream
-from attrveil.methods.kept_epoch import discriminant, quick_figures, standing
+from attrveil.methods.kept_epoch import _floor, discriminant, quick_figures, standing
 from attrveil.methods.registry import find_method
 from attrveil.networks.blueprints import Mlp
 from attrveil.papers.focal.probes import Probes
@@ -35,6 +36,12 @@ def test_the_discriminant_is_fishers():
     data = make_dataset(classes=5)
     theirs = LinearDiscriminantAnalysis().fit(data.train.x, data.train.a).predict(data.test.x)
     assert np.mean(discriminant(data.train)(data.test.x).argmax(axis=1) == theirs) > 0.99
+
+
+def test_the_floor_is_not_misled_by_the_training_rows():
+    a = np.arange(400) % 2
+    predictions = np.eye(2)[a]
+    assert _floor(Split(predictions, a, 1 - a), Split(predictions[a.argsort()], a, np.sort(a))) == 1
 
 
 def test_a_watched_figure_chooses_the_epoch():

@@ -30,7 +30,9 @@ def forest(train: Split, validation: Split, classes: int, seed: int) -> Guess:
         votes.append(normalize(counts, "l1"))
 
     def guess(z: np.ndarray) -> np.ndarray:
-        total = sum(own[tree.apply(z)] for tree, own in zip(trees, votes, strict=True))
+        total = sparse.csr_array((len(z), classes))
+        for tree, own in zip(trees, votes, strict=True):
+            total += own[tree.apply(z)]
         return total.toarray() / TREES
 
     return guess

@@ -75,14 +75,20 @@ def quick_figures(
             replace(rows, x=task.target.predict(release.predict(rows.x, rng)))
             for rows in (train, validation)
         )
-        floor = discriminant(learnt.map(task.target.ideal_scores))
         attackers = filter(None, [discriminant(train), release.own_adversary(rng)])
         found[name] = {
             "task": float(np.mean(judged.x == judged.y)),
             "attack": max(_accuracy(guess, validation) for guess in attackers),
-            "floor": _accuracy(floor, judged.map(task.target.ideal_scores)),
+            "floor": _floor(*(rows.map(task.target.ideal_scores) for rows in (learnt, judged))),
         }
     return found
+
+
+def _floor(train: Split, validation: Split) -> float:
+    """Both have the predictions as features. Those of an overfitted network's own rows mislead."""
+    first, second = (validation.take(slice(start, None, 2)) for start in (0, 1))
+    fresh = _accuracy(discriminant(first), second) + _accuracy(discriminant(second), first)
+    return max(_accuracy(discriminant(train), validation), fresh / 2)
 
 
 def discriminant(train: Split) -> Guess:
@@ -90,8 +96,8 @@ def discriminant(train: Split) -> Guess:
     x, counts = flatten(train.x).astype(np.float64), np.bincount(train.a)
     centre = x.mean(axis=0)
     x -= centre
-    means = np.stack([np.bincount(train.a, column) for column in x.T], axis=1)
-    means /= np.maximum(counts, 1)[:, None]
+    sums = np.stack([np.bincount(train.a, column) for column in x.T], axis=1)
+    means = sums / np.maximum(counts, 1)[:, None]
     within = x - means[train.a]
     covariance = within.T @ within / len(x) + np.diag(RIDGE * x.var(axis=0) + 1e-12)
     weights = np.linalg.solve(covariance, means.T)

@@ -20,7 +20,7 @@ def caveats(results: Results, setups: Setups) -> list[str]:
                 f"{embedding['size']} × {embedding['size']}. The papers have no such experiment."
             )
         if listed := "; ".join(departures(experiment | _as_run(results, name), setups)):
-            found.append(f"{subject} differs from the paper's setup: {listed}.")
+            found.append(f"The setup of {results.name(name)} is not the paper's: {listed}.")
         if tuned := _with_own_training(results, name):
             found.append(f"{subject}: some runs of {tuned} have training settings of their own.")
         if experiment["max_rows"]:

@@ -113,11 +113,15 @@ class Results:
         name = DATASETS.get(settings["dataset"], PurePath(settings["dataset"]).name)
         return f"{name} embeddings" if settings.get("embedding") else name
 
-    def title(self, experiment: str) -> str:
+    def name(self, experiment: str) -> str:
+        """Its subject; or its name in config, where that says more."""
         settings = self.study["experiments"][experiment]
         usual = experiment.removesuffix("-embedded") == "{dataset}-{sensitive}".format(**settings)
-        hidden = settings["sensitive"].replace("_", " ")
-        return f"{self.subject(experiment) if usual else experiment}, hiding {hidden}"
+        return self.subject(experiment) if usual else experiment
+
+    def title(self, experiment: str) -> str:
+        hidden = self.study["experiments"][experiment]["sensitive"].replace("_", " ")
+        return f"{self.name(experiment)}, hiding {hidden}"
 
 
 def method_name(method: str) -> str:
