@@ -8,9 +8,9 @@ from attrveil.report.tables import ceiling, number
 from attrveil.report.verdicts import gap, signed
 
 HIDING = {
-    True: "reveals no more of the class than its prediction does",
+    True: "reveals little more of the class than its prediction does",
     False: "does not hide the class",
-    None: "may or may not reveal more than its prediction does, as the seeds cannot tell",
+    None: "is not shown to hide it, as the seeds cannot tell how much it adds to its prediction",
 }
 
 
