@@ -36,7 +36,7 @@ class SeedZero(np.random.RandomState):
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
-    experiment = RECIPE.model_dump(mode="json") | {
+    experiment = RECIPE.model_dump(mode="json", include={"hidden", "training"}) | {
         "use": "adult",
         "dataset": "loans.csv",
         "sensitive": "sex",
