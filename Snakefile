@@ -15,6 +15,11 @@ include: "workflow/rules/upkeep.smk"
 report: "workflow/report/workflow.rst"
 
 
+onstart:
+    if not workflow.output_settings.verbose:
+        console.shorten_progress(len(workflow.dag))
+
+
 onsuccess:
     if Path(STAMP).exists():
         print(wiring.farewell(), file=sys.stderr)

@@ -1,11 +1,13 @@
-# Snakemake decides what to run, and DVC versions the results. Outputs persist, so that a stage
-# redoes only the jobs whose keys changed.
+# Snakemake decides what to run, and DVC versions a copy of the results. Never list Snakemake's own
+# folders as outputs: `dvc exp run` would delete whatever in them DVC has not yet seen.
+#
+# Every stage always runs, and costs seconds if Snakemake finds nothing to do. Otherwise DVC would
+# miss a forced job, and `dvc repro --dry` would fail on inputs that do not exist yet.
 vars:
   - config/config.yaml:preset
 
 stages:
-  # The later stages depend on the very keys that name Snakemake's outputs. Those cover code
-  # wherever it is installed, which no list of files here could.
+  # Records the settings, and the keys that name Snakemake's outputs.
   keys:
     cmd: snakemake keys
     always_changed: true
@@ -14,6 +16,7 @@ stages:
       - config/presets/${preset}.yaml:
       - config/experiments/adult.yaml:
       - config/experiments/celeba.yaml:
+      - config/experiments/celeba-small.yaml:
       - config/experiments/cifar100.yaml:
       - config/experiments/cifar100-embedded.yaml:
       - config/experiments/utkface.yaml:
@@ -22,26 +25,28 @@ stages:
       - results/keys
 
   data:
-    cmd: snakemake data
+    cmd: snakemake version_data
+    always_changed: true
     deps:
       - results/keys/data.txt
     outs:
-      - results/data: {persist: true}
+      - results/versioned/data
 
   train:
-    cmd: snakemake train attack
+    cmd: snakemake version_train
+    always_changed: true
     deps:
       - results/keys/train.txt
-      - results/data
+      - results/versioned/data
     outs:
-      - results/models: {persist: true}
-      - results/attacks: {persist: true}
+      - results/versioned/train
 
   report:
     cmd: snakemake all
+    always_changed: true
     deps:
       - results/keys/report.txt
-      - results/attacks
+      - results/versioned/train
     outs:
       - reports/${preset}/index.html: {persist: true, cache: false}
       - reports/${preset}/results.csv: {persist: true, cache: false}
@@ -55,7 +60,7 @@ stages:
 
 plots:
   - privacy-utility:
-      template: scatter
+      template: workflow/report/by-method.json
       x: attack_accuracy
       y:
         reports/${preset}/results.csv: task_accuracy

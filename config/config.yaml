@@ -12,3 +12,5 @@ cluster:
   partition: null
   gpu_partition: null
   gpu_model: null
+  max_minutes: null # only if your account's limits are below the partition's
+  max_mem_mb: null

@@ -128,10 +128,10 @@ def kill(process):
         process.wait()
 
 
-def wait_for(condition, process, seconds=600):
+def wait_for(condition, process, seconds=600, pause=0.05):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert process.poll() is None, "the command ended first"
         assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.05)
+        time.sleep(pause)
     return found

@@ -5,10 +5,11 @@ Each test tells one story, because every command costs seconds.
 
 import json
 
+import pytest
 from study import Study
 
 GRL = "src/attrveil/methods/adversarial/grl.py"
-METRICS = "reports/tiny/metrics/adult-gender_grl_lambda=0.1_plain.json"
+METRICS = "reports/tiny/metrics/adult-gender.grl.json"
 
 
 def test_each_change_retrains_just_what_it_affects(tmp_path):
@@ -43,36 +44,52 @@ def test_each_change_retrains_just_what_it_affects(tmp_path):
 
 def test_a_clone_never_shows_stale_metrics(tmp_path):
     origin = Study.create(tmp_path / "origin")
+    assert "snakemake version_train" in origin.run("dvc repro --dry"), "before any run"
     assert origin.trains("dvc repro") == ["grl seeds-0-0"], "no remote is needed"
     origin.run(f"dvc remote add -d store {tmp_path / 'store'} && dvc push")
     origin.run("git add -A && git commit -qm 'First run' && git clone -q . ../clone")
     first = origin.read("results.csv")
 
     clone = Study(tmp_path / "clone")
+    clone.run("dvc repro --dry")
     assert clone.trains("dvc pull && dvc repro && snakemake") == [], "push, clone, pull"
     assert clone.read("results.csv") == first
     shown = json.loads(clone.run("dvc metrics show --json"))[""]["data"][METRICS]
-    accuracy = shown["data"]["task_accuracy"]
-    assert accuracy == clone.results()["task_accuracy"][0]
-    clone.run("dvc plots show")
-    assert "attack_accuracy" in (clone.folder / "dvc_plots/index.html").read_text()
+    advantage = shown["data"]["advantage"]
+    assert advantage == pytest.approx(clone.results()["attack_advantage"][0], abs=1e-4)
+    assert max(map(len, clone.run("dvc metrics show").splitlines())) <= 100
+    [plot] = json.loads(clone.run("dvc plots show --json"))["data"]["privacy-utility"]
+    assert plot["content"]["encoding"]["color"]["field"] == "method"
+    assert plot["content"]["data"]["values"][0]["method"] == "grl"
 
-    change = "config/presets/tiny.yaml:experiments.adult-gender.training.learning_rate=0.002"
+    # DVC has never seen this model, and `dvc exp run` starts with a forced checkout.
+    clone.run("snakemake train --config seeds=2")
+    [unseen] = clone.folder.glob("results/models/*/seed-1/tensors.safetensors")
+    weights = unseen.read_bytes()
+
+    change = "config/presets/tiny.yaml:experiments.adult-gender.methods.grl.lambda=2.5"
     assert clone.trains(f"dvc exp run -S {change}") == ["grl seeds-0-0"], "a changed setting"
+    assert unseen.read_bytes() == weights
     second, changed = (
         clone.read("results.csv"),
         (clone.folder / "config/presets/tiny.yaml").read_text(),
     )
-    difference = json.loads(clone.run("dvc metrics diff --json"))[METRICS]["task_accuracy"]
-    assert (difference["old"], difference["new"]) == (accuracy, clone.results()["task_accuracy"][0])
-    assert difference["diff"] != 0
+    difference = json.loads(clone.run("dvc metrics diff --json"))[METRICS]
+    assert (difference["lambda"]["old"], difference["lambda"]["new"]) == (0.1, 2.5)
+    assert difference["advantage"]["old"] == advantage != difference["advantage"]["new"]
 
     # Git now puts the first report beside the second one's stamp.
     clone.run("git checkout -q HEAD -- reports dvc.lock")
-    assert (clone.read("results.csv"), "0.002" in changed) == (first, True)
+    assert (clone.read("results.csv"), "2.5" in changed) == (first, True)
     assert clone.trains("dvc repro") == []
     assert clone.read("results.csv") == second
 
     clone.run("git checkout -q HEAD -- config")
     assert clone.trains("dvc repro") == [], "back to the earlier config"
     assert clone.read("results.csv") == first
+
+
+def test_a_folder_whose_pipeline_could_lose_models_is_told_so(tmp_path):
+    study = Study.create(tmp_path)
+    study.edit("dvc.yaml", "- results/versioned/train\n\n", "- results/models: {persist: true}\n\n")
+    assert "`dvc exp run` deletes every model" in study.run("snakemake --dry-run")

@@ -30,6 +30,40 @@ def test_the_model_gets_the_pixels_that_it_was_trained_on(tmp_path):
     assert torch.allclose(Pretrained(tmp_path, 16).eval()(2 * x - 1), expected, atol=1e-4)
 
 
+def clip():
+    vision = {"image_size": 16, "patch_size": 4, "intermediate_size": 8, **SMALL}
+    return transformers.CLIPModel(transformers.CLIPConfig(text_config=SMALL, vision_config=vision))
+
+
+@pytest.mark.parametrize(
+    ("file", "kind", "settings"),
+    [
+        ("processor_config.json", "CLIPImageProcessor", {}),
+        ("processor_config.json", "SiglipImageProcessor", {}),
+        ("preprocessor_config.json", "MobileViTImageProcessor", {"do_flip_channel_order": True}),
+        ("preprocessor_config.json", "CLIPImageProcessor", {"do_normalize": False}),
+    ],
+)
+def test_the_models_own_processor_decides_its_input(tmp_path, file, kind, settings):
+    model = clip().eval()
+    model.save_pretrained(tmp_path)
+    processor = getattr(transformers, kind)(**settings)
+    stated = json.loads(processor.to_json_string())
+    nested = file == "processor_config.json"
+    (tmp_path / file).write_text(json.dumps({"image_processor": stated} if nested else stated))
+    images = torch.randint(256, (2, 3, 16, 16), dtype=torch.uint8)
+    pixels = processor(images, do_resize=False, do_center_crop=False, return_tensors="pt")
+    expected = model.vision_model(pixels["pixel_values"]).pooler_output
+    assert torch.allclose(Pretrained(tmp_path, 16)(images / 127.5 - 1), expected, atol=1e-3)
+
+
+def test_a_model_that_masks_at_random_is_refused(tmp_path):
+    config = transformers.ViTMAEConfig(image_size=16, patch_size=4, intermediate_size=8, **SMALL)
+    transformers.ViTMAEModel(config).save_pretrained(tmp_path)
+    with pytest.raises(InputError, match="ViTMAEModel gives one image different embeddings"):
+        Pretrained(tmp_path, 16)
+
+
 def vit_classifier():
     config = transformers.ViTConfig(image_size=16, patch_size=4, intermediate_size=8, **SMALL)
     return transformers.ViTForImageClassification(config)

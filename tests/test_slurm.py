@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -11,20 +12,40 @@ from study import FACES, Study, kill, wait_for
 CLUSTER = Path(os.environ.get("LOCAL_SLURM_DIR", Path(tempfile.gettempdir()) / "local-slurm"))
 INSIDE = f"{Path(__file__).with_name('local-slurm.sh')} exec"
 
-pytestmark = pytest.mark.skipif(
-    not (CLUSTER / "ns.pid").exists(), reason="no Slurm: start it with `tests/local-slurm.sh start`"
-)
+pytestmark = [
+    pytest.mark.skipif(
+        not (CLUSTER / "ns.pid").exists(), reason="no Slurm: run `tests/local-slurm.sh start`"
+    ),
+    pytest.mark.xdist_group("slurm"),  # preemption clears the whole node
+]
 
+SNAKEMAKE = f"{INSIDE} snakemake --cores 8 --profile slurm"
+RESOURCES = {
+    "train": {"threads": 1, "mem_mb": 1500, "minutes": 7},
+    "attack": {"threads": 1, "mem_mb": 1200, "minutes": 5},
+}
 EXPERIMENT = {
     "base": FACES,
     "only": ["dpsgd"],
     "methods": {"dpsgd": {"noise": 1}},
     "training": {"epochs": 100},
-    "resources": {
-        "train": {"threads": 1, "mem_mb": 1500, "minutes": 7},
-        "attack": {"threads": 1, "mem_mb": 1200, "minutes": 5},
-    },
+    "resources": RESOURCES | {"gpu": False},
 }
+
+
+def on_cluster(folder, **experiment):
+    study = Study.create(folder, **experiment)
+    # Only the pace differs from what users get.
+    study.edit("slurm/config.yaml", "status-checks: 10", "status-checks: 1")
+    return study
+
+
+def replace_command(study, name, script):
+    path = study.folder / "bin" / name
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(f"#!/bin/bash\n{script}\n")
+    path.chmod(0o755)
+    study.env["PATH"] = f"{path.parent}{os.pathsep}{study.env['PATH']}"
 
 
 def submitted(study):
@@ -36,38 +57,43 @@ def submitted(study):
     )
 
 
-def test_a_cancelled_gpu_job_resumes_and_equals_a_local_run(tmp_path):
-    study = Study.create(tmp_path / "cluster", **EXPERIMENT).with_faces(200)
-    study.edit("config/config.yaml", " partition: null", " partition: main")
-    # Only the pace differs from what users get.
-    study.edit("slurm/config.yaml", "status-checks: 10", "status-checks: 2")
-    process = study.start(f"{INSIDE} snakemake --cores 8 --profile slurm >run.log 2>&1")
+def test_a_job_carries_on_through_every_interruption_and_equals_a_local_run(tmp_path):
+    study = on_cluster(tmp_path / "cluster", **EXPERIMENT).with_faces(200)
+    study.edit("config/config.yaml", "max_mem_mb: null", "max_mem_mb: 2000")
+    process = study.start(f"{SNAKEMAKE} --retries 1 >run.log 2>&1")
+
+    def saves():
+        return {f.stat().st_mtime_ns for f in study.folder.glob("results/checkpoints/*/*/*/*.npz")}
+
     try:
-        wait_for(
-            lambda: list(study.folder.glob("results/checkpoints/*/*/task/*.safetensors")), process
-        )
-        study.run(f"{INSIDE} scancel {submitted(study)[-1]['JobId']}")
+        for interruption in (
+            "sbatch -p urgent --exclusive -D / -o /dev/null --wrap true",
+            "scontrol update job={job} EndTime=now+1",
+            "scancel {job}",
+        ):
+            before = saves()
+            wait_for(lambda before=before: saves() - before, process)
+            job = submitted(study)[-1]["JobId"]
+            # Slurm looks at time limits twice a minute, and the training must not end meanwhile.
+            study.run(f"{INSIDE} scancel --signal=STOP {job}")
+            study.run(f"{INSIDE} {interruption.format(job=job)}")
+            wait_for(lambda job=job: submitted(study)[-1]["JobId"] != job, process, pause=1)
         assert process.wait(900) == 0, (study.folder / "run.log").read_text()
     finally:
         kill(process)
 
-    requests = [
-        (
-            j["Comment"].split("_")[1],
-            j["JobState"],
-            j["MinMemoryNode"],
-            j["TimeLimit"],
-            j.get("TresPerJob"),
-        )
-        for j in submitted(study)
+    jobs = submitted(study)
+    assert [(j["Comment"].split("_")[1], j["JobState"], j["MinMemoryNode"]) for j in jobs] == [
+        ("decode", "COMPLETED", "1200M"),
+        ("preprocess", "COMPLETED", "1200M"),
+        ("train", "PREEMPTED", "1500M"),
+        ("train", "TIMEOUT", "1500M"),
+        ("train", "CANCELLED", "1500M"),
+        ("train", "COMPLETED", "2000M"),  # the one retry, doubled up to the cap
+        ("attack", "COMPLETED", "1200M"),
     ]
-    assert requests == [
-        ("decode", "COMPLETED", "1200M", "00:05:00", None),
-        ("preprocess", "COMPLETED", "1200M", "00:05:00", None),
-        ("train", "CANCELLED", "1500M", "00:07:00", "gres:gpu:1"),
-        ("train", "COMPLETED", "3000M", "00:14:00", "gres:gpu:1"),
-        ("attack", "COMPLETED", "1200M", "00:05:00", None),
-    ]
+    assert [j["TimeLimit"] for j in jobs[4:]] == ["00:07:00", "00:10:00", "00:05:00"]
+    assert "guess" not in (study.folder / "run.log").read_text(), "of an account"
     [log] = study.trained()
     assert "resuming after epoch" in log.read_text()
 
@@ -76,7 +102,30 @@ def test_a_cancelled_gpu_job_resumes_and_equals_a_local_run(tmp_path):
     assert study.read("results.csv") == local.read("results.csv")
     assert (study.results()["epsilon"] > 0).all()
 
-    [attack] = study.folder.glob("results/attacks/*/seed-0.json")
-    attack.unlink()
-    study.run(f"{INSIDE} env SNAKEMAKE_PROFILE=slurm dvc repro train")
-    assert [job["Comment"].split("_")[1] for job in submitted(study)[5:]] == ["attack"]
+
+def test_no_job_waits_for_ever_or_wastes_its_gpu(tmp_path):
+    study = on_cluster(tmp_path, resources=RESOURCES)
+    study.edit("config/config.yaml", "gpu_model: null", "gpu_model: fake-80gb")
+    # Without this option, squeue forgets a job as soon as it ends.
+    replace_command(study, "squeue", f'exec {shutil.which("squeue")} "${{@/--states=all/--all}}"')
+    study.run(f"{INSIDE} env SNAKEMAKE_PROFILE=slurm dvc repro data")
+    assert [job["JobState"] for job in submitted(study)] == ["COMPLETED"]
+
+    output = study.run(f"{SNAKEMAKE} --retries 0 train", code=1)
+    assert "Slurm gave this job a GPU, which torch" in output
+    assert submitted(study)[-1]["TresPerJob"] == "gres:gpu:fake-80gb:1"
+    assert not list(tmp_path.glob("results/models/*/*/*"))
+
+    replace_command(study, "sinfo", "exit 1")  # so the partition's limit is unknown
+    study.configure(resources={"train": {"minutes": 11}})
+    output = study.run(f"{SNAKEMAKE} --retries 0 train", code=1)
+    assert "could never start: PartitionTimeLimit" in output
+    assert submitted(study)[-1]["JobState"] == "CANCELLED"
+
+
+def test_a_partitions_limits_are_read(tmp_path):
+    code = 'from attrveil.pipeline.slurm import partition_limits as f; print(f(None), f("urgent"))'
+    output = Study(tmp_path).run(f"{INSIDE} python -c '{code}'")
+    assert output.strip() == " ".join(
+        str({"mem_mb": 16000, "runtime": minutes}) for minutes in (10, 26 * 60 + 3)
+    )

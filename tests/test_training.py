@@ -1,4 +1,8 @@
+import io
+import tracemalloc
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,7 +13,7 @@ from torch import nn
 from attrveil.core.randomness import stream
 from attrveil.core.target import SingleLabel
 from attrveil.networks.blueprints import Blueprint, Mlp
-from attrveil.training import loop
+from attrveil.training import checkpoint, loop
 from attrveil.training.game import Move, cross_entropy, supervised
 from attrveil.training.loop import Entry, train_models
 from attrveil.training.private import PrivateDescent
@@ -138,7 +142,10 @@ def test_a_loss_of_another_shape_is_refused():
     ],
     ids=["sgd", "adam", "dpsgd", "batch norm and dropout"],
 )
-def test_an_interrupted_run_resumes_to_the_same_bits(game, optimiser, descent, tmp_path):
+def test_an_interrupted_run_resumes_to_the_same_bits(
+    game, optimiser, descent, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(checkpoint, "LONGEST_WAIT", 0)
     schedule = FAST.model_copy(update={"optimiser": optimiser})
     calls, limit = 0, np.inf
 
@@ -163,10 +170,50 @@ def test_an_interrupted_run_resumes_to_the_same_bits(game, optimiser, descent, t
         assert (first.steps, first.curve.tolist()) == (second.steps, second.curve.tolist())
 
 
-def test_a_damaged_checkpoint_costs_time_only(tmp_path):
+@pytest.mark.parametrize(("megabytes", "saves"), [(0.1, 360), (200, 36), (3800, 2)])
+def test_checkpoints_are_saved_by_time_and_large_ones_less_often(megabytes, saves, monkeypatch):
+    now, times = 0, []
+    monkeypatch.setattr(checkpoint, "time", SimpleNamespace(monotonic=lambda: now))
+    monkeypatch.setattr(checkpoint, "atomically", lambda path: nullcontext(io.BytesIO()))
+    tensor = SimpleNamespace(
+        nbytes=megabytes * 2**20, cpu=lambda: times.append(now) or torch.ones(1)
+    )
+    saved = checkpoint.Checkpoint(None, {"weights": tensor})
+    while now < 3600:
+        saved.save_if_due()
+        now += 1
+    assert (times[0], len(times)) == (0, saves)
+
+
+def test_a_checkpoint_is_saved_and_restored_without_a_copy_of_it_all(tmp_path):
+    state = {str(index): torch.full((2**18,), float(index)) for index in range(32)}  # 1 MB each
+    saved = checkpoint.Checkpoint(tmp_path / "state.npz", state)
+    tracemalloc.start()
+    saved.save()
+    state["31"].zero_()
+    saved.restore()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (state["31"] == 31).all()
+    assert peak < 8 * 2**20
+
+
+@pytest.mark.parametrize(("descent", "expected"), [(None, True), (PrivateDescent(1, 1), False)])
+def test_training_allows_tf32_unless_it_is_private(descent, expected):
+    def allowed():
+        return torch.backends.cuda.matmul.allow_tf32, torch.backends.cudnn.allow_tf32
+
+    before, seen = allowed(), set()
+    train_models(game_with(lambda x: seen.add(allowed()) or x), entries(0), FAST, descent)
+    assert (seen, allowed()) == ({(expected, expected)}, before)
+
+
+@pytest.mark.parametrize("damage", [lambda b: b[:100], lambda b: b[:2000] + bytes(99) + b[2099:]])
+def test_a_damaged_checkpoint_costs_time_only(tmp_path, damage, caplog):
     [first] = train_models(PLAIN, entries(0), FAST, checkpoint=tmp_path)
     [file] = tmp_path.iterdir()
-    file.write_bytes(file.read_bytes()[:100])
+    file.write_bytes(damage(file.read_bytes()))
     assert torch.equal(
         weights(first), weights(train_models(PLAIN, entries(0), FAST, checkpoint=tmp_path)[0])
     )
+    assert "starting afresh" in caplog.text

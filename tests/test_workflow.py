@@ -5,8 +5,11 @@ import os
 import re
 from pathlib import Path
 
+import pandas as pd
 import pytest
-from study import Study, kill, wait_for
+from study import FACES, Study, kill, wait_for
+
+from attrveil.core.dataset import Dataset
 
 GUIDE = Path(__file__).parents[1] / "docs/adding-a-method.md"
 
@@ -56,7 +59,7 @@ class TestAFinishedStudy:
 
     def test_has_its_report_and_says_where(self, finished):
         assert "reports/tiny/index.html" in finished.output
-        assert "Other presets: adult, celeba, cifar100, cifar100-tuning, paper," in finished.output
+        assert "Other presets: adult, celeba, celeba-tuning, cifar100," in finished.output
         folder = finished.folder / "reports/tiny"
         assert {path.suffix for path in folder.glob("tables/table-6.*")} == {".csv", ".md", ".tex"}
         assert {path.suffix for path in folder.glob("figures/figure-1.*")} == {".png", ".pdf"}
@@ -64,6 +67,34 @@ class TestAFinishedStudy:
         assert "scaled down to 1000 rows" in page
         assert "Nothing here counts as a reproduction" in page
         assert not re.search(r'(src|href)="(?!data:|#)', page)
+
+    def test_shows_a_line_a_job_and_then_its_headline_results(self, finished):
+        started = re.findall(r"^\[\d+/15\] (.*)", finished.output, re.M)
+        assert len(started) == 14
+        assert "Training adult-gender grl lambda=1, seeds 0 to 1" in started
+        assert len(finished.output.splitlines()) < 60
+        rows = finished.results().query("method == 'grl' and release == 'plain'")
+        shown = re.search(r"^adult-gender\.grl +(\S+) +(\S+) +(\S+) +-$", finished.output, re.M)
+        expected = rows[["task_accuracy", "attack_accuracy", "attack_advantage"]].mean()
+        assert list(map(float, shown.groups())) == pytest.approx(list(expected), abs=0.001)
+
+    def test_records_each_jobs_time_and_memory(self, finished):
+        usage = pd.read_csv(finished.folder / "logs/usage-tiny.csv")
+        assert usage["step"].value_counts().to_dict() == {
+            "train": 5,
+            "attack": 5,
+            "download": 1,
+            "preprocess": 1,
+        }
+        trainings = usage.query("step == 'train'")
+        assert trainings["memory_mb"].between(50, 3000).all()
+        assert (trainings[["seconds", "cpu_seconds"]] > 0).all(axis=None)
+
+    def test_plans_the_paper_without_the_slow_imports(self, finished):
+        plan = 'import sys, attrveil.pipeline.wiring as w; w.Wiring({"preset": "paper"}).stamp()'
+        modules = finished.run(f"python -c '{plan}; print(*sys.modules)'").split()
+        assert "attrveil.methods.two_stream.lord" in modules
+        assert not {"torch", "sklearn", "lightgbm", "matplotlib"} & set(modules)
 
     def test_held_each_job_to_its_threads(self, finished):
         """Left to themselves, the libraries would take a thread for each core."""
@@ -108,7 +139,7 @@ def test_kill_9_loses_no_finished_work_and_changes_no_number(tmp_path):
         done = list(tmp_path.glob("results/models/*/seed-*/encoder.json"))
         running = [
             file
-            for file in tmp_path.glob("results/checkpoints/*/*/game/*.safetensors")
+            for file in tmp_path.glob("results/checkpoints/*/*/game/*.npz")
             if done and file.stem[0] != done[0].parent.name[-1]
         ]
         return running and running[0].stem[0]
@@ -128,3 +159,22 @@ def test_kill_9_loses_no_finished_work_and_changes_no_number(tmp_path):
     study.run("snakemake --cores 1 train")
     assert "resuming" not in log.read_text()
     assert (folder / "tensors.safetensors").read_bytes() == resumed
+
+
+def test_a_rehearsal_takes_a_few_steps_and_scales_their_cost_up(tmp_path):
+    methods = {"grl": {"lambda": [1, 2], "training": {"epochs": [100, 300]}}}
+    study = Study.create(tmp_path, 3, FACES, only=["grl"], methods=methods).with_faces(400)
+    study.edit("config/presets/smoke.yaml", "rehearses: paper", "rehearses: tiny")
+    output = study.run("snakemake --cores 2 --config preset=smoke")
+    assert "By estimate, the 12 fits of the preset tiny train for" in output
+    assert "had none, so this is not their time on one" in output
+
+    [log] = study.trained()
+    assert re.findall(r"epoch (\d+/\d+)", log.read_text()) == ["1/2", "2/2"]
+    [usage] = tmp_path.glob(f"results/usage/{log.parent.name}/*.json")
+    [dataset] = tmp_path.glob("results/data/prepared/*")
+    epoch = json.loads(usage.read_text())["epoch_seconds"] * len(Dataset.load(dataset).train) / 64
+    [row] = pd.read_csv(tmp_path / "reports/smoke/results.csv").to_dict("records")
+    assert row["train_hours"] == pytest.approx(epoch * 800 * 3 / 3600, rel=1e-4)
+    assert row["train_hours"] > 0
+    assert "preprocess" not in study.run("snakemake --dry-run --quiet rules"), "the data is shared"

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
+LEAST_LIKENESS = 0.65  # of a name that is suggested. Three letters with two swapped just reach it.
+
 
 class InputError(ValueError):
     """Something the user gave cannot be used. The message names the cause.
@@ -47,11 +49,11 @@ def without_options(text: str) -> str:
 
 
 def unknown(what: str, given: object, known: Iterable[str]) -> InputError:
-    """The error for a name that is not among `known`, with the nearest one that is."""
+    """The error for a name that is not among `known`, with any near one that is."""
     names = sorted(known)
     if not names:
         return InputError(f"unknown {what} '{given}': none is accepted here")
-    nearest = get_close_matches(str(given).lower(), names, n=1, cutoff=0)[0]
-    return InputError(
-        f"unknown {what} '{given}'; did you mean '{nearest}'? Valid: {', '.join(names)}"
-    )
+    folded = {name.lower(): name for name in names}
+    near = get_close_matches(str(given).lower(), folded, n=1, cutoff=LEAST_LIKENESS)
+    hint = f"; did you mean '{folded[near[0]]}'?" if near else "."
+    return InputError(f"unknown {what} '{given}'{hint} Valid: {', '.join(names)}")

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from snakemake.settings.types import DeploymentMethod
 
-gc.disable()  # as in scripts/step.py, this speeds up importing torch
+gc.disable()  # as in scripts/step.py, this speeds up the imports
 
 import attrveil
 from attrveil.errors import InputError
-from attrveil.pipeline import layout
+from attrveil.pipeline import console, layout
 from attrveil.pipeline.wiring import Wiring
 
 sys.path.append(os.getcwd())  # for methods given as module:Class
@@ -25,6 +25,13 @@ except InputError as error:
 
 gc.freeze()
 gc.enable()
+
+if workflow.is_main_process:
+    wiring.take_from_dvc()
+
+# Otherwise glibc hands a network's buffers back after each step, and has to fetch them anew.
+os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(2**28))
+os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(2**25))
 
 STAMP = wiring.stamp()
 ENVIRONMENT = "../../envs/attrveil.yaml"

@@ -14,6 +14,28 @@ rule keys:
         "{params.step:q} {params.job:q} >{log:q} 2>&1"
 
 
+# What the stages "data" and "train" of dvc.yaml run.
+for stage, kinds in {"data": ["data"], "train": ["models", "attacks"]}.items():
+
+    rule:
+        name:
+            f"version_{stage}"
+        input:
+            [ancient(wiring.targets(kind)) for kind in kinds],
+        log:
+            f"logs/version-{stage}.log",
+        localrule: True
+        conda:
+            ENVIRONMENT
+        params:
+            step=STEP,
+            job=lambda w, stage=stage: wiring.version(stage),
+        message:
+            "Handing the results to DVC"
+        shell:
+            "{params.step:q} {params.job:q} >{log:q} 2>&1"
+
+
 rule prune:
     log:
         "logs/prune.log",

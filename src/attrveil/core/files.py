@@ -24,8 +24,10 @@ def atomically(target: Path) -> Iterator[Path]:
         if scratch.is_dir():
             remove(target)
         for file in scratch.iterdir() if scratch.is_dir() else [scratch]:
-            with file.open("rb") as written:
-                os.fsync(written.fileno())
+            # Windows syncs only what is open for writing. A read-only file is a link to an old one.
+            if os.access(file, os.W_OK):
+                with file.open("r+b") as written:
+                    os.fsync(written.fileno())
         scratch.replace(target)
     finally:
         remove(scratch)

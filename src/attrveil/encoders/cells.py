@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-import lightgbm
 import numpy as np
 
 from attrveil.core.arrays import flatten
 from attrveil.core.clustering import nearest_centre
+from attrveil.core.late import lightgbm
 from attrveil.core.storage import Part
 from attrveil.core.target import SingleLabel
 from attrveil.encoders.stages import Stage

@@ -1,12 +1,13 @@
 """A trained network as a stage. No other stage needs torch."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import torch
-from torch import nn
 
+from attrveil.core.late import nn, torch
 from attrveil.encoders.stages import Stage
 from attrveil.networks.blueprints import Blueprint
 from attrveil.training.inference import apply

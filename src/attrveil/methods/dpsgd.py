@@ -13,7 +13,6 @@ from attrveil.methods.heads import fit_adversaries, plain_encoder, released_entr
 from attrveil.methods.recipe import Recipe
 from attrveil.training.game import supervised
 from attrveil.training.loop import Entry, train_models
-from attrveil.training.private import PrivateDescent, steps_per_epoch
 
 
 class Dpsgd(Method):
@@ -22,6 +21,8 @@ class Dpsgd(Method):
     delta: float = Field(1e-5, gt=0, lt=1, description="The δ at which ε is stated")
 
     def fit(self, task: Task, seeds: Sequence[int]) -> list[Encoder]:
+        from attrveil.training.private import PrivateDescent, steps_per_epoch
+
         # Always the plain networks: a paper's may have BatchNorm, which mixes the rows' gradients.
         plain = Recipe(hidden=task.recipe.hidden, training=task.schedule)
         f = plain.extractor(task.shape)

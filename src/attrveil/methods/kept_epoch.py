@@ -4,15 +4,17 @@ The whole attack after every epoch would cost far more than the training, so a q
 It only chooses. The release that is kept still meets the whole attack.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
-from torch import nn
 
 from attrveil.core.arrays import flatten, is_usable
 from attrveil.core.dataset import Split
+from attrveil.core.late import nn
 from attrveil.core.randomness import stream
 from attrveil.encoders.encoder import Encoder
 from attrveil.encoders.release import Guess

@@ -4,9 +4,9 @@ import warnings
 from collections.abc import Sequence
 
 import numpy as np
-import torch
 
 from attrveil.core.arrays import flatten, one_hot
+from attrveil.core.late import torch
 from attrveil.encoders.encoder import Encoder
 from attrveil.encoders.stages import Affine, InTurn, Reshape
 from attrveil.methods.base import Method, Task

@@ -1,11 +1,12 @@
 """Descriptions of networks, from which the same module can be built again."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 from itertools import pairwise
 
-from torch import nn
-
+from attrveil.core.late import nn
 from attrveil.core.storage import Part
 
 

@@ -4,24 +4,12 @@ The stack takes a batch that holds each model's rows in turn, so code written fo
 on it unchanged as long as it treats rows separately.
 """
 
+from __future__ import annotations
+
 import copy
 from collections.abc import Sequence
 
-import torch
-from torch import Tensor, nn
-
-
-class StackedLinear(nn.Module):
-    def __init__(self, layers: Sequence[nn.Linear]) -> None:
-        super().__init__()
-        self.weight = nn.Parameter(torch.stack([layer.weight.detach().T for layer in layers]))
-        self.bias = nn.Parameter(torch.stack([layer.bias.detach()[None] for layer in layers]))
-
-    def forward(self, x: Tensor) -> Tensor:
-        weight = self.weight
-        models, inputs, outputs = weight.shape
-        product = torch.baddbmm(self.bias, x.reshape(models, -1, inputs), weight)
-        return product.view(*x.shape[:-1], outputs)
+from attrveil.core.late import Tensor, nn
 
 
 def can_stack(model: nn.Module) -> bool:
@@ -37,6 +25,8 @@ def can_stack(model: nn.Module) -> bool:
 
 
 def stack(models: Sequence[nn.ModuleDict]) -> nn.ModuleDict:
+    from attrveil.networks.layers import StackedLinear
+
     stacked = copy.deepcopy(models[0])
     for name, layer in models[0].named_modules():
         if isinstance(layer, nn.Linear):

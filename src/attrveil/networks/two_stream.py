@@ -1,14 +1,13 @@
 """The networks of the two-stream methods, after Tables 3 to 6 of the focal paper's appendix."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 from itertools import pairwise
 
-import torch
-from torch import Tensor, nn
-
+from attrveil.core.late import nn
 from attrveil.networks.blueprints import Blueprint
-from attrveil.networks.convolutional import Convolutional
 
 
 @dataclass(frozen=True)
@@ -27,6 +26,8 @@ class ImageTrunk(Blueprint):
         return math.prod(self.output_shape)
 
     def build(self) -> nn.Module:
+        from attrveil.networks.layers import Convolutional
+
         layers: list[nn.Module] = []
         for inputs, outputs in pairwise([self.shape[0], *self.widths]):
             layers += [nn.Conv2d(inputs, outputs, 3, 2, 1), nn.BatchNorm2d(outputs), nn.LeakyReLU()]
@@ -41,6 +42,8 @@ class ImageDecoder(Blueprint):
     trunk: ImageTrunk
 
     def build(self) -> nn.Module:
+        from attrveil.networks.layers import Convolutional
+
         trunk = self.trunk
         layers = [nn.Linear(self.inputs, trunk.width), nn.BatchNorm1d(trunk.width), nn.LeakyReLU()]
         layers.append(nn.Unflatten(1, trunk.output_shape))
@@ -84,6 +87,8 @@ class TwoStreams(Blueprint):
     stream: Blueprint
 
     def build(self) -> nn.Module:
+        from attrveil.networks.layers import Forked
+
         return Forked(
             trunk=self.trunk.build(), target=self.stream.build(), residual=self.stream.build()
         )
@@ -97,26 +102,6 @@ class CodeTable(Blueprint):
     outputs: int
 
     def build(self) -> nn.Module:
-        return _Codes(self.rows, self.outputs)
+        from attrveil.networks.layers import Codes
 
-
-class _Codes(nn.Embedding):
-    """A code learns only when its row is drawn. With this gain, Adam moves it ten times as fast."""
-
-    GAIN = 10
-
-    def reset_parameters(self) -> None:
-        nn.init.uniform_(self.weight, -0.05 / self.GAIN, 0.05 / self.GAIN)
-
-    def forward(self, places: Tensor) -> Tensor:
-        return self.GAIN * super().forward(places)
-
-
-class Forked(nn.Module):
-    def __init__(self, trunk: nn.Module, target: nn.Module, residual: nn.Module) -> None:
-        super().__init__()
-        self.trunk, self.target, self.residual = trunk, target, residual
-
-    def forward(self, x: Tensor) -> Tensor:
-        shared = self.trunk(x)
-        return torch.cat([self.target(shared), self.residual(shared)], dim=1)
+        return Codes(self.rows, self.outputs)

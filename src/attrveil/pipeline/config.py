@@ -1,9 +1,9 @@
 """The keys of config/config.yaml and of presets."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from attrveil.core.settings import Settings
 
@@ -26,6 +26,8 @@ class Cluster(Settings):
     partition: str | None = Field(None, description="Partition; Slurm's default if unset")
     gpu_partition: str | None = Field(None, description="Partition for jobs that ask for a GPU")
     gpu_model: str | None = Field(None, description="GPU type, such as `a100`")
+    max_minutes: int | None = Field(None, ge=1, description="No job asks for more time")
+    max_mem_mb: int | None = Field(None, ge=1, description="No job asks for more memory")
 
 
 class Config(File):
@@ -59,5 +61,14 @@ class Preset(File):
         0.05, gt=0, le=1, description="The budget of `channel` that the findings quote"
     )
     experiments: dict[str, dict[str, Any]] = Field(
-        min_length=1, description="By name: `use` an experiment file, and override any of its keys"
+        {}, description="By name: `use` an experiment file, and override any of its keys"
     )
+    rehearses: str | None = Field(
+        None, description="In place of `experiments`: a preset to try briefly, to learn its cost"
+    )
+
+    @model_validator(mode="after")
+    def _must_run_something(self) -> Self:
+        if bool(self.experiments) == bool(self.rehearses):
+            raise ValueError("give either `experiments`, with at least one, or `rehearses`")
+        return self

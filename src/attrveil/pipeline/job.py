@@ -13,6 +13,7 @@ from typing import Any
 from attrveil.errors import InputError
 from attrveil.pipeline.code.reach import reached_code
 from attrveil.pipeline.history import History, Ingredients
+from attrveil.pipeline.usage import recorded
 
 LONGEST_PLAIN_MESSAGE = 20_000  # Linux allows an argument 128 KiB, which a list of runs can exceed
 
@@ -66,8 +67,11 @@ def load(message: str) -> Callable[[], None]:
         raise InputError("the code changed while this job was waiting. Run Snakemake again.")
 
     def run() -> None:
-        if job.title:
-            job.history.begin(job.ingredients)
-        step(**job.settings, **content["arguments"])
+        arguments = job.settings | content["arguments"]
+        if not job.title:
+            return step(**arguments)
+        job.history.begin(job.ingredients)
+        with recorded(job.step, job.title, arguments["out"], content["arguments"].get("seeds")):
+            return step(**arguments)
 
     return run

@@ -1,5 +1,6 @@
 """Where results lie, relative to the study's folder."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 CONFIG = Path("config")
@@ -13,7 +14,13 @@ MODELS = RESULTS / "models"
 ATTACKS = RESULTS / "attacks"
 CHECKPOINTS = RESULTS / "checkpoints"
 AGGREGATES = RESULTS / "aggregates"
-KEYED = (RAW, IMAGES, PRETRAINED, EMBEDDINGS, DATASETS, MODELS, ATTACKS, CHECKPOINTS, AGGREGATES)
+USAGE = RESULTS / "usage"
+KEYED = (
+    *(RAW, IMAGES, PRETRAINED, EMBEDDINGS, DATASETS),
+    *(MODELS, ATTACKS, CHECKPOINTS, AGGREGATES, USAGE),
+)
+VERSIONED = RESULTS / "versioned"
+LOGS = Path("logs")
 DIGESTS = RESULTS / "digests"
 HISTORY = RESULTS / "history"
 REPORTS = Path("reports")
@@ -30,3 +37,11 @@ def seed_folder(model: str, seed: int) -> Path:
 
 def seed_file(attack: str, seed: int) -> Path:
     return Path(attack) / f"seed-{seed}.json"
+
+
+def block_name(seeds: Sequence[int]) -> str:
+    return f"seeds-{seeds[0]}-{seeds[-1]}"
+
+
+def checkpoint_folder(output: str, seeds: Sequence[int]) -> Path:
+    return CHECKPOINTS / Path(output).name / block_name(seeds)

@@ -1,6 +1,7 @@
 """From config to the jobs of a preset and the keyed paths of their outputs."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import product
@@ -48,6 +49,10 @@ class Plan:
                 self.experiments[name] = validated(Experiment, given)
                 self.runs += _runs(name, self.experiments[name], self.config.data_dir)
         self.published = _read(Published, layout.CONFIG / "published.yaml")
+        self.whole = _rehearsed(self.preset.rehearses, overrides) if self.preset.rehearses else None
+        if self.whole:
+            self.seeds = [0]
+            self.runs = [run.rehearsal() for run in self.whole.runs if run.main]
 
     @cached_property
     def aggregate(self) -> Output:
@@ -62,6 +67,8 @@ class Plan:
 
     @cached_property
     def report(self) -> Job:
+        if self.whole:
+            return self._costs(self.whole)
         study = {
             "preset": self.config.preset,
             "description": self.preset.description,
@@ -76,15 +83,46 @@ class Plan:
         chapters: dict[str, list[str]] = {}
         for name, experiment in self.experiments.items():
             chapters.setdefault(experiment.paper.chapter, []).append(name)
-        templates = sorted(path for pattern in TEMPLATES for path in PACKAGE.glob(pattern))
         settings = {
             "aggregate": f"{self.aggregate.path}.json",
             "study": study,
             "chapters": list(chapters.items()),
             "published": self.published.model_dump(mode="json"),
-            "templates": digest([path.read_text("utf-8") for path in templates]),
+            "templates": _templates_digest(),
         }
         return Job("report", settings, list(chapters), self.config.preset)
+
+    def _costs(self, whole: "Plan") -> Job:
+        epochs: dict[tuple[str, str], list[int]] = defaultdict(list)
+        for run in whole.runs:
+            epochs[run.experiment_name, run.method_name].append(run.experiment.training.epochs)
+        runs = [
+            {"experiment": run.experiment_name, "method": run.method_name, "rows": run.most_rows}
+            | {"data": run.data.path, "model": run.model.path, "attack": run.attack.path}
+            | {"epochs": epochs[run.experiment_name, run.method_name]}
+            | {"uses_gpu": run.method.uses_gpu}
+            for run in self.runs
+        ]
+        settings = {
+            "aggregate": f"{self.aggregate.path}.json",
+            "whole": whole.config.preset,
+            "seeds": len(whole.seeds),
+            "runs": runs,
+            "data": sorted({output.path for run in self.runs for output in run.data.lineage()}),
+            "templates": _templates_digest(),
+        }
+        return Job("costs", settings, title=self.config.preset)
+
+
+def _rehearsed(name: str, overrides: dict[str, Any]) -> Plan:
+    if _read(Preset, find_yaml(layout.CONFIG / "presets", name, "preset to rehearse")).rehearses:
+        raise InputError(f"the preset {name} is itself a rehearsal, and cannot be rehearsed")
+    return Plan(overrides | {"preset": name})
+
+
+def _templates_digest() -> str:
+    paths = sorted(path for pattern in TEMPLATES for path in PACKAGE.glob(pattern))
+    return digest([path.read_text("utf-8") for path in paths])
 
 
 def _read(model: type[Model], path: Path) -> Model:

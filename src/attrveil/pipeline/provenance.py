@@ -11,6 +11,9 @@ from typing import Any
 
 from threadpoolctl import threadpool_info
 
+from attrveil.core.late import torch
+from attrveil.training.device import best_device
+
 LIBRARIES = ("torch", "numpy", "scipy", "scikit-learn", "lightgbm", "opacus", "concept-erasure")
 
 
@@ -34,8 +37,8 @@ def _version(name: str) -> str:
 
 
 def _device() -> str:
-    torch = sys.modules.get("torch")  # a job that never imported it used no GPU
-    if torch and torch.cuda.is_available():
+    # A job that never imported torch used no GPU.
+    if "torch" in sys.modules and best_device().type == "cuda":
         return torch.cuda.get_device_name()
     info = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", info.read_text() if info.exists() else "")

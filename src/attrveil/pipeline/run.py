@@ -1,6 +1,6 @@
 """A run, and the jobs that train, attack and analyse it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,17 @@ class Run:
     data: Output
     main: bool  # whether this is the method's first setting, which gets the full analysis
     own_training: dict[str, Any]  # what this run changes of the experiment's `training`
+    most_rows: int | None = None  # of each split, in a rehearsal
+
+    def rehearsal(self) -> "Run":
+        """A few steps with the same networks. The first epoch warms up, and the second is timed."""
+        experiment = self.experiment
+        changes: dict[str, Any] = {"training": experiment.training.model_copy(update={"epochs": 2})}
+        if experiment.focal:
+            at_once = {"pretraining": 0, "burn_in": 0, "probe_every": None}
+            changes["focal"] = experiment.focal.model_copy(update=at_once)
+        rows = 2 * experiment.training.batch_size if experiment.pixels else None
+        return replace(self, experiment=experiment.model_copy(update=changes), most_rows=rows)
 
     @cached_property
     def model(self) -> Output:
@@ -32,6 +43,7 @@ class Run:
         recipe = self.experiment.paper.recipe(given, self.method_name, self.main)
         settings = {
             "data": self.data.path,
+            "most_rows": self.most_rows,
             "method": self._method_call,
             "recipe": recipe,
             "quantised_codes": self.experiment.quantised_codes,
@@ -93,6 +105,7 @@ class Run:
         return Call(code=f"{kind.__module__}:{kind.__qualname__}", arguments=arguments)
 
     def _job_on_model(self, step: str, role: str, call: Call) -> Job:
-        settings = {"data": self.data.path, "model": self.model.path, role: call}
+        settings: dict[str, Any] = {"data": self.data.path, "model": self.model.path, role: call}
+        settings["most_rows"] = self.most_rows
         # The method's module may define classes that the saved encoder is made of.
         return Job(step, settings, [self._method_call["code"], call["code"]], self.title)

@@ -4,16 +4,21 @@ The rules in a folder that an earlier `attrveil init` wrote call these methods, 
 A stem is the last part of a keyed path, and is what the rules' wildcard `run` matches.
 """
 
-import json
+import logging
+import sys
 from collections.abc import Callable
 from typing import Any
 
+from attrveil.core.files import read_json
 from attrveil.core.storage import MANIFEST
-from attrveil.pipeline import layout
+from attrveil.pipeline import console, layout, stamps, versioning
 from attrveil.pipeline.experiment import Needs
 from attrveil.pipeline.job import Job, digest
 from attrveil.pipeline.plan import Plan
 from attrveil.pipeline.reading import names_in
+from attrveil.pipeline.usage import write_usage
+
+log = logging.getLogger(__name__)
 
 Seeds = tuple[int, ...]
 
@@ -24,6 +29,11 @@ class Wiring:
         self.report_folder = layout.REPORTS / self.plan.config.preset
         self.runs = {output.stem: run for run in self.plan.runs for output in run.outputs}
         self.outputs = {output.stem: output for run in self.plan.runs for output in run.outputs}
+        versioning.warn_of_an_old_pipeline()
+        if "snakemake_executor_plugin_slurm" in sys.modules:  # Snakemake loads every plugin
+            from attrveil.pipeline import slurm
+
+            slurm.install()
 
     def blocks(self, output: str) -> dict[Seeds, str]:
         """For each block of seeds, a pattern matching the models or attacks that have it."""
@@ -70,11 +80,13 @@ class Wiring:
         return self.message(stem, checkpoints=str(layout.CHECKPOINTS / stem))
 
     def train(self, stem: str, seeds: Seeds) -> str:
-        checkpoints = layout.CHECKPOINTS / stem / f"seeds-{seeds[0]}-{seeds[-1]}"
+        checkpoints = layout.checkpoint_folder(stem, seeds)
         return self.message(stem, seeds=seeds, checkpoints=str(checkpoints))
 
     def figures(self) -> list[str]:
         """The figures that Snakemake's own report shows."""
+        if self.plan.whole:
+            return []
         papers = [experiment.paper for experiment in self.plan.experiments.values()]
         return sorted({"privacy-utility", *(name for paper in papers for name in paper.figures)})
 
@@ -87,6 +99,23 @@ class Wiring:
     def prune(self) -> str:
         return Job("prune", {}).message(overrides=self.overrides)
 
+    def version(self, stage: str) -> str:
+        return Job("version", {"stage": stage, "results": self._versioned(stage)}).message()
+
+    def take_from_dvc(self) -> None:
+        if taken := sum(versioning.take_back(s, self._versioned(s)) for s in ("data", "train")):
+            log.warning("Took %d missing results from DVC's copy in %s", taken, layout.VERSIONED)
+
+    def _versioned(self, stage: str) -> list[str]:
+        """What the stage's jobs write at one stroke: a folder, or an attack's one file."""
+        files = self.targets("data" if stage == "data" else "models")
+        if stage == "train":
+            files += self.targets("attacks")
+        return [
+            file if file.rpartition("/")[2].startswith("seed-") else file.rpartition("/")[0]
+            for file in files
+        ]
+
     def stage_keys(self) -> str:
         """One digest for each DVC stage, which changes exactly when one of its keys does."""
         keys = {
@@ -98,15 +127,7 @@ class Wiring:
 
     def stamp(self) -> str:
         """The file whose presence says that the report on disk is the current one."""
-        stamp = self.report_folder / f".stamp-{self.plan.report.key}"
-        try:
-            written = json.loads((self.report_folder / "provenance.json").read_bytes())["key"]
-        except (OSError, ValueError, KeyError):
-            written = None
-        # Git may since have put another report in its place.
-        if written != self.plan.report.key:
-            stamp.unlink(missing_ok=True)
-        return str(stamp)
+        return str(stamps.stamp_for(self.report_folder, self.plan.report.key))
 
     def title(self, stem: str, seeds: Seeds) -> str:
         """What Snakemake calls the job. If its key has changed, this names the first cause."""
@@ -139,8 +160,8 @@ class Wiring:
         neural = step == "embed" or (step == "train" and run.method.uses_gpu)
         gpu = neural and config.gpu and resources.gpu
         return {
-            "mem_mb": needs.mem_mb * growth,
-            "runtime": needs.minutes * growth,
+            "mem_mb": min(needs.mem_mb * growth, cluster.max_mem_mb or sys.maxsize),
+            "runtime": min(needs.minutes * growth, cluster.max_minutes or sys.maxsize),
             "gpu": int(gpu),
             "gpu_model": cluster.gpu_model if gpu else None,
             "slurm_partition": (cluster.gpu_partition if gpu else None) or cluster.partition,
@@ -149,7 +170,13 @@ class Wiring:
 
     def farewell(self) -> str:
         others = [n for n in names_in(layout.CONFIG / "presets") if n != self.plan.config.preset]
+        usage = layout.LOGS / f"usage-{self.plan.config.preset}.csv"
+        write_usage(list(self.outputs), usage)
+        record = read_json(self.report_folder / stamps.RECORD, layout.FORMAT_VERSION)
         return (
+            f"\n{record.get('summary') or console.headlines(self.report_folder / 'metrics')}\n"
+            f"Trained on: {', '.join(record['train']['devices'])}. "
+            f"Each job's time and memory: {usage}\n"
             f"The report is {self.report_folder / 'index.html'}\n"
             f"Other presets: {', '.join(others) or 'none'}. Choose one with --config preset=NAME."
         )

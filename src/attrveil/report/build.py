@@ -1,7 +1,7 @@
 """What every report has, whichever papers its chapters are about."""
 
 import json
-import re
+import math
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +14,17 @@ from attrveil.report.comparison import Comparison
 from attrveil.report.rendering import render
 from attrveil.report.results import Results
 from attrveil.report.scatter import privacy_utility
-from attrveil.report.tables import ceiling, file_name, number, write_frame
+from attrveil.report.tables import ceiling, file_name, write_frame
 from attrveil.report.transfer import transfer_findings, write_transfer
 
-METRICS = ["task_accuracy", "own_adversary_accuracy", "attack_accuracy", "certified_advantage"]
+# Short names, so that `dvc metrics show` fits a screen.
+METRICS = {
+    "lambda": "lambda",
+    "task": "task_accuracy",
+    "attack": "attack_accuracy",
+    "advantage": "attack_advantage",
+    "certified": "certified_advantage",
+}
 
 
 def build_report(
@@ -30,10 +37,10 @@ def build_report(
     write_frame(results.rows, folder / "results.csv")
     write_frame(results.groups, folder / "groups.csv")
     write_frame(results.attackers, folder / "attackers.csv")
-    _write_metrics(results, folder / "metrics")
     privacy_utility(results, folder / "figures" / "privacy-utility")
 
     comparisons = {name: Comparison(results, name) for name in results.datasets}
+    _write_metrics(comparisons, folder / "metrics")
     tables = {name: one.table() for name, one in comparisons.items() if one.chosen}
     for name, table in tables.items():
         table.write(folder / "tables" / f"{file_name(name)}-methods")
@@ -59,14 +66,18 @@ def build_report(
     (folder / "index.html").write_text(page, encoding="utf-8")
 
 
-def _write_metrics(results: Results, folder: Path) -> None:
-    """A file for each release, which `dvc metrics show` prints as a row."""
-    for _, row in results.means.iterrows():
-        values = {
-            metric: float(ceiling(value) if "certified" in metric else number(value, 4))
-            for metric, value in row[METRICS].dropna().items()
-        }
-        name = " ".join(row[["experiment", "method", "setting", "release"]])
-        path = folder / (re.sub(r"[^\w.=+-]+", "_", name) + ".json")
-        path.parent.mkdir(exist_ok=True)
-        path.write_text(json.dumps(values) + "\n")
+def _write_metrics(comparisons: dict[str, Comparison], folder: Path) -> None:
+    """A file for each method, which DVC prints as a row.
+
+    Its name leaves out the setting, so that DVC shows another setting as a change.
+    """
+    folder.mkdir()
+    for experiment, comparison in comparisons.items():
+        for method, row in comparison.chosen.items():
+            values = {
+                name: float(ceiling(row[column]) if name == "certified" else f"{row[column]:.4g}")
+                for name, column in METRICS.items()
+                if not math.isnan(row[column])
+            }
+            path = folder / f"{file_name(experiment)}.{file_name(method)}.json"
+            path.write_text(json.dumps(values) + "\n")

@@ -1,11 +1,15 @@
 """Choosing each method's setting and release. Only validation rows have a say."""
 
-from typing import Literal
+from __future__ import annotations
 
-import pandas as pd
+from typing import TYPE_CHECKING, Literal
+
 from pydantic import Field
 
 from attrveil.core.settings import Settings
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 BY = ["validation_task_accuracy", "validation_attack_accuracy", "validation_task_only_accuracy"]
 USUAL_BASELINE = "norm-train"

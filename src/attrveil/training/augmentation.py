@@ -1,7 +1,6 @@
 """Random mirror images and shifts of a batch, on its device."""
 
-import torch
-from torch import Tensor
+from attrveil.core.late import Tensor, torch
 
 
 def augmented(x: Tensor) -> Tensor:

@@ -1,13 +1,18 @@
 """Boosted trees, for the attack and for methods alike."""
 
+from __future__ import annotations
+
+import sys
 from typing import Any
 
-import lightgbm
 import numpy as np
 
 from attrveil.core.dataset import Split
+from attrveil.core.late import lightgbm
 
 MAX_ROUNDS = 1000
+# On macOS, torch and LightGBM each load an OpenMP of their own, and threads then crash.
+THREADS: dict[str, Any] = {"num_threads": 1} if sys.platform == "darwin" else {}
 
 
 def boost(
@@ -20,7 +25,7 @@ def boost(
     fixed = {"seed": seed, "deterministic": True, "force_row_wise": True, "verbose": -1}
     rows = lightgbm.Dataset(train.x, train.y)
     return lightgbm.train(
-        objective | fixed | settings,
+        objective | fixed | THREADS | settings,
         rows,
         MAX_ROUNDS,
         valid_sets=[rows.create_valid(validation.x, validation.y)],
@@ -29,7 +34,7 @@ def boost(
 
 
 def class_probabilities(booster: lightgbm.Booster, x: np.ndarray) -> np.ndarray:
-    scores = np.asarray(booster.predict(x))
+    scores = np.asarray(booster.predict(x, **THREADS))
     if booster.num_model_per_iteration() == 1:  # for two classes, it gives only the second's
         return np.stack([1 - scores, scores], axis=1)
     return scores

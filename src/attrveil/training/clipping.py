@@ -31,7 +31,7 @@ def stacked_sums(
     layers, inputs, outputs = zip(*passes, strict=True)
     shape = (seeds, len(loss) // seeds, -1)
     xs = [x.view(shape) for x in inputs]
-    gs = [g.view(shape) for g in torch.autograd.grad(loss, outputs, torch.ones_like(loss))]
+    gs = [g.view(shape) for g in torch.autograd.grad(loss.sum(), outputs)]
     squares = [
         (x.norm(dim=2).square() + 1) * g.norm(dim=2).square() for x, g in zip(xs, gs, strict=True)
     ]
@@ -52,7 +52,7 @@ def opacus_sums(loss: Tensor, passes: list[Pass], weigh: Weigh) -> dict[Tensor, 
     from opacus import GradSampleModule  # seconds to import
 
     outputs = [output for _, _, output in passes]
-    gradients = torch.autograd.grad(loss, outputs, torch.ones_like(loss), retain_graph=True)
+    gradients = torch.autograd.grad(loss.sum(), outputs, retain_graph=True)
     squares = torch.zeros_like(loss)
     for (layer, x, _), g in zip(passes, gradients, strict=True):
         if (sampler := GradSampleModule.GRAD_SAMPLERS.get(type(layer))) is None:
@@ -62,5 +62,5 @@ def opacus_sums(loss: Tensor, passes: list[Pass], weigh: Weigh) -> dict[Tensor, 
             for rows in sampler(layer, [xs.contiguous()], gs.contiguous()).values():
                 total += rows.flatten(1).norm(dim=1).square()
     parameters = [p for layer, _, _ in passes for p in layer.parameters()]
-    sums = torch.autograd.grad(loss, parameters, weigh(squares.sqrt()[None])[0])
+    sums = torch.autograd.grad(loss @ weigh(squares.sqrt()[None])[0], parameters)
     return {p: total.contiguous() for p, total in zip(parameters, sums, strict=True)}

@@ -1,17 +1,20 @@
 """Ordinary minibatch gradients."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
+from attrveil.core.late import Tensor, nn, torch
 from attrveil.training.game import Batch
 from attrveil.training.rows import DeviceRows
 
 
 class Descent:
     """Chooses an epoch's batches, and turns the losses of their rows into gradients."""
+
+    takes_tf32 = True
 
     def order(self, rows: DeviceRows, rng: np.random.Generator) -> np.ndarray:
         return rng.permutation(rows.count)
@@ -28,8 +31,9 @@ class Descent:
 
     def gradients(self, loss: Tensor, parameters: list[Tensor]) -> list[Tensor]:
         # Each seed's parameters see only its own rows, so this is every seed's mean loss at once.
-        weights = torch.full_like(loss, self.seeds / len(loss))
-        gradients = torch.autograd.grad(loss, parameters, weights, materialize_grads=True)
+        # Given weights in place of one number, autograd would spend seconds importing SymPy.
+        total = loss.sum() * (self.seeds / len(loss))
+        gradients = torch.autograd.grad(total, parameters, materialize_grads=True)
         return [gradient.contiguous() for gradient in gradients]
 
 

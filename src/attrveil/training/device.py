@@ -1,13 +1,68 @@
 """Where tensors live, and how many rows go through a network at once."""
 
-import math
+from __future__ import annotations
 
-import torch
-from torch import Tensor
+import logging
+import math
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from attrveil.core.late import Tensor, torch
+from attrveil.errors import InputError
+
+log = logging.getLogger(__name__)
+
+GRANTED_BY_SLURM = ("SLURM_GPUS", "SLURM_JOB_GPUS", "SLURM_STEP_GPUS")
 
 
 def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    """The GPU, if it works. A job that Slurm gave one may not fall back to the CPU."""
+    return _working_device()
+
+
+@cache
+def _working_device() -> torch.device:
+    if os.environ.get("CUDA_VISIBLE_DEVICES") == "":
+        return torch.device("cpu")
+    try:
+        # Only running a kernel shows that this build of torch has code for the card.
+        torch.ones(1, device="cuda").add(1).item()
+    except (RuntimeError, AssertionError) as error:
+        cause = str(error).strip().splitlines()[0]
+        if any(map(os.environ.get, GRANTED_BY_SLURM)):
+            raise InputError(_advice(cause)) from None
+        if Path("/dev/nvidiactl").exists():
+            log.warning("Using the CPU, since torch cannot use this machine's GPU: %s", cause)
+        return torch.device("cpu")
+    return torch.device("cuda")
+
+
+def _advice(cause: str) -> str:
+    return (
+        f"Slurm gave this job a GPU, which torch {version('torch')} cannot use: {cause}\n"
+        "Compare `nvidia-smi` on that node with “GPUs” in docs/clusters.md. Then name a newer card "
+        "as `cluster.gpu_model`, or install a build of torch that suits the driver. A small study "
+        "can do without, by `--config gpu=false`."
+    )
+
+
+@contextmanager
+def tf32(allowed: bool) -> Iterator[None]:
+    """Whether CUDA may round the factors of a float32 product to 10 bits, which is much faster."""
+    backends: list[Any] = [torch.backends.cuda.matmul, torch.backends.cudnn]
+    before = [backend.allow_tf32 for backend in backends]
+    for backend in backends:
+        backend.allow_tf32 = allowed
+    try:
+        yield
+    finally:
+        for backend, value in zip(backends, before, strict=True):
+            backend.allow_tf32 = value
 
 
 def float_batch(x: Tensor) -> Tensor:

@@ -4,12 +4,13 @@ A model is a set of networks, its players. For each batch the game yields moves,
 one optimiser step of some of the players.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from torch import Tensor, nn
-
+from attrveil.core.late import Tensor, nn
 from attrveil.core.target import MultiLabel, SingleLabel, Target
 from attrveil.networks.blueprints import Blueprint
 
@@ -42,7 +43,7 @@ class Move(NamedTuple):
     players: tuple[str, ...]
 
 
-Moves = Callable[[nn.ModuleDict, Batch], Iterator[Move]]
+Moves = Callable[["nn.ModuleDict", Batch], Iterator[Move]]
 
 
 @dataclass(frozen=True)

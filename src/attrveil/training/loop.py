@@ -4,6 +4,8 @@ A block is the models of several seeds. They train as one stacked network wherev
 the result that it would get alone, and in turn otherwise.
 """
 
+from __future__ import annotations
+
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,21 +13,21 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
 from attrveil.core.arrays import is_image
 from attrveil.core.dataset import Split
+from attrveil.core.late import Tensor, nn, torch
 from attrveil.core.randomness import draw_seed, stream
 from attrveil.networks.stacked import can_stack, stack, unstack
 from attrveil.training.augmentation import augmented
-from attrveil.training.checkpoint import restore_checkpoint, save_checkpoint
+from attrveil.training.checkpoint import Checkpoint
 from attrveil.training.descent import Descent
-from attrveil.training.device import best_device, rows_at_once
+from attrveil.training.device import best_device, rows_at_once, tf32
 from attrveil.training.game import Game
 from attrveil.training.optimiser import Optimiser
 from attrveil.training.rows import DeviceRows
 from attrveil.training.schedule import Schedule
+from attrveil.training.stopwatch import timed_epoch
 
 log = logging.getLogger(__name__)
 
@@ -70,22 +72,27 @@ def train_models(
         return [train_models(game, [entry], schedule, descent, checkpoint)[0] for entry in entries]
 
     block = _Block(game, models, entries, schedule, descent or Descent())
-    path = checkpoint / f"{entries[0].seed}-{entries[-1].seed}.safetensors" if checkpoint else None
-    if path:
-        restore_checkpoint(path, block.state)
-    if block.epochs_done:
-        log.info("resuming after epoch %d", int(block.epochs_done))
-    for epoch in range(int(block.epochs_done), schedule.epochs):
+    name = f"{entries[0].seed}-{entries[-1].seed}.npz"
+    saved = Checkpoint(checkpoint / name, block.state) if checkpoint else None
+    if saved:
+        saved.restore()
+    if first := int(block.epochs_done):
+        log.info("resuming after epoch %d", first)
+    training = object()
+    for epoch in range(first, schedule.epochs):
         rate = schedule.next_rate(block.curves[0, :epoch].tolist())
         if not rate:
             break
-        block.descend(epoch, rate)
-        merits = block.validate(epoch)
+        with timed_epoch(training), tf32(block.descent.takes_tf32):
+            block.descend(epoch, rate)
+            merits = block.validate(epoch)
         block.watch(epoch)
         block.keep_if_best(epoch)
-        if path:
-            save_checkpoint(path, block.state)
+        if saved:
+            saved.save_if_due()
             log.info("epoch %d/%d, validation %s", epoch + 1, schedule.epochs, merits.round(4))
+    if saved and block.epochs_done > first:  # the job may yet be stopped in what follows
+        saved.save()
 
     for index, model in enumerate(models):
         model.load_state_dict(unstack(block.best, index) if block.stacked else block.best)
@@ -186,21 +193,20 @@ class _Block:
             for name, figure in self.game.watch(self.net, epoch).items():
                 self.watched[self.game.watched.index(name), epoch] = figure
 
-    @torch.no_grad()
     def validate(self, epoch: int) -> np.ndarray:
         """Each seed's mean merit."""
         self.net.eval()
         seeds, rows = len(self.seeds), self.validation
         size = rows_at_once(rows.x.shape, VALIDATION_BATCH)
         chunks = torch.arange(rows.count, device=rows.device).split(size)
-        parts = [self.game.merit(self.net, rows.take(chunk)).view(seeds, -1) for chunk in chunks]
+        with torch.no_grad():
+            parts = [self.game.merit(self.net, rows.take(one)).view(seeds, -1) for one in chunks]
         scores = torch.cat(parts, dim=1).cpu().double().mean(dim=1)
         for value in self.weights.values():
             scores[~value.isfinite().view(seeds, -1).all(dim=1).cpu()] = torch.nan
         self.curves[:, epoch] = scores
         return scores.numpy()
 
-    @torch.no_grad()
     def keep_if_best(self, epoch: int) -> None:
         """Keep the weights of each seed that did better than before."""
         game, scores, seeds = self.game, self.curves, len(self.seeds)

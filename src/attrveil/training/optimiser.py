@@ -4,11 +4,9 @@ torch.optim's classes cost more per step than a small network's arithmetic, and 
 Here the state is also plain tensors, which a checkpoint can hold without pickle.
 """
 
-import torch
-from torch import Tensor, nn
-from torch.optim.adam import adam
-from torch.optim.sgd import sgd
+from __future__ import annotations
 
+from attrveil.core.late import Tensor, nn, torch
 from attrveil.training.schedule import Schedule
 
 
@@ -25,6 +23,9 @@ class Optimiser:
 
     def step(self, gradients: list[Tensor], rate: float) -> None:
         """Call with gradients disabled."""
+        from torch.optim.adam import adam
+        from torch.optim.sgd import sgd
+
         schedule, state = self.schedule, self.state
         if schedule.optimiser == "sgd":
             sgd(

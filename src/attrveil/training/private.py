@@ -9,8 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from attrveil.core.randomness import draw_seed
-from attrveil.networks.convolutional import Convolutional
-from attrveil.networks.stacked import StackedLinear
+from attrveil.networks.layers import Convolutional, StackedLinear
 from attrveil.training.clipping import Pass, opacus_sums, stacked_sums
 from attrveil.training.descent import Descent
 from attrveil.training.game import Batch
@@ -34,6 +33,8 @@ def poisson_batches(rows: int, steps: int, rng: np.random.Generator) -> list[np.
 class PrivateDescent(Descent):
     """Clipped, noisy gradients. The game must have one move, which uses each layer once."""
 
+    takes_tf32 = False  # its rounding could carry a gradient past the clip
+
     def __init__(self, noise_multiplier: float, clip: float) -> None:
         self.noise_multiplier, self.clip = noise_multiplier, clip
         self.passes: list[Pass] = []
@@ -44,11 +45,9 @@ class PrivateDescent(Descent):
         steps = steps_per_epoch(rows.count, size)
         self.expected_size = rows.count // steps
         self.noises = [torch.Generator(rows.device).manual_seed(draw_seed(rng)) for rng in rngs]
-        # The rounding of TF32 or bfloat16 could carry a gradient past the clip.
-        torch.backends.cudnn.allow_tf32 = False
         for module in net.modules():
             if isinstance(module, Convolutional):
-                module.mixed_precision = False
+                module.mixed_precision = False  # as with TF32
         layers = [layer for layer in net.modules() if list(layer.parameters(recurse=False))]
         self.tensors = {layer: len(list(layer.parameters())) for layer in layers}
         hooks = [layer.register_forward_hook(self._record) for layer in layers]

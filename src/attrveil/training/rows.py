@@ -1,11 +1,11 @@
 """The rows of a block of seeds, kept on the device."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 
-import torch
-from torch import Tensor
-
 from attrveil.core.dataset import Split
+from attrveil.core.late import Tensor, torch
 from attrveil.core.target import SingleLabel, Target
 from attrveil.training.device import float_batch
 from attrveil.training.game import Batch

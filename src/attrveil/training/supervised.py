@@ -1,13 +1,15 @@
 """Fitting one classifier, for attackers, probes and scorers."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from torch import nn
 
 from attrveil.core.dataset import Split
+from attrveil.core.late import nn
 from attrveil.core.target import SingleLabel, Target
 from attrveil.networks.blueprints import Blueprint
 from attrveil.training.game import supervised

@@ -1,10 +1,12 @@
 """ALT-UP: the minimax filter of Hamm 2017, with alternating updates."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
 from pydantic import Field
-from torch import nn
 
+from attrveil.core.late import nn
 from attrveil.methods.adversarial.base import Adversarial, adversary_move
 from attrveil.training.game import Batch, Move, cross_entropy
 

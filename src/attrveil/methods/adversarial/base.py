@@ -1,11 +1,11 @@
 """The fit that the adversarial methods share. Each supplies only its objective."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
-import torch
-from torch import Tensor, nn
-
+from attrveil.core.late import Tensor, nn, torch
 from attrveil.encoders.encoder import Encoder
 from attrveil.encoders.network import Network
 from attrveil.methods.base import Method, Task

@@ -1,10 +1,12 @@
 """GRL: the gradient reversal layer of Ganin et al. 2016."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
 from pydantic import Field
-from torch import nn
 
+from attrveil.core.late import nn
 from attrveil.methods.adversarial.base import Adversarial
 from attrveil.training.game import Batch, Move, cross_entropy, scaled_gradient
 

@@ -1,11 +1,13 @@
 """MAX-ENT: the encoder maximises the entropy of the adversary's guess (Roy and Boddeti 2019)."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from typing import Literal
 
 from pydantic import Field
-from torch import nn
 
+from attrveil.core.late import nn
 from attrveil.methods.adversarial.base import Adversarial, adversary_move
 from attrveil.training.game import Batch, Move, cross_entropy, entropy
 

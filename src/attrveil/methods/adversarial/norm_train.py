@@ -1,9 +1,10 @@
 """NORM-TRAIN: no protection. The adversary watches, and the encoder ignores it."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
-from torch import nn
-
+from attrveil.core.late import nn
 from attrveil.methods.adversarial.base import Adversarial
 from attrveil.training.game import Batch, Move, cross_entropy
 

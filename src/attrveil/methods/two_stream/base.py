@@ -1,11 +1,12 @@
 """The fit that the two-stream methods share. Each supplies its objective."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from functools import partial
 from typing import ClassVar
 
-from torch import Tensor, nn
-
+from attrveil.core.late import Tensor, nn
 from attrveil.encoders.encoder import Encoder
 from attrveil.encoders.network import Network
 from attrveil.encoders.stages import GaussianSample, Slice, Stage
@@ -17,7 +18,7 @@ from attrveil.methods.two_stream.gaussian import Gaussian
 from attrveil.methods.two_stream.recipe import stream_recipe
 from attrveil.methods.two_stream.watching import WATCHED, watch
 from attrveil.networks.blueprints import Blueprint
-from attrveil.networks.two_stream import Forked, TwoStreams
+from attrveil.networks.two_stream import TwoStreams
 from attrveil.training.descent import Descent
 from attrveil.training.game import Batch, Game, Moves
 from attrveil.training.loop import Entry, train_models
@@ -78,6 +79,8 @@ class TwoStream(Method):
         return with_record(encoder_of(result.net), result)
 
     def _encoder(self, task: Task, net: nn.ModuleDict) -> Encoder:
+        from attrveil.networks.layers import Forked
+
         players = self.players(task)
         forked = Forked(*(net[name] for name in ENCODER))
         trunk = Network.of(TwoStreams(players["trunk"], players["target"]), forked)

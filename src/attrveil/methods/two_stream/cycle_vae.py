@@ -1,11 +1,12 @@
 """The cycle-consistent VAE (Harsh Jha et al. 2018): a style must survive a change of class."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
-import torch
 from pydantic import Field
-from torch import nn
 
+from attrveil.core.late import nn, torch
 from attrveil.methods.base import Task
 from attrveil.methods.two_stream.base import ENCODER
 from attrveil.methods.two_stream.gaussian import decode, encode, means, squared_error

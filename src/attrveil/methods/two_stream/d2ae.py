@@ -1,11 +1,12 @@
 """D²AE (Liu et al. 2018): one branch distils the class, and the other, released, dispels it."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
-import torch
 from pydantic import Field
-from torch import nn
 
+from attrveil.core.late import nn, torch
 from attrveil.methods.base import Task
 from attrveil.methods.two_stream.base import ENCODER, TwoStream
 from attrveil.methods.two_stream.gaussian import decode, means, squared_error

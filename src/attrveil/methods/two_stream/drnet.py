@@ -1,11 +1,12 @@
 """DrNet (Denton and Birodkar 2017): no one should tell whether two poses are of one class."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
 from pydantic import Field
-from torch import nn
-from torch.nn.functional import softplus
 
+from attrveil.core.late import nn
 from attrveil.methods.base import Task
 from attrveil.methods.two_stream.base import ENCODER
 from attrveil.methods.two_stream.gaussian import decode, means, squared_error
@@ -37,7 +38,10 @@ class DrNet(Paired):
             same, _ = pair_logits(net["discriminator"], *poses)
             loss = squared_error(decode(net, pose, content[partner]), batch.x)
             loss = loss + self.similarity * squared_error(content, content[partner].detach())
-            loss = loss + self.weight * (softplus(same) + softplus(-same)) / 2  # least at one half
+            loss = (
+                loss
+                + self.weight * (nn.functional.softplus(same) + nn.functional.softplus(-same)) / 2
+            )  # least at one half
             yield Move(loss, (*ENCODER, "decoder"))
             yield discriminator_move(net, *poses)
             yield heads_move(net, batch, pose)

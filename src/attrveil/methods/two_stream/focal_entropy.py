@@ -3,16 +3,17 @@
 "Learning Private Representations with Focal Entropy", section 3.2.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable
 from typing import Literal
 
-import torch
 from pydantic import Field
-from torch import Tensor, nn
 
 from attrveil.certificates.bounds import tabulate
 from attrveil.core.attribute import Attribute
+from attrveil.core.late import Tensor, nn, torch
 from attrveil.core.target import Target
 from attrveil.errors import InputError
 from attrveil.methods.base import Task

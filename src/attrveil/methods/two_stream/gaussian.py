@@ -1,10 +1,10 @@
 """The Gaussian codes of a batch, and their reconstruction."""
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
-import torch
-from torch import Tensor, nn
-
+from attrveil.core.late import Tensor, nn, torch
 from attrveil.encoders.stages import GaussianSample
 
 
@@ -13,7 +13,7 @@ class Gaussian(NamedTuple):
     log_variance: Tensor
 
     @classmethod
-    def of(cls, output: Tensor) -> "Gaussian":
+    def of(cls, output: Tensor) -> Gaussian:
         mean, log_variance = output.chunk(2, dim=1)
         return cls(mean, log_variance.clamp(*GaussianSample.LIMITS))
 

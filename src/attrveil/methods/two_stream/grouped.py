@@ -3,12 +3,11 @@
 Each splits a row into a class code, which is z_res, and a code of its own, which is released.
 """
 
+from __future__ import annotations
+
 from typing import ClassVar
 
-import torch
-from torch import Tensor, nn
-from torch.nn.functional import softplus
-
+from attrveil.core.late import Tensor, nn, torch
 from attrveil.methods.two_stream.base import TwoStream
 from attrveil.training.descent import Descent, GroupedDescent
 from attrveil.training.game import Batch, Move, cross_entropy
@@ -46,7 +45,7 @@ def pair_logits(
 
 def discriminator_move(net: nn.ModuleDict, first: Tensor, alike: Tensor, unlike: Tensor) -> Move:
     real, false = pair_logits(net["discriminator"], *(x.detach() for x in (first, alike, unlike)))
-    return Move(softplus(-real) + softplus(false), ("discriminator",))
+    return Move(nn.functional.softplus(-real) + nn.functional.softplus(false), ("discriminator",))
 
 
 def heads_move(net: nn.ModuleDict, batch: Batch, z: Tensor) -> Move:

@@ -3,12 +3,13 @@
 There is no adversary. A row's own code is noisy and costly, so its class goes into the shared one.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
-import torch
 from pydantic import Field
-from torch import Tensor, nn
 
+from attrveil.core.late import Tensor, nn, torch
 from attrveil.methods.base import Task
 from attrveil.methods.two_stream.base import ENCODER, TwoStream
 from attrveil.methods.two_stream.gaussian import decode, means, squared_error

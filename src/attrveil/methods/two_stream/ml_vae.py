@@ -3,12 +3,13 @@
 The style is the target stream, and is released. The encoder never sees the target.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
-import torch
 from pydantic import Field
-from torch import Tensor, nn
 
+from attrveil.core.late import Tensor, nn, torch
 from attrveil.methods.base import Task
 from attrveil.methods.two_stream.base import ENCODER, TwoStream
 from attrveil.methods.two_stream.gaussian import Gaussian, decode, encode, squared_error

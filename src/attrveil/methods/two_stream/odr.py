@@ -1,11 +1,12 @@
 """ODR: orthogonal disentangled representations (Sarhan et al. 2020)."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
-import torch
 from pydantic import Field
-from torch import nn
 
+from attrveil.core.late import nn, torch
 from attrveil.methods.base import Task
 from attrveil.methods.two_stream.base import ENCODER, TwoStream
 from attrveil.methods.two_stream.gaussian import Gaussian

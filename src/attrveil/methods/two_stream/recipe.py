@@ -1,20 +1,21 @@
 """The networks of the two-stream methods."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable
 from typing import ClassVar
 
-from torch import nn
-
 from attrveil.core.arrays import is_image
 from attrveil.core.dataset import Split
+from attrveil.core.late import nn
 from attrveil.methods.recipe import Recipe
 from attrveil.methods.two_stream.setup import StreamSetup
 from attrveil.networks.blueprints import Blueprint, Chain, Mlp
 from attrveil.networks.two_stream import Classifier, ImageDecoder, ImageTrunk
 
 # From training rows, validation rows, classes and a seed to a classifier of the attribute.
-ProbeFitter = Callable[[Split, Split, int, int], nn.Module]
+ProbeFitter = Callable[[Split, Split, int, int], "nn.Module"]
 
 
 class StreamRecipe(Recipe):

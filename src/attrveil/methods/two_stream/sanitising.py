@@ -1,12 +1,14 @@
 """The six-player game of the focal paper, Eq. 1, for any measure of the adversary's knowledge."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from pydantic import Field
-from torch import Tensor, nn
 
+from attrveil.core.late import Tensor, nn
 from attrveil.methods.base import Task
 from attrveil.methods.two_stream.base import ENCODER, TwoStream
 from attrveil.methods.two_stream.gaussian import decode, encode, squared_error

@@ -1,11 +1,12 @@
 """Szabó et al. 2018: swap class codes within a class, and make mixes across classes look real."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
 from pydantic import Field
-from torch import nn
-from torch.nn.functional import softplus
 
+from attrveil.core.late import nn
 from attrveil.methods.base import Task
 from attrveil.methods.two_stream.base import ENCODER
 from attrveil.methods.two_stream.gaussian import decode, means, squared_error
@@ -38,7 +39,9 @@ class Szabo(Paired):
             # If a stranger's own code held their class, this would not pass for the row's class.
             mixed = decode(net, own[strangers(batch.a)], of_class).view_as(x)
             _, seems_real = pair_logits(net["discriminator"], x, x[partner], mixed)
-            yield Move(loss + self.weight * softplus(-seems_real), (*ENCODER, "decoder"))
+            yield Move(
+                loss + self.weight * nn.functional.softplus(-seems_real), (*ENCODER, "decoder")
+            )
             yield discriminator_move(net, x, x[partner], mixed)
             yield heads_move(net, batch, own)
 

@@ -1,15 +1,16 @@
 """Following, epoch by epoch, how well the attribute can be read from each stream."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 
 import numpy as np
-from torch import Tensor, nn
 
 from attrveil.core.arrays import is_usable
 from attrveil.core.dataset import Split
+from attrveil.core.late import nn
 from attrveil.methods.base import Task
 from attrveil.methods.two_stream.recipe import stream_recipe
-from attrveil.networks.two_stream import Forked
 from attrveil.training.inference import apply
 
 WATCHED = ("adversary_accuracy", "predictor_accuracy")
@@ -32,17 +33,14 @@ def watch(task: Task, seed: int, net: nn.ModuleDict, epoch: int) -> dict[str, fl
 
 
 def _means(net: nn.ModuleDict, split: Split) -> tuple[Split, Split]:
+    from attrveil.networks.layers import Forked
+
     output = apply(Forked(net["trunk"], net["target"], net["residual"]), split.x)
     z_tar, _, z_res, _ = np.split(output, 4, axis=1)  # each mean is followed by its log variance
     return replace(split, x=z_tar), replace(split, x=z_res)
 
 
 def _accuracy(classifier: nn.Module, split: Split) -> float:
-    return float(np.mean(apply(nn.Sequential(classifier, _BestClass()), split.x) == split.a))
+    from attrveil.networks.layers import BestClass
 
-
-class _BestClass(nn.Module):
-    """Reduces each batch at once: a table of all rows by all classes may not fit in memory."""
-
-    def forward(self, logits: Tensor) -> Tensor:
-        return logits.argmax(dim=1)
+    return float(np.mean(apply(nn.Sequential(classifier, BestClass()), split.x) == split.a))

@@ -19,6 +19,7 @@ PLUMBING = {
     "attrveil.errors",
     "attrveil.core.calls",
     "attrveil.core.files",
+    "attrveil.core.late",
     "attrveil.core.settings",
     "attrveil.core.storage",
     "attrveil.core.stored_names",
@@ -26,6 +27,7 @@ PLUMBING = {
     "attrveil.pipeline.layout",
     "attrveil.pipeline.provenance",
     "attrveil.training.checkpoint",
+    "attrveil.training.stopwatch",
 }
 
 

@@ -11,8 +11,9 @@ from attrveil.encoders.encoder import Encoder
 from attrveil.pipeline.layout import ANALYSIS, FORMAT_VERSION, PICTURES, seed_folder
 
 
-def run(data: str, model: str, analysis: Call, out: str) -> None:
+def run(data: str, most_rows: int | None, model: str, analysis: Call, out: str) -> None:
     encoder, dataset = Encoder.load(seed_folder(model, 0)), Dataset.load(Path(data))
+    dataset = dataset.head((most_rows, most_rows, most_rows))
     found, pictures = make(analysis)(encoder, dataset, seed=0)
     contiguous = {name: picture.copy("C") for name, picture in pictures.items()}
     with atomically(Path(out)) as scratch:

@@ -2,32 +2,40 @@
 
 import logging
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from attrveil.core.arrays import flatten
 from attrveil.core.calls import Call, make
 from attrveil.core.dataset import Dataset
-from attrveil.core.files import write_json
+from attrveil.core.files import read_json, remove, write_json
+from attrveil.core.storage import MANIFEST
 from attrveil.encoders.encoder import Encoder
 from attrveil.encoders.release import Release
 from attrveil.engine.assessment import DivergedError, assess
 from attrveil.engine.trial import Trial
 from attrveil.evaluation.protocol import Protocol
 from attrveil.evaluation.transfer import Probed, probe_others, use_kept
-from attrveil.pipeline.layout import FORMAT_VERSION, seed_file, seed_folder
+from attrveil.pipeline.layout import FORMAT_VERSION, checkpoint_folder, seed_file, seed_folder
 from attrveil.pipeline.provenance import provenance
 
 log = logging.getLogger(__name__)
 
 
-def run(data: str, model: str, protocol: Call, out: str, seeds: list[int]) -> None:
-    dataset = Dataset.load(Path(data))
+def run(
+    data: str, most_rows: int | None, model: str, protocol: Call, out: str, seeds: list[int]
+) -> None:
+    dataset = Dataset.load(Path(data)).head((most_rows, most_rows, most_rows))
+    checkpoints = checkpoint_folder(out, seeds)
     for seed in seeds:
         encoder = Encoder.load(seed_folder(model, seed))
+        # A forced training keeps its key, but on a GPU gives another encoder.
+        trained = (seed_folder(model, seed) / MANIFEST).stat().st_mtime_ns
+        own = checkpoints / f"{seed}-{trained}"
         content = {
-            "rows": list(result_rows(Trial(encoder, dataset, seed), make(protocol))),
+            "rows": list(result_rows(Trial(encoder, dataset, seed), make(protocol), own)),
             "curves": {
                 name: [value if math.isfinite(value) else None for value in values.tolist()]
                 for name, values in encoder.diagnostics.items()
@@ -36,31 +44,40 @@ def run(data: str, model: str, protocol: Call, out: str, seeds: list[int]) -> No
             "provenance": {"train": encoder.provenance, "attack": provenance()},
         }
         write_json(seed_file(out, seed), content, FORMAT_VERSION)
+    remove(checkpoints)
 
 
-def result_rows(trial: Trial, protocol: Protocol) -> Iterator[dict[str, Any]]:
-    """A row of results.csv for each release. A fit that failed still gets one."""
+def result_rows(trial: Trial, protocol: Protocol, checkpoints: Path) -> Iterator[dict[str, Any]]:
+    """A row of results.csv for each release. A fit that failed still gets one.
+
+    Finished rows are kept in `checkpoints`, so an interrupted job loses one at most.
+    """
     encoder = trial.encoder
-    unprotected = (
-        probe_others(trial.data.map(flatten), trial.seed) if trial.data.other_targets else []
-    )
+    unprotected = cache(lambda: probe_others(trial.data.map(flatten), trial.seed))
     if not encoder.releases:
         yield {"release": "plain", "status": encoder.status}
-    for name, release in encoder.releases.items():
-        log.info("seed %d, release %s", trial.seed, name)
-        row = {"release": name, **encoder.facts}
-        try:
-            [assessment] = assess(trial, release, protocol)
-        except DivergedError:
-            yield row | {"status": "diverged"}
-        else:
-            yield row | assessment.as_dict() | _transfer(trial, release, unprotected)
+    for index, (name, release) in enumerate(encoder.releases.items()):
+        path = checkpoints / f"{index}.json"
+        if not path.exists():
+            log.info("seed %d, release %s", trial.seed, name)
+            measured = _measured(trial, release, protocol, unprotected)
+            write_json(path, {"release": name, **encoder.facts, **measured}, FORMAT_VERSION)
+        yield read_json(path, FORMAT_VERSION)
+
+
+def _measured(
+    trial: Trial, release: Release, protocol: Protocol, unprotected: Callable[[], list[Probed]]
+) -> dict[str, Any]:
+    try:
+        [assessment] = assess(trial, release, protocol)
+    except DivergedError:
+        return {"status": "diverged"}
+    transfer = _transfer(trial, release, unprotected()) if trial.data.other_targets else {}
+    return assessment.as_dict() | transfer
 
 
 def _transfer(trial: Trial, release: Release, unprotected: list[Probed]) -> dict[str, Any]:
-    """How well the release serves the dataset's other targets, if it has any."""
-    if not unprotected:
-        return {}
+    """How well the release serves the dataset's other targets."""
     released, _ = trial.draw(release)
     probed = probe_others(released.map(release.as_vectors), trial.seed)
     return {"use_kept": use_kept(probed, unprotected), "transfer": [p.as_dict() for p in probed]}

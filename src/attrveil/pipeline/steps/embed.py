@@ -13,6 +13,7 @@ from attrveil.core.files import atomically, read_json, remove
 from attrveil.data.gallery import Gallery
 from attrveil.networks.pretrained import Pretrained
 from attrveil.pipeline.layout import FORMAT_VERSION, SOURCE
+from attrveil.training.device import best_device
 from attrveil.training.inference import apply
 
 log = logging.getLogger(__name__)
@@ -21,6 +22,7 @@ PIECE, BATCH = 1024, 32  # rows
 
 
 def run(images: str, model: str, size: int, out: str, checkpoints: str) -> None:
+    best_device()  # a GPU that cannot be used stops the job here
     net, gallery = Pretrained(Path(model), size), Gallery.load(Path(images))
     vectors = {}
     for split in SPLITS:

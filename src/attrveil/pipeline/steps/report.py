@@ -1,12 +1,13 @@
-"""Write reports/<preset>/, and last the stamp that says it is current."""
+"""Write reports/<preset>/."""
 
 import pkgutil
 from pathlib import Path
 from typing import Any
 
-from attrveil.core.files import entries_of, read_json, write_json
+from attrveil.core.files import read_json
 from attrveil.papers.published import Published
 from attrveil.pipeline.layout import FORMAT_VERSION
+from attrveil.pipeline.stamps import stamped
 from attrveil.report.build import build_report
 from attrveil.report.results import Results
 
@@ -23,14 +24,10 @@ def run(
     content, folder = read_json(Path(aggregate), FORMAT_VERSION), Path(out)
     results = Results(content["rows"], content["datasets"], study, content["analyses"])
     figures = Published.model_validate(published)
-    for stamp in folder.glob(".stamp-*"):
-        stamp.unlink()
-    with entries_of(folder, outdated="pictures") as scratch:
+    record = {"config": study, **content["provenance"], "data": content["datasets"]}
+    with stamped(folder, key, record) as scratch:
         written = [
             pkgutil.resolve_name(write_chapter)(results.of(experiments), figures, scratch)
             for write_chapter, experiments in chapters
         ]
         build_report(results, written, figures.setups, content["provenance"], scratch)
-    record = {"key": key, "config": study, **content["provenance"], "data": content["datasets"]}
-    write_json(folder / "provenance.json", record, FORMAT_VERSION)
-    (folder / f".stamp-{key}").touch()

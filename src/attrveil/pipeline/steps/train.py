@@ -9,10 +9,12 @@ from attrveil.core.files import remove
 from attrveil.engine.fitting import fit
 from attrveil.pipeline.layout import seed_folder
 from attrveil.pipeline.provenance import provenance
+from attrveil.training.device import best_device
 
 
 def run(
     data: str,
+    most_rows: int | None,
     method: Call,
     recipe: Call,
     quantised_codes: int,
@@ -20,7 +22,9 @@ def run(
     seeds: list[int],
     checkpoints: str,
 ) -> None:
-    dataset = Dataset.load(Path(data))
+    if make(method).uses_gpu:
+        best_device()  # a GPU that cannot be used stops the job here
+    dataset = Dataset.load(Path(data)).head((most_rows, most_rows, most_rows))
     subject = {"data": data, "method": method["code"], "settings": method["arguments"]}
     for trial in fit(
         make(method), dataset, make(recipe), seeds, quantised_codes, Path(checkpoints)
