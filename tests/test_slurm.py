@@ -117,6 +117,7 @@ def test_no_job_waits_for_ever_or_wastes_its_gpu(tmp_path):
     assert not list(tmp_path.glob("results/models/*/*/*"))
 
     replace_command(study, "sinfo", "exit 1")  # so the partition's limit is unknown
+    study.edit("config/config.yaml", " partition: null", " partition: main")
     study.configure(resources={"train": {"minutes": 11}})
     output = study.run(f"{SNAKEMAKE} --retries 0 train", code=1)
     assert "could never start: PartitionTimeLimit" in output
