@@ -15,7 +15,7 @@ from attrveil.data import adult
 from attrveil.inputs.drift import Profile, tally, unlike_columns
 from attrveil.inputs.repeats import find_repeats
 from attrveil.inputs.schema import COUNTER, DATE, fit_schema
-from attrveil.protection.saved import Protection
+from attrveil.protection.saved import SavedProtection
 
 PROTECT = "protect loans.csv --sensitive sex --target repaid --max-advantage 0.2 --set folds=2"
 
@@ -151,7 +151,7 @@ def test_dates_and_counters_are_learnt_from_only_on_request():
 
     protected(clients(2000), "--learn-from since --force")
     assert re.search(r"'since' \(\d+% of the rows are outside its fitted range", applied(later))
-    replace(Protection.load(Path("p")), profile=None).save(Path("p"), None)  # as in format 1
+    replace(SavedProtection.load(Path("p")), profile=None).save(Path("p"), None)  # as in format 1
     assert "'since' (" in applied(later)
     assert "unlike" not in applied(clients(2000, seed=1))
 

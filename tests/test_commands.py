@@ -16,7 +16,7 @@ from publishers import DIGITS, jpeg, picture, write_folder, write_tiny_model
 from study import Study
 
 from attrveil.inputs import limits
-from attrveil.protection.saved import Protection
+from attrveil.protection.saved import SavedProtection
 
 FIXTURE = Path(__file__).parent / "formats" / "protection-1"
 GUIDE = (Path(__file__).parents[1] / "docs/own-data.md").read_text("utf-8")
@@ -179,7 +179,7 @@ def released(data="new.csv", options="", out="out.csv"):
 
 
 def test_noise_is_unpredictable_unless_keyed_and_both_follow_one_law(monkeypatch):
-    keyed, protection = released(), Protection.load(Path("scorer"))
+    keyed, protection = released(), SavedProtection.load(Path("scorer"))
     monkeypatch.setattr(limits, "CHUNK_CELLS", 7000)
     assert released().equals(keyed)
     replace(protection, roles=replace(protection.roles, id=None)).save(Path("scorer"), None)

@@ -10,7 +10,7 @@ from study import Study
 
 import attrveil
 from attrveil.protection.fitting import RECIPE
-from attrveil.protection.saved import Protection
+from attrveil.protection.saved import SavedProtection
 
 LOANS = make_loans(1500)
 MEASURES = [
@@ -83,7 +83,7 @@ def test_the_command_and_the_transformer_both_use_networks_on_embeddings(tmp_pat
     obfuscator = attrveil.Obfuscator("a", max_advantage=0.5, random_state=SeedZero())
     obfuscator.fit(pd.DataFrame(x).add_prefix("x").assign(a=a), y)
 
-    saved = Protection.load(tmp_path / "p")
+    saved = SavedProtection.load(tmp_path / "p")
     assert type(saved.encoder.trunk[0].models[0][0]).__name__ == "Network"
     certified = json.loads((tmp_path / "p/audit.json").read_bytes())["certified_advantage"]
     assert obfuscator.certified_advantage_ == {"a": certified}

@@ -5,15 +5,30 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from attrveil.certificates.public import Certificate, certify
-    from attrveil.protection.arrays import Audit, audit
     from attrveil.protection.obfuscator import Obfuscator
+    from attrveil.protection.python.audit import audit
+    from attrveil.protection.python.protect import protect
+    from attrveil.protection.python.protection import Protection, load
+    from attrveil.protection.python.results import Audit
 
-__all__ = ["Audit", "Certificate", "Obfuscator", "audit", "certify"]
+__all__ = [
+    "Audit",
+    "Certificate",
+    "Obfuscator",
+    "Protection",
+    "audit",
+    "certify",
+    "load",
+    "protect",
+]
 
 # Imported on first use: they take seconds, which every job and command would pay.
 _MODULES = {
-    "Audit": "protection.arrays",
-    "audit": "protection.arrays",
+    "Audit": "protection.python.results",
+    "audit": "protection.python.audit",
+    "load": "protection.python.protection",
+    "protect": "protection.python.protect",
+    "Protection": "protection.python.protection",
     "Certificate": "certificates.public",
     "certify": "certificates.public",
     "Obfuscator": "protection.obfuscator",

@@ -1,7 +1,7 @@
 """Errors that users are meant to read."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
@@ -34,17 +34,23 @@ def located(place: object) -> Iterator[None]:
 
 
 @contextmanager
-def worded_for_python() -> Iterator[None]:
-    """Give any complaint about input without people's values, and without the commands' options."""
+def worded_for_python(arguments: Collection[str] = ()) -> Iterator[None]:
+    """Give any complaint about input without people's values, and `without_options`."""
     try:
         yield
     except InputError as error:
-        raise InputError(without_options(error.discreet)) from None
+        raise InputError(without_options(error.discreet, arguments)) from None
 
 
-def without_options(text: str) -> str:
-    """The text without its sentences that name an option of a command."""
-    sentences = re.split(r"(?<=\.) (?=[A-Z]|--)", text)
+def without_options(text: str, arguments: Collection[str] = ()) -> str:
+    """Name the caller's `arguments` in place of options. A sentence on any other option goes."""
+
+    def as_argument(option: re.Match[str]) -> str:
+        name = option[1].replace("-", "_")
+        return f"{name}=" if name in arguments else option[0]
+
+    text = re.sub(r"(?<![\w-])--([a-z][a-z-]*)(?: (?=['\"]))?", as_argument, text)
+    sentences = re.split(r"(?<=\.) (?=[A-Z]|--|\w+=)", text)
     return " ".join(one for one in sentences if not re.search(r"(^|\s)--[a-z]", one))
 
 

@@ -7,20 +7,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from attrveil.cli import options
 from attrveil.cli.console import conclude, plain_errors, print_notes
+from attrveil.core.files import remove
 from attrveil.errors import InputError
 from attrveil.pipeline.scaffold import write_study
 from attrveil.protection.paths import OutFolder, refuse_unsafe_table
-from attrveil.protection.request import Request
-
-if TYPE_CHECKING:
-    from attrveil.inputs.source import Source
+from attrveil.protection.request import Request, usual_method
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None)
 
@@ -72,10 +70,12 @@ def audit(
     ] = None,
     id: options.Id = [],
     drop: options.Drop = [],
+    combined: options.Combined = False,
     pool: options.Pool = [],
     leave_out: options.LeaveOut = [],
     labels: options.LabelTable = None,
-    embedding: options.Embedding = options.DEFAULT_MODEL,
+    text: options.Text = [],
+    embedding: options.Embedding = None,
     image_size: options.ImageSize = options.DEFAULT_SIZE,
     header: options.Header = None,
     decimal: options.Decimal = None,
@@ -90,17 +90,26 @@ def audit(
         predicted, person = options.only_one(target, "--target"), options.only_one(id, "--id")
         from attrveil.inputs.roles import roles_of
 
-        roles = roles_of(sensitive, predicted, person, drop, [], pool, leave_out)
+        roles = roles_of(
+            sensitive, predicted, person, drop, [], pool, leave_out, text=text, combined=combined
+        )
+        from attrveil.inputs.models import lend_model
         from attrveil.inputs.source import Source
         from attrveil.protection.audit import audit_data, audit_encoder
+        from attrveil.protection.folders import write_folder
+        from attrveil.protection.saved import SavedProtection
 
         source = Source(data, labels, header, decimal, encoding)
-        if encoder:
-            conclusion = audit_encoder(source, encoder, roles, max_advantage, seed, folder)
-        else:
-            with _image_model(source, embedding, image_size):
-                conclusion = audit_data(source, roles, max_advantage, seed, folder)
-    conclude(conclusion, out)
+        with _working_folders(out) as (model, store):
+            if encoder:
+                protection = SavedProtection.load(encoder)
+                source.model = protection.model_in(encoder, store)
+                findings = audit_encoder(source, protection, roles, max_advantage, seed)
+            else:
+                lend_model(source, text, embedding, image_size, model, store)
+                findings = audit_data(source, roles, max_advantage, seed)
+            write_folder(findings.report(), folder)
+    conclude(findings, out)
 
 
 @app.command()
@@ -109,7 +118,8 @@ def protect(
     out: options.Folder,
     sensitive: options.Sensitive,
     target: Annotated[
-        list[str], Option(metavar="COL", help="The column to predict, or a cut of one.")
+        list[str],
+        Option(metavar="COL", help="The column to predict: classes, a number, or a cut of one."),
     ] = [],
     given: Annotated[
         list[str],
@@ -127,7 +137,7 @@ def protect(
         Option(help="One of attrveil's methods.  [default: channel with --target, else match]"),
     ] = None,
     codes: Annotated[
-        int | None, Option(help="Levels of the score.  [default: twice the target's classes]")
+        int | None, Option(help="Levels of the score.  [default: twice the target's classes, or 8]")
     ] = None,
     setting: Annotated[
         list[str], Option("--set", metavar="KEY=VALUE", help="A setting of the method.")
@@ -147,10 +157,12 @@ def protect(
     id: options.Id = [],
     key: options.Key = None,
     drop: options.Drop = [],
+    combined: options.Combined = False,
     pool: options.Pool = [],
     leave_out: options.LeaveOut = [],
     labels: options.LabelTable = None,
-    embedding: options.Embedding = options.DEFAULT_MODEL,
+    text: options.Text = [],
+    embedding: options.Embedding = None,
     image_size: options.ImageSize = options.DEFAULT_SIZE,
     header: options.Header = None,
     decimal: options.Decimal = None,
@@ -168,21 +180,33 @@ def protect(
     with plain_errors():
         folder = OutFolder(out, None if force else "Use --force to replace it.")
         predicted, person = options.only_one(target, "--target"), options.only_one(id, "--id")
-        method = method or ("channel" if target else "match")
+        method = method or usual_method(bool(target))
         request = Request(method, max_advantage, codes, dict(map(_setting, setting)), release)
         request.refuse_roles(bool(target), bool(given), bool(keep), bool(pool or leave_out))
         from attrveil.inputs.roles import roles_of
 
         roles = roles_of(
-            sensitive, predicted, person, drop, keep, pool, leave_out, given, learn_from
+            sensitive,
+            predicted,
+            person,
+            drop,
+            keep,
+            pool,
+            leave_out,
+            given,
+            learn_from,
+            text,
+            combined,
         )
+        from attrveil.inputs.models import lend_model
         from attrveil.inputs.source import Source
         from attrveil.protection.protect import protect
 
         source = Source(data, labels, header, decimal, encoding)
-        with _image_model(source, embedding, image_size):
-            conclusion = protect(source, roles, request, seed, folder, key)
-    conclude(conclusion, out)
+        with _working_folders(out) as (model, store):
+            lend_model(source, text, embedding, image_size, model, store)
+            findings, written = protect(source, roles, request, seed, folder, key)
+    conclude(findings, out, written)
 
 
 @app.command()
@@ -193,7 +217,7 @@ def apply(
         Path,
         Option(
             help="The file to write: .csv, .tsv, either with .gz, .parquet or .xlsx; or .npy for "
-            "match's embeddings."
+            "the embeddings of match or leace."
         ),
     ],
     keep: Annotated[
@@ -223,7 +247,8 @@ def apply(
         from attrveil.protection.apply import apply
 
         source = Source(data, labels, header, decimal, encoding)
-        notes = apply(folder, source, out, keep, person, key, seed, shuffle)
+        with _working_folders(out) as (_, store):
+            notes = apply(folder, source, out, store, keep, person, key, seed, shuffle)
     print_notes(notes)
     typer.echo(f"The release is {out}")
 
@@ -242,21 +267,13 @@ def _import_lightgbm_alone() -> None:
 
 
 @contextmanager
-def _image_model(source: "Source", model: str, size: int) -> Iterator[None]:
-    """If the source is a folder of images, lend it the model that embeds them."""
-    from attrveil.data.model_files import obtain_model
-    from attrveil.inputs.source import ImageModel
-
+def _working_folders(out: Path) -> Iterator[tuple[Path, Path]]:
+    """One for a pretrained model. Another for embeddings, which outlasts a run that fails."""
+    out = out.resolve()
+    store = out.with_name(f".{out.name}.embeddings")
     with tempfile.TemporaryDirectory() as scratch:
-        if source.path.is_dir():
-            if not source.labels:
-                raise InputError(
-                    f"the folder {source.path} needs a table of its images' labels: give --labels"
-                )
-            source.model = ImageModel(Path(scratch, "model"), size)
-            origin = obtain_model(model, None, source.model.folder)
-            source.notes.append(f"Images were embedded by {origin}.")
-        yield
+        yield Path(scratch, "model"), store
+    remove(store)
 
 
 def _setting(given: str) -> tuple[str, Any]:

@@ -1,6 +1,5 @@
 """What the commands print, and their exit codes."""
 
-import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,10 +8,12 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from attrveil.core.progress import showing_progress
 from attrveil.errors import InputError
+from attrveil.protection.paths import PAGE
 
 if TYPE_CHECKING:
-    from attrveil.protection.folders import Conclusion
+    from attrveil.protection.findings import Findings
 
 BAD_INPUT, NOT_MET = 2, 3
 
@@ -20,11 +21,8 @@ BAD_INPUT, NOT_MET = 2, 3
 @contextmanager
 def plain_errors() -> Iterator[None]:
     """Show progress, and end bad input with its message alone."""
-    logger, handler = logging.getLogger("attrveil"), logging.StreamHandler()
-    logger.setLevel(logging.INFO)
-    logger.addHandler(handler)
     try:
-        with warnings.catch_warnings():
+        with showing_progress(), warnings.catch_warnings():
             # scikit-learn takes many small classes for a mistaken regression.
             warnings.filterwarnings("ignore", "The number of unique classes")
             yield
@@ -39,8 +37,6 @@ def plain_errors() -> Iterator[None]:
             err=True,
         )
         raise typer.Exit(BAD_INPUT) from error
-    finally:
-        logger.removeHandler(handler)
 
 
 def print_notes(notes: list[str]) -> None:
@@ -48,10 +44,10 @@ def print_notes(notes: list[str]) -> None:
         typer.echo(f"Note: {note}", err=True)
 
 
-def conclude(conclusion: "Conclusion", out: Path) -> None:
-    print_notes(conclusion.notes)
-    last = f"The report is {conclusion.page}" if conclusion.page else f"{out} is unchanged."
-    verdict = conclusion.verdict
+def conclude(findings: "Findings", out: Path, written: bool = True) -> None:
+    print_notes(findings.outcome.notes)
+    last = f"The report is {out / PAGE}" if written else f"{out} is unchanged."
+    verdict = findings.verdict
     typer.echo("\n" + "\n\n".join([*verdict.paragraphs, *verdict.advice, last]))
     if verdict.met is False:
         raise typer.Exit(NOT_MET)

@@ -6,6 +6,8 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
+from attrveil.data.model_files import IMAGE_MODEL, TEXT_MODEL
+
 
 def _decimal_mark(given: str | None) -> str | None:
     if given not in (None, ".", ","):
@@ -73,10 +75,19 @@ Encoding = Annotated[
         metavar="NAME", callback=_encoding, help="Of a text file, as cp1250. Judged by default."
     ),
 ]
+Text = Annotated[
+    list[str],
+    Option(metavar="COL", help="A column of text, to embed with a sentence model."),
+]
+Combined = Annotated[
+    bool, Option("--combined", help="Also judge the combination of the sensitive columns.")
+]
 Embedding = Annotated[
-    str,
+    str | None,
     Option(
-        metavar="MODEL", help="For images: a model's name on the Hugging Face Hub, or its folder."
+        metavar="MODEL",
+        help="A model's name on the Hugging Face Hub, or its folder.  [default: "
+        f"{IMAGE_MODEL} for images, {TEXT_MODEL} for --text]",
     ),
 ]
 ImageSize = Annotated[
@@ -89,4 +100,4 @@ Key = Annotated[
     ),
 ]
 Seed = Annotated[int, Option(min=0, help="For the split and the fit.")]
-DEFAULT_MODEL, DEFAULT_SIZE = "facebook/dinov2-small", 224
+DEFAULT_SIZE = 224

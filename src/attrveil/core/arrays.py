@@ -52,6 +52,12 @@ def looks_like_embeddings(x: np.ndarray) -> bool:
     return bool(np.median(distinct_values) > len(sample) / 4)
 
 
+def correlation(first: np.ndarray, second: np.ndarray) -> float:
+    """0 if either is constant."""
+    varies = np.ptp(first) > 0 and np.ptp(second) > 0
+    return float(np.corrcoef(first, second)[0, 1]) if varies else 0.0
+
+
 def mean_or_none(values: np.ndarray) -> float | None:
     return float(values.mean()) if len(values) else None
 

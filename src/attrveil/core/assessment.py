@@ -75,6 +75,18 @@ class Utility(Record):
 
 
 @dataclass(frozen=True)
+class NumberErrors(Record):
+    """How well a target that is a number is predicted. Errors are in its own units."""
+
+    task_error: float  # the mean absolute error
+    task_rms_error: float
+    task_rank_correlation: float
+    task_constant_error: float  # of guessing the training rows' median for everyone
+    task_constant_rms_error: float  # of guessing their mean
+    groups: list[GroupErrors]
+
+
+@dataclass(frozen=True)
 class Floors(Record):
     """The accuracy of an attacker who sees nothing, and of one who sees only the prediction."""
 
@@ -121,5 +133,14 @@ class Assessment(Record):
     attack: Attack
     floors: Floors
     bounds: Bounds
-    utility: Utility | None = None  # None if there is no target
+    utility: Utility | None = None  # if the target has classes or labels
+    number_errors: NumberErrors | None = None  # if it is a number
     of_protocol: Named = field(default_factory=Named)
+
+    @property
+    def skill(self) -> float:
+        """How well the prediction ranks people: 0 is chance, and 1 is perfect."""
+        if self.number_errors:
+            return self.number_errors.task_rank_correlation
+        auc = self.utility.task_auc if self.utility else None
+        return 0 if auc is None else 2 * auc - 1

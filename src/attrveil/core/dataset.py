@@ -57,6 +57,10 @@ class Split:
         """The same rows and labels with transformed features."""
         return replace(self, x=function(self.x))
 
+    def learnable(self, target: Target) -> Self:
+        """For training a model of the target's scores."""
+        return replace(self, y=target.learnable(self.y))
+
     def attribute_as_target(self) -> Self:
         """For training a classifier of the attribute with code that learns y."""
         return replace(self, y=self.a)

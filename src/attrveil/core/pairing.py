@@ -1,6 +1,7 @@
 """Arrays of any library as NumPy's, and the pairing of their rows."""
 
 import warnings
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,7 @@ def pairing_notes(**inputs: Any) -> list[str]:
     ]
 
 
-def warn_of(notes: list[str]) -> None:
+def warn_of(notes: Iterable[str]) -> None:
     """For a public function to call, so that the warnings point at its caller."""
     for note in notes:
         warnings.warn(note, UserWarning, stacklevel=3)

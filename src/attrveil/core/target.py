@@ -62,6 +62,14 @@ class Target:
         """The best guess of y."""
         raise NotImplementedError
 
+    def learnable(self, y: np.ndarray) -> np.ndarray:
+        """y as a model of the scores learns it."""
+        return y
+
+    def coarse_prediction(self, scores: np.ndarray) -> np.ndarray:
+        """The prediction in the form `prediction_form`, for an attacker who sees nothing else."""
+        return self.predict(scores)
+
     def output_columns(self, scores: np.ndarray) -> dict[str, np.ndarray]:
         """What `apply` writes of a prediction."""
         return {f"p_{name}": scores[:, i].round(6) for i, name in enumerate(self.names)}
@@ -171,6 +179,45 @@ class MultiLabel(Target):
 
     def predict(self, scores: np.ndarray) -> np.ndarray:
         return (scores > 0.5).astype(np.int64)
+
+
+@dataclass(frozen=True)
+class Number(Target):
+    """y is a number, such as an income.
+
+    A row's two scores are the weights of a low and a high end, and its prediction is their weighted
+    mean. Whatever serves two classes thus serves a number, with the squared error as Brier's score.
+    """
+
+    names: tuple[str, ...] = ("low", "high")
+    ends: tuple[float, ...] = (0, 1)
+
+    prediction_form = Form.CODES
+    OUTSIDE: ClassVar = 0.001  # the share of the fitted people beyond each end, at most
+
+    @classmethod
+    def spanning(cls, y: np.ndarray) -> Number:
+        """The ends are rounded outwards, so that neither is a person's own value."""
+        low, high = np.quantile(y, [cls.OUTSIDE, 1 - cls.OUTSIDE])
+        unit = 10 ** (np.floor(np.log10(high - low or np.ptp(y) or 1)) - 1)
+        return cls(ends=(float(low // unit * unit), float((high // unit + 1) * unit)))
+
+    def ideal_scores(self, y: np.ndarray) -> np.ndarray:
+        weight = np.interp(y, self.ends, (0, 1))
+        return np.column_stack([1 - weight, weight])
+
+    def learnable(self, y: np.ndarray) -> np.ndarray:
+        return self.ideal_scores(y).astype(np.float32)
+
+    def predict(self, scores: np.ndarray) -> np.ndarray:
+        return np.interp(scores[:, 1], (0, 1), self.ends)
+
+    def coarse_prediction(self, scores: np.ndarray) -> np.ndarray:
+        return (100 * scores[:, 1]).astype(int)
+
+    def output_columns(self, scores: np.ndarray) -> dict[str, np.ndarray]:
+        decimals = 5 - int(np.log10(np.ptp(self.ends)))
+        return {"prediction": self.predict(scores).round(decimals)}
 
 
 NO_TARGET = Target(())  # for an audit that names none

@@ -6,7 +6,10 @@ from pathlib import Path
 
 from attrveil.errors import InputError
 
-FILES = ("*.json", "*.safetensors")  # neither pickles nor code
+# Neither pickles nor code.
+FILES = ("*.json", "*.safetensors", "*_Pooling/config.json", "vocab.txt", "merges.txt", "*.model")
+
+IMAGE_MODEL, TEXT_MODEL = "facebook/dinov2-small", "sentence-transformers/all-MiniLM-L6-v2"
 
 
 def model_files(folder: Path) -> list[Path]:
@@ -27,12 +30,13 @@ def obtain_model(model: str, revision: str | None, out: Path) -> str:
         except Exception as error:  # its errors have no common base
             raise InputError(
                 f"'{model}' is no folder, and could not be downloaded: {error}\nSave the model's "
-                "JSON and safetensors files in a folder, and give that as `embedding.model`."
+                "JSON and safetensors files in a folder, and name that folder as the model."
             ) from error
         origin = f"{model} at {folder.name[:12]}"
     if not any(folder.glob("*.safetensors")):
         raise InputError(f"{model} has no weights as safetensors, and pickles are not loaded")
-    out.mkdir(parents=True)
     for file in model_files(folder):
-        shutil.copyfile(file, out / file.name)
+        copy = out / file.relative_to(folder)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)
     return origin

@@ -1,6 +1,7 @@
 """Cells: groups of rows that are alike in their predicted target and predicted attribute."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -18,8 +19,13 @@ Scorer = str | Stage  # boosted trees in LightGBM's text format, or a network th
 def scores_of(scorer: Scorer, x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Each row's class probabilities."""
     if isinstance(scorer, str):
-        return class_probabilities(lightgbm.Booster(model_str=scorer), flatten(x))
+        return class_probabilities(_booster(scorer), flatten(x))
     return SingleLabel.from_logits(scorer(flatten(x), rng))
+
+
+@lru_cache(maxsize=128)  # reading the trees takes far longer than scoring a row
+def _booster(text: str) -> "lightgbm.Booster":
+    return lightgbm.Booster(model_str=text)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,18 +59,20 @@ class Grid(Partition):
 @dataclass(frozen=True, eq=False)
 class Clusters(Partition):
     centres: np.ndarray
+    stretch: float = 0  # how much more than the attribute's scores the target's count
 
     @staticmethod
-    def points(target: np.ndarray, attribute: np.ndarray) -> np.ndarray:
+    def points(target: np.ndarray, attribute: np.ndarray, stretch: float) -> np.ndarray:
         # The first block keeps rows with different predictions apart.
-        return np.hstack([np.eye(target.shape[1])[target.argmax(axis=1)], target, attribute])
+        predicted = np.eye(target.shape[1])[target.argmax(axis=1)]
+        return np.hstack([predicted, (1 + stretch) * target, attribute])
 
     @property
     def size(self) -> int:
         return len(self.centres)
 
     def cells(self, target: np.ndarray, attribute: np.ndarray) -> np.ndarray:
-        return nearest_centre(self.points(target, attribute), self.centres)
+        return nearest_centre(self.points(target, attribute, self.stretch), self.centres)
 
 
 @dataclass(frozen=True, eq=False)

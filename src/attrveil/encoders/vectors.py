@@ -20,7 +20,7 @@ class Vectors(Release):
     form = Form.VECTORS
     certifiable = False
 
-    head: tuple[Stage, ...]  # from z to the logits of the target
+    head: tuple[Stage, ...]  # from z to the logits of the target, if there is one
     adversary: tuple[Stage, ...]  # from z to the logits of the attribute, as the method learnt them
     multilabel: bool = False  # the stored record of the target's kind
     stages: tuple[Stage, ...] = ()  # from the trunk's output to z
@@ -39,6 +39,8 @@ class Vectors(Release):
         return run_stages(self.stages, features, rng)
 
     def predict(self, z: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        if not self.head:
+            return np.empty((len(z), 0))
         return stored_kind(self.multilabel).from_logits(run_stages(self.head, z, rng))
 
     def as_vectors(self, z: np.ndarray) -> np.ndarray:

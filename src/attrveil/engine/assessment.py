@@ -10,7 +10,7 @@ from attrveil.core.randomness import stream
 from attrveil.encoders.release import Release
 from attrveil.engine.trial import Trial
 from attrveil.evaluation.attack import attack
-from attrveil.evaluation.measures import floors, utility
+from attrveil.evaluation.measures import floors, with_task
 from attrveil.evaluation.protocol import Evidence, Protocol
 
 
@@ -44,6 +44,6 @@ def _judge(evidence: Evidence, protocol: Protocol, bounds: Bounds, status: str) 
         attack=attack(evidence.released, evidence.form, protocol, evidence.seed),
         floors=floors(evidence.scores, evidence.seed),
         bounds=bounds,
-        utility=utility(evidence.scores) if evidence.scores.target.width else None,
     )
+    assessment = with_task(assessment, evidence.scores)
     return replace(assessment, of_protocol=Named(protocol.measures(evidence, assessment)))

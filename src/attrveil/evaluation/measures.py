@@ -1,15 +1,43 @@
 """The measures other than the fresh attack's. `scores` has the target's scores as its features."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy.stats import rankdata
 
-from attrveil.core.arrays import mean_or_none
-from attrveil.core.assessment import Floors, GroupErrors, Named, Utility
+from attrveil.core.arrays import correlation, mean_or_none
+from attrveil.core.assessment import Assessment, Floors, GroupErrors, Named, NumberErrors, Utility
 from attrveil.core.dataset import Dataset
+from attrveil.core.target import Number
 from attrveil.evaluation.candidates import ROWS_AT_ONCE, both_ways
 from attrveil.evaluation.panels import PANELS
 from attrveil.evaluation.protocol import Evidence
+
+
+def with_task(assessment: Assessment, scores: Dataset) -> Assessment:
+    """The assessment, with how well the target is predicted if there is one."""
+    if isinstance(scores.target, Number):
+        return replace(assessment, number_errors=number_errors(scores))
+    return replace(assessment, utility=utility(scores)) if scores.target.width else assessment
+
+
+def number_errors(scores: Dataset) -> NumberErrors:
+    test, fitted, attribute = scores.test, scores.train.y, scores.attribute
+    predicted = scores.target.predict(test.x)
+    excess, groups = predicted - test.y, []
+    for index, name in enumerate(() if attribute.has_many_classes else attribute.names):
+        own = excess[test.a == index]
+        bias = Named({"bias": mean_or_none(own)})
+        groups.append(GroupErrors(name, len(own), mean_or_none(np.abs(own)), bias))
+    return NumberErrors(
+        task_error=float(np.abs(excess).mean()),
+        task_rms_error=float(np.sqrt(np.mean(excess**2))),
+        task_rank_correlation=correlation(rankdata(predicted), rankdata(test.y)),
+        task_constant_error=float(np.abs(test.y - np.median(fitted)).mean()),
+        task_constant_rms_error=float(np.sqrt(np.mean((test.y - fitted.mean()) ** 2))),
+        groups=groups,
+    )
 
 
 def utility(scores: Dataset) -> Utility:
@@ -39,7 +67,7 @@ def floors(scores: Dataset, seed: int) -> Floors:
     if not scores.target.width:
         return Floors(majority)
     attacker = PANELS[scores.target.prediction_form].simplest
-    candidates = both_ways("floor", attacker, scores.map(scores.target.predict), seed)
+    candidates = both_ways("floor", attacker, scores.map(scores.target.coarse_prediction), seed)
     best = max(candidates, key=lambda candidate: candidate.validation_accuracy(scores.validation.a))
     on_validation = best.validation_accuracy(scores.validation.a)
     return Floors(majority, float(best.hits(scores.test.a).mean()), on_validation)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+
 from attrveil.inputs.labels import LEFT_OUT, MISSING, LabelColumn, RowClasses
 from attrveil.inputs.repeats import Repeats
 from attrveil.inputs.wording import listed, option
@@ -24,13 +26,17 @@ def doubt_first(lines: list[str]) -> list[str]:
     return sorted(lines, key=is_about_repeats, reverse=True)
 
 
-def about_label(label: LabelColumn, classes: RowClasses) -> Iterator[str]:
-    name, rows = f"'{label.name}'", len(classes.of_row)
-    if missing := (classes.of_row == MISSING).sum():
+def about_missing(label: LabelColumn, missing: np.ndarray) -> Iterator[str]:
+    if missing.any():
         yield (
-            f"{missing:,} of {rows:,} rows are not used, as {name} is missing. The figures, and "
-            "any certificate, are only for rows like the labelled ones."
+            f"{missing.sum():,} of {len(missing):,} rows are not used, as '{label.name}' is "
+            "missing. The figures, and any certificate, are only for rows like the labelled ones."
         )
+
+
+def about_label(label: LabelColumn, classes: RowClasses) -> Iterator[str]:
+    name = f"'{label.name}'"
+    yield from about_missing(label, classes.of_row == MISSING)
     if left_out := (classes.of_row == LEFT_OUT).sum():
         yield (
             f"Not certified: the rows whose {name} is {listed(label.left_out)}. All {left_out:,} "

@@ -12,16 +12,17 @@ import pandas as pd
 from attrveil.core.attribute import Attribute, Given
 from attrveil.core.dataset import Dataset, Split
 from attrveil.core.randomness import stream
-from attrveil.core.target import NO_TARGET, SingleLabel
+from attrveil.core.target import NO_TARGET, Number, SingleLabel, Target
 from attrveil.errors import InputError, TooFewRowsError
 from attrveil.inputs import caveats
 from attrveil.inputs.given import read_given, title_of
-from attrveil.inputs.labels import Combinations, RowClasses
+from attrveil.inputs.labels import MAX_CLASSES, Combinations, RowClasses
 from attrveil.inputs.people import people_of
 from attrveil.inputs.repeats import Repeats, find_repeats
 from attrveil.inputs.roles import Roles
 from attrveil.inputs.schema import COUNTER, DATE, Schema, cell_notes, fit_schema
 from attrveil.inputs.source import find_column
+from attrveil.inputs.texts import dimensions_of
 from attrveil.inputs.wording import listed
 
 FEWEST_PEOPLE = 30  # in a class that can be judged
@@ -46,7 +47,8 @@ class Cohort:
     decimal: str
     roles: Roles
     attributes: dict[str, RowClasses]
-    target: RowClasses | None
+    target: Target
+    y: np.ndarray
     given: Combinations | None
     # The table's rows in each split, shuffled. Validation and test have one row for each person.
     splits: list[np.ndarray]
@@ -63,6 +65,16 @@ class Cohort:
     @property
     def id(self) -> str | None:
         return find_column(self.table, self.roles.id) if self.roles.id else None
+
+    @property
+    def embeddings(self) -> dict[str, list[str]]:
+        """The columns that hold each text column's embedding, once they have been added."""
+        table = self.table
+        return {find_column(table, n): dimensions_of(n, table.columns) for n in self.roles.text}
+
+    def with_columns_of(self, table: pd.DataFrame) -> "Cohort":
+        """The same people, in the whole table after it has gained columns."""
+        return replace(self, table=table.loc[self.table.index]) if self.roles.text else self
 
     def class_sizes(self, attribute: str) -> np.ndarray:
         """The people in each class."""
@@ -94,6 +106,8 @@ class Cohort:
         # The schema sees no certifying row. It also sees one row for each person, or a value that
         # only one person has could pass for a common category.
         rows = np.concatenate([self.splits[0][self.training_people], self.splits[1]])
+        embeddings = self.embeddings
+        columns = [one for name in columns for one in embeddings.get(name, [name])]
         insisted = [find_column(self.table, name, True) for name in self.roles.learn_from]
         schema, unused = fit_schema(self.table[columns].iloc[rows], self.decimal, insisted, dates)
         counts: Counter[str] = Counter()
@@ -108,15 +122,12 @@ class Cohort:
     def labelled(self, x: np.ndarray) -> Dataset:
         """Features for each row of the table, in their splits and with their labels."""
         attribute, a = self._combined_attribute
-        target, y = NO_TARGET, np.zeros(len(x), int)
-        if self.target:
-            target, y = SingleLabel(tuple(self.target.names)), self.target.of_row
         given, w = None, None
         if self.given:
             names = tuple(title_of(value) for value in self.given.names)
             given, w = Given(names, bool(self.roles.released_given)), self.given.of_row
-        train, validation, test = (Split(x, y, a, w).take(rows) for rows in self.splits)
-        return Dataset(train, validation, test, target, attribute, given=given)
+        train, validation, test = (Split(x, self.y, a, w).take(rows) for rows in self.splits)
+        return Dataset(train, validation, test, self.target, attribute, given=given)
 
     @cached_property
     def _combined_attribute(self) -> tuple[Attribute, np.ndarray]:
@@ -125,9 +136,11 @@ class Cohort:
         combined = Combinations.of(list(self.attributes.values()))
         if len(singles) == 1:
             return singles[0], combined.of_row
-        names = tuple(" and ".join(name) for name in combined.names)
+        columns = len(self.roles.sensitive)  # their combination may follow them
+        names = tuple(" and ".join(name[:columns]) for name in combined.names)
         components = tuple(zip(singles, map(tuple, combined.classes.T.tolist()), strict=True))
-        return Attribute(names, " and ".join(self.attributes), components), combined.of_row
+        title = " and ".join(list(self.attributes)[:columns])
+        return Attribute(names, title, components), combined.of_row
 
     def without_other_roles(self, candidates: list[str]) -> list[str]:
         roles, table = self.roles, self.table
@@ -145,23 +158,30 @@ def cohort_of(
     seed: int,
     saved_roles: bool = False,
     any_number: bool = False,
+    number_target: bool = False,
 ) -> Cohort:
     """Read the labels, and split the people.
 
     Args:
         saved_roles: the roles are a saved encoder's, and may name classes that are absent.
         any_number: the attributes may have any number of classes.
+        number_target: the target is read as a number, and not as classes.
     """
     _refuse_double_roles(table, roles)
     labels = {
         label.name: label.read(
             table, decimal, not saved_roles, any_number and label in roles.sensitive
         )
-        for label in roles.labels
+        for label in (roles.sensitive if number_target else roles.labels)
     }
-    limits = [line for one in roles.labels for line in caveats.about_label(one, labels[one.name])]
-    usable = np.flatnonzero(np.all([classes.of_row >= 0 for classes in labels.values()], axis=0))
-    table = table.iloc[usable]
+    read = [label for label in roles.labels if label.name in labels]
+    limits = [line for one in read for line in caveats.about_label(one, labels[one.name])]
+    y = np.zeros(len(table), int)
+    if roles.target and number_target:
+        y = roles.target.read_number(table, decimal)
+        limits += caveats.about_missing(roles.target, np.isnan(y))
+    usable = np.flatnonzero(np.all([~np.isnan(y), *(c.of_row >= 0 for c in labels.values())], 0))
+    table, y = table.iloc[usable], y[usable]
     labels = {name: classes.take(usable) for name, classes in labels.items()}
     for name, classes in labels.items():
         if len(classes.names) < 2:
@@ -176,12 +196,19 @@ def cohort_of(
     if repeats:
         limits.append(caveats.about_repeats(repeats, roles.id))
     splits = _split(people, [classes.of_row for classes in attributes.values()], shares, seed)
+    target = NO_TARGET
+    if number_target:  # no certifying row has a say in the fit
+        target = Number.spanning(y[np.concatenate(splits[:2])])
+    elif roles.target:
+        classes = labels[roles.target.name]
+        target, y = SingleLabel(tuple(classes.names)), classes.of_row
     return Cohort(
         table=table,
         decimal=decimal,
         roles=roles,
-        attributes=attributes,
-        target=labels[roles.target.name] if roles.target else None,
+        attributes=attributes | _combination(attributes) if roles.combined else attributes,
+        target=target,
+        y=y,
         given=read_given(table, roles.given, decimal) if roles.given else None,
         splits=splits,
         training_people=_first_rows(people[splits[0]]),
@@ -194,6 +221,23 @@ def cohort_of(
         ],
         caveats=limits,
     )
+
+
+def has_number_target(table: pd.DataFrame, decimal: str, roles: Roles) -> bool:
+    return bool(roles.target and roles.target.is_number_in(table, decimal))
+
+
+def _combination(attributes: dict[str, RowClasses]) -> dict[str, RowClasses]:
+    if len(attributes) < 2:
+        raise InputError("--combined needs two sensitive columns or more")
+    combined = Combinations.of(list(attributes.values()))
+    if len(combined.names) > MAX_CLASSES:
+        raise InputError(
+            f"the sensitive columns have {len(combined.names)} combinations; the limit is "
+            f"{MAX_CLASSES}"
+        )
+    names = [" and ".join(name) for name in combined.names]
+    return {" and ".join(attributes): RowClasses(combined.of_row, names)}
 
 
 def repeats_in(
@@ -217,6 +261,11 @@ def _refuse_double_roles(table: pd.DataFrame, roles: Roles) -> None:
         if find_column(table, name, True) in (*labels, *withheld):
             raise InputError(f"'{name}' is a label, dropped or the id, and cannot be learnt from")
     given = [label.column_in(table) for label in roles.given]
+    for name in roles.text:
+        if find_column(table, name) in (*labels, *withheld, *given):
+            raise InputError(
+                f"'{name}' is a label, given, dropped or the id, and cannot be embedded"
+            )
     for column in given:
         if column in sensitive or column in withheld:
             raise InputError(f"'{column}' is given, and so cannot be sensitive, dropped or the id")

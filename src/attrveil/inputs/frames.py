@@ -31,16 +31,24 @@ def as_table(rows: Any, name: str) -> pd.DataFrame:
         rows = pd.DataFrame(array.reshape(len(array), -1) if array.size else []).infer_objects()
     if rows.empty:
         raise InputError(f"{name} has no rows, or no columns")
-    table = rows.set_axis(unique_names(rows.columns), axis=1).reset_index(drop=True)
-    if any(map(is_complex_dtype, table.dtypes)):
+    table, names = rows.reset_index(drop=True), unique_names(rows.columns.tolist())
+    if names != rows.columns.tolist():
+        table.columns = names
+    kinds = table.dtypes.tolist()
+    if any(map(is_complex_dtype, set(kinds))):
         raise InputError(f"Complex data not supported, and {name} has some")
-    for column in table.columns[table.dtypes == np.dtype(object)]:
+    mixed = [one for one, kind in zip(names, kinds, strict=True) if kind == np.dtype(object)]
+    cells = (table if mixed == names else table[mixed]).to_numpy()
+    for column in [
+        one for one, own in zip(mixed, cells.T, strict=True) if any(map(is_list_like, own))
+    ]:
         table[column] = table[column].map(
             lambda cell: str(cell) if isinstance(cell, dict) else cell
         )
         if table[column].map(is_list_like).any():
             table = table.drop(columns=column).join(_dimensions(table[column]))
-    return table.astype({n: float for n, kind in table.dtypes.items() if kind == np.float16})
+    halves = [one for one, kind in zip(names, kinds, strict=True) if kind == np.float16]
+    return table.astype(dict.fromkeys(halves, float)) if halves else table
 
 
 def as_labels(labels: Any, name: str, rows: int) -> pd.Series:

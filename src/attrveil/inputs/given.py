@@ -38,7 +38,7 @@ def released_cells(
     Each value gets one spelling, which is that in `known` if it is there. A person's own spelling
     could reveal more than their value does.
     """
-    cells = table[label.column_in(table)]
+    cells = table[label.column_in(table)].infer_objects()
     if is_numeric_dtype(cells) and not label.is_cut_in(table):
         return cells
     values = label.read(table, decimal).with_missing_class()

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from attrveil.core.progress import counted
 from attrveil.data.archives import files_in
 from attrveil.data.catalogue import open_image
 from attrveil.data.decoding import UNDECODABLE, to_pixels
@@ -32,8 +33,9 @@ def image_tables(
     if labels is None:
         labels = pd.DataFrame({"file": [file.relative_to(folder).as_posix() for file in files]})
     files, net = _file_of_each_row(labels, files, folder), Pretrained(model, size)
+    log.info("Embedding images")
     for start in range(0, len(files), IMAGES_AT_ONCE):
-        log.info("Embedding images: %d of %d", start, len(files))
+        log.info("%d of %d", start, len(files), extra=counted(start, len(files)))
         part = slice(start, start + IMAGES_AT_ONCE)
         pixels = np.stack([_pixels(file, size) for file in files[part]])
         yield labelled_vectors(apply(net, pixels, 32), labels.iloc[part], start)

@@ -17,6 +17,7 @@ from attrveil.inputs.source import find_column
 from attrveil.inputs.values import BLANKS, distinct, fold, read_keys, read_numbers
 
 MAX_CLASSES, MAX_NUMBERS = 100, 20
+LARGEST_NUMBER = 1e100  # of a target, so that its errors can be squared
 MISSING, LEFT_OUT = -1, -2
 CUT = re.compile(r"(.+?)\s*(>=|<=|>|<)\s*([-+]?\d*\.?\d+(?:[eE][-+]?\d+)?)")
 COMPARE = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
@@ -88,6 +89,27 @@ class LabelColumn(Part):
     def is_cut_in(self, table: pd.DataFrame) -> bool:
         return self.name not in table and CUT.fullmatch(self.name.strip()) is not None
 
+    def is_number_in(self, table: pd.DataFrame, decimal: str) -> bool:
+        """Whether the column is uncut, and mostly holds more different numbers than classes do."""
+        cells = table[self.column_in(table)]
+        numbers = read_numbers(cells, decimal)
+        finite = numbers[np.isfinite(numbers)]
+        if self.is_cut_in(table) or len(finite) <= len(_stray_words(cells, numbers, decimal)):
+            return False
+        return len(np.unique(finite)) > _most_numbers(finite, any_number=False)
+
+    def read_number(self, table: pd.DataFrame, decimal: str) -> np.ndarray:
+        """Each row's number, or NaN if it is missing."""
+        cells = table[self.column_in(table)]
+        numbers = read_numbers(cells, decimal)
+        if words := _stray_words(cells, numbers, decimal):
+            problem = f"'{cells.name}' is a number, but {len(words):,} of its cells are words"
+            advice = "Leave such cells empty."
+            raise InputError(f"{problem}, such as '{words[0]}'. {advice}", f"{problem}. {advice}")
+        if (np.abs(numbers[np.isfinite(numbers)]) > LARGEST_NUMBER).any():
+            raise InputError(f"'{cells.name}' has numbers beyond ±{LARGEST_NUMBER:g}")
+        return np.where(np.isfinite(numbers), numbers, np.nan)
+
     def read(
         self,
         table: pd.DataFrame,
@@ -99,13 +121,12 @@ class LabelColumn(Part):
         cells = table[self.column_in(table)]
         numbers = read_numbers(cells, decimal)
         cut = CUT.fullmatch(self.name.strip()) if self.name not in table else None
-        words = read_keys(cells[np.isnan(numbers)], decimal)
-        numeric = words.isin(BLANKS).all() and not np.isnan(numbers).all()
+        words = _stray_words(cells, numbers, decimal)
+        numeric = not words and not np.isnan(numbers).all()
         if cut:
-            if not words.isin(BLANKS).all():
-                word = next(word for word in words if word not in BLANKS)
+            if words:
                 problem = f"'{self.name}' needs numbers, but '{cells.name}' holds"
-                raise InputError(f"{problem} '{word}'", discreet=f"{problem} words")
+                raise InputError(f"{problem} '{words[0]}'", discreet=f"{problem} words")
             _, sign, threshold = cut.groups()
             side = COMPARE[sign](numbers, float(threshold))
             names = [f"{cells.name}{OPPOSITE[sign]}{threshold}", f"{cells.name}{sign}{threshold}"]
@@ -155,6 +176,10 @@ class LabelColumn(Part):
         number = {key: LEFT_OUT if key in left_out else place[name_of[key]] for key in order}
         numbers = np.array([*(number.get(key, MISSING) for key in keys.cat.categories), MISSING])
         return RowClasses(numbers[keys.cat.codes], classes, pooled)
+
+
+def _stray_words(cells: pd.Series, numbers: np.ndarray, decimal: str) -> list[str]:
+    return [word for word in read_keys(cells[np.isnan(numbers)], decimal) if word not in BLANKS]
 
 
 def _merged(pools: list[list[str]]) -> list[list[str]]:

@@ -9,6 +9,7 @@ MAX_CELLS, MAX_BYTES = 100_000_000, 3 * 2**30  # of a table that is read whole, 
 MAX_LINE, MAX_CELL = 4_000_000, 131_072  # characters
 MAX_BLANK_ROWS = 1_100_000  # in a row. A spreadsheet may save every row of a sheet.
 CHUNK_CELLS, CHUNK_CHARACTERS = 1_000_000, 100_000_000
+TEXT_ROWS = 20_000  # of a chunk whose texts are to be embedded
 
 
 def refuse_wide(path: Path, columns: int) -> None:

@@ -1,5 +1,7 @@
 """Which rows are one person, by their id. A certificate counts people, not rows."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -8,6 +10,7 @@ from attrveil.inputs.source import find_column
 from attrveil.inputs.values import BLANKS, distinct, read_numbers
 
 CROWD, TIMES_USUAL = 50, 20  # the rows of an id that is taken for a placeholder
+PLAIN_ID = re.compile(r"[1-9][0-9]*|[\w@.+-]*[a-df-z][\w@.+-]*", re.ASCII | re.IGNORECASE)
 
 
 def person_keys(cells: pd.Series) -> np.ndarray:
@@ -15,6 +18,8 @@ def person_keys(cells: pd.Series) -> np.ndarray:
 
     Saved protections draw a person's noise from this text, so it must never change.
     """
+    if key := _lone_plain_id(cells):
+        return np.array([key], object)
     index, texts = distinct(cells)
     texts = texts.str.lower().str.replace(r"^0*(\d+?)(\.0*)?$", r"\1", regex=True)
     blank = texts.isin(BLANKS).to_numpy()[index]
@@ -23,8 +28,18 @@ def person_keys(cells: pd.Series) -> np.ndarray:
     return texts.to_numpy(object)[index]
 
 
+def _lone_plain_id(cells: pd.Series) -> str | None:
+    """A service's one id, if it needs none of the work that takes milliseconds for any column."""
+    if len(cells) != 1 or not isinstance(cell := cells.iloc[0], str | int | np.integer):
+        return None
+    key = str(cell).lower()
+    return key if PLAIN_ID.fullmatch(str(cell)) and key not in BLANKS else None
+
+
 def respelt_ids(cells: pd.Series, decimal: str) -> int:
     """How many ids are whole numbers in another spelling: 7,0 or 17,000 or 17.000 or 1.2E+11."""
+    if _lone_plain_id(cells):
+        return 0
     index, texts = distinct(cells)
     is_plain = texts.str.fullmatch(r"-?\d+(\.0{0,2}|\.0000+)?|\d{4,}\.000|[0-9a-fA-F]+")
     spelt = texts.mask(is_plain, "")
@@ -34,6 +49,8 @@ def respelt_ids(cells: pd.Series, decimal: str) -> int:
 
 def placeholder_rows(keys: np.ndarray) -> int:
     """How many rows have an id that stands for far more rows than a person has."""
+    if len(keys) < CROWD:
+        return 0
     sizes = pd.Series(keys).value_counts().to_numpy()
     usual = np.median(sizes[1:]) if len(sizes) > 1 else 1
     return int(sizes[sizes >= max(CROWD, TIMES_USUAL * usual)].sum())

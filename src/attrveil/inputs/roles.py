@@ -17,6 +17,8 @@ class Roles(Part):
     keep: tuple[str, ...] = ()  # released beside the code, with no promise
     given: tuple[LabelColumn, ...] = ()  # known to the attacker, and covered by the promise
     learn_from: tuple[str, ...] = ()  # features, even if they are dates or counters
+    text: tuple[str, ...] = ()  # features by way of their embeddings
+    combined: bool = False  # the combination of the sensitive columns is one more attribute
 
     @property
     def labels(self) -> list[LabelColumn]:
@@ -33,7 +35,7 @@ class Roles(Part):
         """The names of all the columns that have a role."""
         ids = [self.id] if self.id else []
         labels = [label.column for label in (*self.labels, *self.given)]
-        return [*labels, *ids, *self.drop, *self.keep, *self.learn_from]
+        return [*labels, *ids, *self.drop, *self.keep, *self.learn_from, *self.text]
 
 
 def roles_of(
@@ -41,16 +43,26 @@ def roles_of(
     target: str | None,
     id: str | None,
     drop: Sequence[str],
-    keep: Sequence[str],
-    pool: Sequence[str],
-    leave_out: Sequence[str],
+    keep: Sequence[str] = (),
+    pool: Sequence[str] = (),
+    leave_out: Sequence[str] = (),
     given: Sequence[str] = (),
     learn_from: Sequence[str] = (),
+    text: Sequence[str] = (),
+    combined: bool = False,
 ) -> Roles:
     """The roles, from the options that a user types."""
     labels = with_rules(sensitive, pool, leave_out)
     target_label = LabelColumn(target) if target else None
     given_labels = tuple(LabelColumn(name) for name in dict.fromkeys(given))
     return Roles(
-        labels, target_label, id, tuple(drop), tuple(keep), given_labels, tuple(learn_from)
+        sensitive=labels,
+        target=target_label,
+        id=id,
+        drop=tuple(drop),
+        keep=tuple(keep),
+        given=given_labels,
+        learn_from=tuple(learn_from),
+        text=tuple({fold(name): name for name in text}.values()),
+        combined=combined,
     )

@@ -1,9 +1,12 @@
 """How a table's columns become features. It is fitted once, and saved with the encoder."""
 
 import hashlib
+import math
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,6 +21,12 @@ from attrveil.inputs.values import BLANKS, read_dates, read_keys, read_numbers, 
 DATE, COUNTER = "a date", "a counter or an identifier"  # reasons for leaving a column out
 FAR_OUT = 1e4  # typical distances. Such a number is a fill value, and would flatten the others.
 FEWEST_ROWS, MOST_LEVELS = 5, 100  # for a category to get a feature of its own
+
+
+class Encoded(NamedTuple):
+    x: np.ndarray
+    missing: int
+    unseen: np.ndarray  # the places of the words that have no level
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,28 +60,32 @@ class Column(Part):
     def width(self) -> int:
         return self.first_level + (len(self.levels) + 1 if self.levels else 0)
 
-    def encode(
-        self, cells: pd.Series, decimal: str, strict: bool, counts: Counter[str]
-    ) -> np.ndarray:
+    def encode(self, cells: pd.Series, decimal: str) -> Encoded:
         x = np.zeros((len(cells), self.width), np.float32)
         numbers = self.numbers(cells, decimal)
         worded = ~np.isfinite(numbers)
         if self.kind != "category":
-            x[~worded, 0] = ((numbers[~worded] - self.mean) / self.scale).clip(-1e6, 1e6)
-        if worded.any():
-            keys = _words(cells[worded], decimal, self.kind)
-            digests = [_digest(word) for word in keys.cat.categories]
-            places = pd.Index(self.levels).get_indexer(digests)[keys.cat.codes]
-            unseen = (places < 0) & (keys != "").to_numpy()
-            if strict and self.kind != "category" and not self.tolerant and unseen.any():
-                line, cell = next(iter(cells[worded][unseen].items()))
-                problem = f"is no {self.kind}, in the column '{self.name}' at row {line}"
-                raise InputError(f"'{cell}' {problem}", discreet=f"a cell {problem}")
-            counts[f"missing in '{self.name}'"] += int((keys == "").sum())
-            counts[self.others] += int(unseen.sum())
-            if self.levels:
-                x[worded, np.where(places < 0, -1, places + self.first_level)] = 1
-        return x
+            x[~worded, 0] = self._standardised(numbers[~worded])
+        if not worded.any():
+            return Encoded(x, 0, np.empty(0, int))
+        keys = _words(cells[worded], decimal, self.kind)
+        digests = [_digest(word) for word in keys.cat.categories]
+        places = pd.Index(self.levels).get_indexer(digests)[keys.cat.codes]
+        missing = (keys == "").to_numpy()
+        if self.levels:
+            x[worded, np.where(places < 0, -1, places + self.first_level)] = 1
+        return Encoded(x, int(missing.sum()), np.flatnonzero(worded)[(places < 0) & ~missing])
+
+    def encode_cell(self, cell: object, decimal: str) -> Encoded:
+        """The same for one cell, without the milliseconds that pandas takes for any column."""
+        if self.kind == "number" and isinstance(cell, int | float) and math.isfinite(cell):
+            x = np.zeros((1, self.width), np.float32)
+            x[:, 0] = self._standardised(np.array([cell], float))
+            return Encoded(x, 0, np.empty(0, int))
+        return _remembered(self, "" if pd.isna(cell) else cell, decimal)
+
+    def _standardised(self, numbers: np.ndarray) -> np.ndarray:
+        return ((numbers - self.mean) / self.scale).clip(-1e6, 1e6)
 
     def numbers(self, cells: pd.Series, decimal: str) -> np.ndarray:
         """Each cell's number or day, and NaN for a word."""
@@ -85,12 +98,17 @@ class Column(Part):
         raise InputError(f"not every cell of the column '{self.name}' is a date in one format")
 
 
+@lru_cache(maxsize=10_000, typed=True)
+def _remembered(column: Column, cell: object, decimal: str) -> Encoded:
+    return column.encode(pd.Series([cell], name=column.name), decimal)
+
+
 @dataclass(frozen=True, eq=False)
 class Schema(Part):
     columns: tuple[Column, ...]
     decimal: str
 
-    @property
+    @cached_property
     def places(self) -> dict[str, range]:
         """The indices of each column's features."""
         ends = np.cumsum([0, *(column.width for column in self.columns)]).tolist()
@@ -105,6 +123,24 @@ class Schema(Part):
     def marked_numbers(self) -> list[list[int]]:
         places = self.places
         return [list(places[c.name]) for c in self.columns if c.kind != "category" and c.levels]
+
+    @property
+    def feature_names(self) -> list[str]:
+        """A number has its column's name. The mark of a word adds its place among the levels."""
+        return [
+            f"{c.name} = level {place + 1 - c.first_level}" if place >= c.first_level else c.name
+            for c in self.columns
+            for place in range(c.width)
+        ]
+
+    def in_own_units(self, x: np.ndarray) -> np.ndarray:
+        """The features, with each number no longer standardised."""
+        x = x.astype(np.float64)
+        for column in self.columns:
+            if column.kind != "category":
+                place = self.places[column.name].start
+                x[:, place] = x[:, place] * column.scale + column.mean
+        return x
 
     def encode(
         self,
@@ -124,10 +160,23 @@ class Schema(Part):
                 "Drop columns with many categories, or give a random sample of the rows."
             )
         x = np.empty((len(table), width), np.float32)
+        row = None
+        if len(table) == 1:
+            row = dict(zip(table.columns.tolist(), table.to_numpy(object)[0], strict=True))
         for column in self.columns:
-            cells = table[find_column(table, column.name, repeats_allowed=True)]
-            place = places[column.name]
-            x[:, place.start : place.stop] = column.encode(cells, decimal, strict, counts)
+            name, place = find_column(table, column.name, repeats_allowed=True), places[column.name]
+            found = (
+                column.encode_cell(row[name], decimal)
+                if row
+                else column.encode(table[name], decimal)
+            )
+            if strict and column.kind != "category" and not column.tolerant and len(found.unseen):
+                line, cell = next(iter(table[name].iloc[found.unseen].items()))
+                problem = f"is no {column.kind}, in the column '{column.name}' at row {line}"
+                raise InputError(f"'{cell}' {problem}", discreet=f"a cell {problem}")
+            counts[f"missing in '{column.name}'"] += found.missing
+            counts[column.others] += len(found.unseen)
+            x[:, place.start : place.stop] = found.x
         return x
 
 

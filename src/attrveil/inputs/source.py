@@ -3,10 +3,10 @@
 import hashlib
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import pandas as pd
 import pyarrow as pa
@@ -17,6 +17,7 @@ from attrveil.inputs.delimited import text_rows
 from attrveil.inputs.formats import Format, format_of
 from attrveil.inputs.json_lines import json_tables
 from attrveil.inputs.parquet import parquet_tables
+from attrveil.inputs.texts import TextModel, refuse_taken_names
 from attrveil.inputs.values import decimal_mark, fold
 from attrveil.inputs.workbooks import Workbook
 
@@ -46,14 +47,20 @@ class Source:
     header: bool | None = None  # by default, judged from the first rows
     decimal: str | None = None  # by default, judged from the first chunk and then kept
     encoding: str | None = None  # by default, judged from the bytes
-    model: ImageModel | None = None
+    model: ImageModel | TextModel | None = None
     notes: list[str] = field(default_factory=list)
     knows_types: bool = False  # set on reading: what this file holds as text is meant to be text
     workbook: Workbook | None = None  # set on reading one
 
+    shows_order: ClassVar[bool] = True  # whoever gets a file also sees the order of its rows
+
+    @property
+    def has_images(self) -> bool:
+        return self.path.is_dir()
+
     @property
     def has_vectors(self) -> bool:
-        return self.path.is_dir() or self.path.suffix.lower() in (".npy", ".npz")
+        return self.has_images or self.path.suffix.lower() in (".npy", ".npz")
 
     @property
     def unread(self) -> list[str]:
@@ -70,6 +77,23 @@ class Source:
     def features(self, table: pd.DataFrame) -> list[str]:
         """The columns that describe a row. Those of a label table do not."""
         return [n for n in table if not self.has_vectors or n.startswith(vectors.DIMENSION)]
+
+    def with_embeddings(self, table: pd.DataFrame, text: Sequence[str]) -> pd.DataFrame:
+        """The table, followed by the dimensions of its text columns' embeddings."""
+        if not text:
+            return table
+        assert isinstance(self.model, TextModel)
+        columns = {name: table[find_column(table, name)] for name in text}
+        for name in text:
+            refuse_taken_names(name, table.columns)
+        width = table.shape[1] + len(text) * self.model.sentences.width
+        if width * len(table) > limits.MAX_CELLS:
+            raise InputError(
+                f"with their embeddings, the rows have over {limits.MAX_CELLS:,} cells. Give at "
+                f"most {limits.MAX_CELLS // width:,} rows."
+            )
+        embeddings = [self.model.embed(cells, name, self.notes) for name, cells in columns.items()]
+        return pd.concat([table, *embeddings], axis=1)
 
     def read(self, expected: Collection[str] = (), usual_decimal: str = ".") -> pd.DataFrame:
         chunks, cells = [], 0
@@ -95,7 +119,7 @@ class Source:
                 if len(chunk):
                     self.decimal = self.decimal or self._decimal(chunk, usual_decimal)
                     empty = False
-                    yield chunk
+                    yield from self._parts(chunk, whole)
                     if self.workbook:
                         self.workbook.forget(chunk.index[-1])
         except InputError:
@@ -106,6 +130,13 @@ class Source:
             ) from error
         if empty:
             raise InputError(f"{self.path} has no rows")
+
+    def _parts(self, chunk: pd.DataFrame, whole: bool) -> Iterator[pd.DataFrame]:
+        """A chunk grows when its texts are embedded, and so must start smaller."""
+        if whole or not isinstance(self.model, TextModel):
+            return iter([chunk])
+        starts = range(0, len(chunk), limits.TEXT_ROWS)
+        return (chunk.iloc[start : start + limits.TEXT_ROWS] for start in starts)
 
     def _decimal(self, chunk: pd.DataFrame, usual: str) -> str:
         mark, doubtful = decimal_mark(chunk)
@@ -125,7 +156,7 @@ class Source:
                 table = replace(self, path=self.labels, labels=None).read(named)
             if not path.is_dir():
                 return vectors.array_tables(path, table, whole)
-            if not self.model:
+            if not isinstance(self.model, ImageModel):
                 raise InputError(f"{path} is a folder, but a file was expected")
             from attrveil.inputs.images import image_tables  # no other input needs torch
 

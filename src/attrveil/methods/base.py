@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
+from attrveil.core.arrays import flatten
 from attrveil.core.attribute import Attribute, Given
 from attrveil.core.dataset import Dataset, Split
 from attrveil.core.settings import Settings
@@ -66,6 +67,11 @@ class Task:
     def schedule(self) -> Schedule:
         return self.recipe.training
 
+    @property
+    def for_scorers(self) -> list[Split]:
+        """The training and validation rows, as a model of the target's scores takes them."""
+        return [rows.map(flatten).learnable(self.target) for rows in (self.train, self.validation)]
+
     def checkpoint(self, name: str) -> Path | None:
         """The folder in which the training called `name` keeps its state."""
         return self.checkpoints / name if self.checkpoints else None
@@ -77,7 +83,10 @@ class Method(Settings):
     uses_gpu: ClassVar[bool] = True
     takes_multilabel: ClassVar[bool] = True
     takes_given: ClassVar[bool] = False
-    needs_attribute: ClassVar[bool] = False  # when it is applied. It then needs no target.
+    takes_number: ClassVar[bool] = False  # as its target
+    needs_target: ClassVar[bool] = True
+    needs_attribute: ClassVar[bool] = False  # when it is applied
+    edits_features: ClassVar[bool] = False  # its vectors are the features, in the same units
     release_choices: ClassVar[tuple[str, ...]] = ()  # if it has several; the safest comes first
     max_classes: ClassVar[int | None] = None
     keeps_rows: ClassVar[bool] = False  # its encoder holds training rows, and must not be shared
@@ -106,7 +115,7 @@ class Method(Settings):
 
     @classmethod
     def settings_to_protect(
-        cls, budgets: list[float], codes: int | None, targets: int
+        cls, budgets: list[float], codes: int | None, target: Target
     ) -> dict[str, Any]:
         """The settings that suit a user's own data, and carry out their budgets and codes."""
         return {}

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from attrveil.certificates.bounds import DELTA, slack
+from attrveil.core.target import Target
 from attrveil.methods.base import Method, Task
 
 Budgets = Annotated[
@@ -34,7 +35,7 @@ class Budgeted(Method):
 
     @classmethod
     def settings_to_protect(
-        cls, budgets: list[float], codes: int | None, targets: int
+        cls, budgets: list[float], codes: int | None, target: Target
     ) -> dict[str, Any]:
         return {"max_advantage": budgets}
 

@@ -9,11 +9,14 @@ from attrveil.core.arrays import flatten, one_hot
 from attrveil.core.late import torch
 from attrveil.encoders.encoder import Encoder
 from attrveil.encoders.stages import Affine, InTurn, Reshape
+from attrveil.encoders.vectors import Vectors
 from attrveil.methods.base import Method, Task
 from attrveil.methods.heads import encoders_for
 
 
 class Leace(Method):
+    needs_target = False
+    edits_features = True
     holds_all_rows = True
 
     def fit(self, task: Task, seeds: Sequence[int]) -> list[Encoder]:
@@ -29,4 +32,6 @@ class Leace(Method):
         weight[:, constant] = np.eye(len(weight))[:, constant]
         # An erased image is still an image, to the task's network and to the attackers.
         stage = InTurn((Affine(weight, mean - mean @ weight), Reshape(task.shape)))
+        if not task.targets:
+            return [Encoder((stage,), {"plain": Vectors((), ())}) for _ in seeds]
         return encoders_for(task, seeds, stage, deep=True)

@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from attrveil.core.dataset import LabelNames
 from attrveil.core.settings import Settings, validated
 from attrveil.data import sources
+from attrveil.data.model_files import TEXT_MODEL
 from attrveil.errors import InputError, unknown
 from attrveil.methods.registry import METHODS
 from attrveil.papers.focal.paper import FocalPaper
@@ -48,7 +49,7 @@ def _as_sweeps(given: Any) -> Any:
     return [given or {}]
 
 
-OWN_KEYS = ("target", "id", "drop", "learn_from", "pool", "leave_out", "label_table")
+OWN_KEYS = ("target", "id", "drop", "learn_from", "pool", "leave_out", "label_table", "text")
 
 
 class Experiment(File):
@@ -64,6 +65,7 @@ class Experiment(File):
     pool: tuple[str, ...] = Field((), description="Sensitive classes that count as one, as `A,B`")
     leave_out: tuple[str, ...] = Field((), description="Sensitive classes whose rows are left out")
     label_table: str | None = Field(None, description="The labels of embeddings or images")
+    text: tuple[str, ...] = Field((), description="Columns to embed with a sentence model")
     other_targets: tuple[str, ...] = Field(
         (), description="What else each release is probed for: Adult's tasks, or your own columns"
     )
@@ -77,7 +79,7 @@ class Experiment(File):
         None, ge=2, description="Scale CelebA down to this many, those with the most images"
     )
     embedding: Embedding | None = Field(
-        None, description="Give the methods a frozen model's embeddings in place of pixels"
+        None, description="Give the methods a frozen model's embeddings in place of pixels or text"
     )
     hidden: tuple[Annotated[int, Field(ge=1)], ...] = Field(
         (64, 64), min_length=1, description="Widths of the feature network's layers or blocks"
@@ -117,7 +119,9 @@ class Experiment(File):
 
     @model_validator(mode="before")
     @classmethod
-    def _default_to_the_papers_size(cls, given: Any) -> Any:
+    def _fill_in_defaults(cls, given: Any) -> Any:
+        if given.get("text") and given.get("embedding") is None:
+            return given | {"embedding": {"model": TEXT_MODEL}}
         if given.get("dataset") in sources.IMAGE_SETS and given.get("image_size") is None:
             return given | {"image_size": sources.image_source(given["dataset"]).SIZE}
         return given
@@ -144,7 +148,9 @@ class Experiment(File):
             if given := [key for key in OWN_KEYS if getattr(self, key)]:
                 raise ValueError(f"`{given[0]}` is for your own file, not for {self.dataset}")
         has_images = folder or self.dataset in sources.IMAGE_SETS
-        if not has_images and (self.image_size or self.embedding):
+        if self.text and (folder or self.label_table):
+            raise ValueError("`text` is for a column of a table, and not for embeddings or images")
+        if not has_images and (self.image_size or (self.embedding and not self.text)):
             raise ValueError(f"{self.dataset} has no images, so no `image_size` or `embedding`")
         if self.identities and self.dataset != "celeba":
             raise ValueError("only celeba has `identities`")

@@ -3,13 +3,14 @@
 import datetime
 import logging
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from attrveil.core.progress import counted
 from attrveil.errors import InputError, located
 from attrveil.inputs.caveats import inherited
 from attrveil.inputs.drift import tally
@@ -21,8 +22,8 @@ from attrveil.inputs.source import Source, find_column
 from attrveil.inputs.values import fold
 from attrveil.protection import secret
 from attrveil.protection.paths import table_format
-from attrveil.protection.saved import ROWS_SUM_MODULUS, Protection, open_for, rows_sum
-from attrveil.protection.writing import side_by_side, write_array, write_table
+from attrveil.protection.saved import ROWS_SUM_MODULUS, SavedProtection
+from attrveil.protection.writing import side_by_side, write_table, write_vectors
 
 log = logging.getLogger(__name__)
 
@@ -46,12 +47,34 @@ class Options:
     key: bytes | None
     seed: int | None
     shuffle: bool
+    ending: str | None  # of the file that is to be written, if any
+
+    @staticmethod
+    def of(
+        protection: SavedProtection,
+        keep: Sequence[str],
+        id: str | None,
+        read_key: Callable[[], bytes],
+        seed: int | None,
+        shuffle: bool,
+        ending: str | None,
+    ) -> "Options":
+        """Refuses what the protection does not allow."""
+        matching = protection.release.needs_attribute
+        protection.refuse_needless(id=bool(id))
+        if shuffle and not matching:
+            raise InputError("--shuffle is only for a protection that match made")
+        id = id or protection.roles.id
+        _refuse_unmeasured_columns(protection, keep, id)
+        keyed = seed is None if matching else bool(id)
+        return Options(keep, id, read_key() if keyed else None, seed, shuffle, ending)
 
 
 def apply(
     folder: Path,
     source: Source,
     out: Path,
+    store: Path,
     keep: Sequence[str],
     id: str | None,
     key: Path | None,
@@ -59,103 +82,117 @@ def apply(
     shuffle: bool,
 ) -> list[str]:
     """Write the release to `out`, and return what the user should know about it."""
-    protection = open_for(source, folder)
-    matching = protection.release.needs_attribute
-    if (id and not protection.roles.id) or (key and not protection.key_digest):
-        raise InputError("--id and --key need an encoder that protect made with --id")
-    if not matching and (shuffle or table_format(out) == "npy"):
-        raise InputError("--shuffle and .npy are only for a protection that match made")
-    id = id or protection.roles.id
-    _refuse_unmeasured_columns(protection, keep, id)
-    keyed = seed is None if matching else bool(id)
-    secret_key = _key(protection, secret.key_path(folder, key)) if keyed else None
-    options = Options(keep, id, secret_key, seed, shuffle)
-    notes = (_apply_to_batch if matching else _apply_to_chunks)(protection, source, out, options)
-    if seed is not None and not keyed:
-        notes.append("The noise came from --seed. Whoever knows that can undo the protection.")
-    return [*source.notes, *notes, *inherited(protection.caveats)]
+    protection, ending = SavedProtection.load(folder), table_format(out)
+    source.model = protection.model_in(folder, store)
+    protection.refuse_needless(key=bool(key))
+    keeps_columns = protection.stand_ins or (protection.own_units and not protection.targets)
+    if ending == "npy" and not keeps_columns:
+        raise InputError(".npy is only for a protection by match, or by leace with no target")
+    if ending == "npy" and not source.has_vectors:
+        raise InputError(f"only embeddings can be written as .npy, and {source.path} is a table")
+
+    def read_key() -> bytes:
+        return protection.own_key(secret.key_path(folder, key))
+
+    options = Options.of(protection, keep, id, read_key, seed, shuffle, ending)
+    write = write_vectors if ending == "npy" else write_table
+    changes = write(released_chunks(protection, source, options), out)
+    return [*changes, *source.notes]
 
 
-def _apply_to_chunks(
-    protection: Protection, source: Source, out: Path, options: Options
-) -> list[str]:
+def released_chunks(
+    protection: SavedProtection, source: Source, options: Options
+) -> Iterator[pd.DataFrame]:
+    """After the last, the source's notes hold all that the user should know."""
+    if protection.release.needs_attribute:
+        yield _matched_batch(protection, source, options)
+    else:
+        yield from _drawn_chunks(protection, source, options)
+    if options.seed is not None and not options.key:
+        source.notes.append(
+            "The noise came from --seed. Whoever knows that can undo the protection."
+        )
+    source.notes += inherited(protection.caveats)
+
+
+def _drawn_chunks(
+    protection: SavedProtection, source: Source, options: Options
+) -> Iterator[pd.DataFrame]:
     schema, rng = protection.schema, np.random.default_rng(options.seed)
     counts: Counter[str] = Counter()
     totals: Counter[str] = Counter()
     tallies: list[np.ndarray] = []
-
-    def released_chunks() -> Iterator[pd.DataFrame]:
-        for chunk in source.chunks(list(schema.places), schema.decimal):
-            decimal = source.decimal or "."
-            with located(source.path):
-                x = schema.encode(chunk, decimal, strict=True, counts=counts)
-                beside = _kept_cells(source, chunk, options.keep, table_format(out))
-                for name, cells in protection.given_cells(chunk, decimal).items():
-                    beside[name] = cells
-                totals["uncovered"] += _uncovered_rows(protection, chunk, decimal)
-                if options.id and options.key:
-                    ids = chunk[find_column(chunk, options.id)]
-                    people = person_keys(ids)
-                    totals["respelt"] += respelt_ids(ids, decimal)
-                    totals["placeholder"] += placeholder_rows(people)
-                    z = protection.draw_keyed(x, people, options.key)
-                else:
-                    if copies := find_copies(chunk):
-                        totals["copied"] += copies.rows - copies.people
-                    z = protection.draw(x, rng)
-            yield side_by_side(beside, protection.output_table(z, rng))
-            totals.update(rows=len(chunk), hashes=rows_sum(x))
+    for chunk in source.chunks(protection.expected_columns, schema.decimal):
+        decimal = source.decimal or "."
+        with located(source.path):
+            embedded = source.with_embeddings(chunk, protection.roles.text)
+            x = schema.encode(embedded, decimal, strict=True, counts=counts)
+            beside = _kept_cells(source, chunk, options) | protection.given_cells(chunk, decimal)
+            totals["uncovered"] += _uncovered_rows(protection, chunk, decimal)
+            if options.id and options.key:
+                ids = chunk[find_column(chunk, options.id)]
+                people = person_keys(ids)
+                totals["respelt"] += respelt_ids(ids, decimal)
+                totals["placeholder"] += placeholder_rows(people)
+                z = protection.draw_keyed(x, people, options.key)
+            else:
+                if copies := find_copies(chunk):
+                    totals["copied"] += copies.rows - copies.people
+                z = protection.draw(x, rng)
+        released = protection.output_table(z, rng)
+        yield side_by_side(pd.DataFrame(beside), released) if beside else released
+        totals["rows"] += len(chunk)
+        if totals["rows"] > 1:  # one row can show neither, and a service should not pay for it
+            totals["hashes"] += protection.sum_of(chunk, x)
             tallies.append(tally(schema, x))
-            log.info("%s rows", f"{totals['rows']:,}")
+        log.info("%s rows", f"{totals['rows']:,}", extra=counted(totals["rows"], None))
 
-    notes = write_table(released_chunks(), out)
-    notes += [*cell_notes(counts), *protection.drift_notes(np.sum(tallies, axis=0))]
+    notes = source.notes
+    notes += cell_notes(counts)
+    if tallies:
+        notes += protection.drift_notes(np.sum(tallies, axis=0))
     if totals["hashes"] % ROWS_SUM_MODULUS == protection.rows_sum:
         notes.append(
             "These are the rows that protect was given. It was fitted on half of them, and their "
             "release can leak more than is certified."
         )
-    return notes + [f"{totals[n]:,} rows {said}" for n, said in COUNTED_ROWS.items() if totals[n]]
+    notes += [f"{totals[n]:,} rows {said}" for n, said in COUNTED_ROWS.items() if totals[n]]
 
 
-def _kept_cells(
-    source: Source, chunk: pd.DataFrame, keep: Sequence[str], ending: str
-) -> pd.DataFrame:
+def _kept_cells(source: Source, chunk: pd.DataFrame, options: Options) -> dict[str, pd.Series]:
     """Only a workbook can take the cells of a workbook with the type that each of them has."""
-    names = list(dict.fromkeys(find_column(chunk, name) for name in keep))
+    names = [find_column(chunk, name) for name in options.keep]
     if not source.workbook:
-        return chunk[names]
+        return {name: chunk[name].infer_objects() for name in names}
     cells = pd.DataFrame(
         {name: source.workbook.as_saved(chunk, name) for name in names}, chunk.index
     )
-    if ending == "xlsx":
-        return cells
-    texts = cells.map(str, na_action="ignore").astype("string")
-    # A sheet stores a day as its midnight.
-    return texts.mask(cells.map(_is_midnight).astype(bool), texts.map(lambda text: str(text)[:10]))
+    if options.ending not in ("xlsx", None):
+        texts = cells.map(str, na_action="ignore").astype("string")
+        # A sheet stores a day as its midnight.
+        days = texts.map(lambda text: str(text)[:10])
+        cells = texts.mask(cells.map(_is_midnight).astype(bool), days)
+    return dict(cells.items())
 
 
 def _is_midnight(cell: object) -> bool:
     return isinstance(cell, datetime.datetime) and cell.time() == datetime.time.min
 
 
-def _apply_to_batch(
-    protection: Protection, source: Source, out: Path, options: Options
-) -> list[str]:
+def _matched_batch(protection: SavedProtection, source: Source, options: Options) -> pd.DataFrame:
     # These import the solver and SciPy's statistics, which no other protection needs.
     from attrveil.protection.matching.batch import read_batch
-    from attrveil.protection.matching.release import only_vectors, released_table
+    from attrveil.protection.matching.release import released_table
     from attrveil.protection.matching.telling import refuse_telling_id, refuse_telling_order
 
-    schema, ending = protection.schema, table_format(out)
-    if ending == "npy" and not source.has_vectors:
-        raise InputError(f"only embeddings can be written as .npy, and {source.path} is a table")
-    expected = [*schema.places, *(label.column for label in protection.roles.sensitive)]
+    schema, roles = protection.schema, protection.roles
+    expected = [*protection.expected_columns, *(label.column for label in roles.sensitive)]
     table, counts = source.read(expected, schema.decimal), Counter[str]()
     decimal = source.decimal or "."
     with located(source.path):
-        x = schema.encode(table, decimal, strict=True, counts=counts)
-        batch = read_batch(protection, table, x, decimal, options.id)
+        embedded = source.with_embeddings(table, roles.text)
+        x = schema.encode(embedded, decimal, strict=True, counts=counts)
+        batch = replace(read_batch(protection, table, x, decimal, options.id), table=embedded)
         if not options.shuffle:
             refuse_telling_order(batch, protection)
         kept = [find_column(table, name) for name in options.keep]
@@ -166,28 +203,19 @@ def _apply_to_batch(
                 "person, by itself or through other records, is side knowledge."
             )
         secret_key = options.key or str(options.seed).encode()
-        typed = ending in ("parquet", "xlsx") and not source.knows_types
+        typed = options.ending in ("parquet", "xlsx", None) and not source.knows_types
         released = released_table(protection, batch, kept[:1], secret_key, options.shuffle, typed)
 
-    notes = [*cell_notes(counts), *protection.drift_notes(tally(schema, x)), *batch.notes]
-    if ending == "npy":
-        vectors, others = only_vectors(released)
-        write_array(vectors, out)
-        if others:
-            notes.append(
-                f"An .npy holds only the vectors. Write .parquet to get {', '.join(others)} too."
-            )
-    else:
-        notes += write_table(iter([released]), out)
-    if protection.targets and rows_sum(x) == protection.rows_sum:
-        notes.append(
+    source.notes += [*cell_notes(counts), *protection.drift_notes(tally(schema, x)), *batch.notes]
+    if protection.targets and protection.sum_of(table, x) == protection.rows_sum:
+        source.notes.append(
             "These are the rows that protect was given. The guarantee holds for them, but their "
             "predictions are better than new people's would be."
         )
-    return notes
+    return released
 
 
-def _uncovered_rows(protection: Protection, chunk: pd.DataFrame, decimal: str) -> int:
+def _uncovered_rows(protection: SavedProtection, chunk: pd.DataFrame, decimal: str) -> int:
     """How many rows have released given cells that no certificate was made for."""
     roles = protection.roles
     if not roles.released_given:
@@ -198,13 +226,13 @@ def _uncovered_rows(protection: Protection, chunk: pd.DataFrame, decimal: str) -
     return int((places_among(given.names, certified, decimal)[given.of_row] < 0).sum())
 
 
-def _refuse_unmeasured_columns(protection: Protection, keep: Sequence[str], id: str | None) -> None:
+def _refuse_unmeasured_columns(
+    protection: SavedProtection, keep: Sequence[str], id: str | None
+) -> None:
     """Only a column whose leak `protect` was told to measure may be written, or serve as the id."""
     roles = protection.roles
-    others = [label.column for label in (*roles.labels, *roles.given)] + list(
-        protection.schema.places
-    )
-    if id and fold(id) in map(fold, others):
+    labels = [label.column for label in (*roles.labels, *roles.given)]
+    if id and fold(id) in map(fold, [*labels, *protection.expected_columns]):
         raise InputError(f"'{id}' is a label or a feature of this encoder, and cannot be its id")
     matching = protection.release.needs_attribute
     declared = {fold(id or "")} if matching else {fold(n) for n in (*roles.keep, roles.id or "")}
@@ -215,12 +243,3 @@ def _refuse_unmeasured_columns(protection: Protection, keep: Sequence[str], id: 
                 f"'{name}' was not declared to protect, so its leak is unknown. Run protect with "
                 f"{option}."
             )
-
-
-def _key(protection: Protection, path: Path) -> bytes:
-    key = secret.read_key(path)
-    if secret.key_digest(key) != protection.key_digest:
-        raise InputError(
-            f"{path} is not this encoder's key. Another key would give everyone a second draw."
-        )
-    return key

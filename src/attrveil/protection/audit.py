@@ -2,7 +2,6 @@
 
 import logging
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,74 +11,81 @@ from attrveil.engine.assessment import DivergedError
 from attrveil.engine.trial import Trial
 from attrveil.errors import InputError, located
 from attrveil.inputs.caveats import inherited
-from attrveil.inputs.cohort import AUDIT_SHARES, Cohort, cohort_of
+from attrveil.inputs.cohort import AUDIT_SHARES, Cohort, cohort_of, has_number_target
 from attrveil.inputs.drift import tally
 from attrveil.inputs.given import places_among
-from attrveil.inputs.labels import Combinations, RowClasses
+from attrveil.inputs.labels import Combinations
 from attrveil.inputs.roles import Roles
 from attrveil.inputs.source import Source, find_column
-from attrveil.inputs.values import fold, read_keys
+from attrveil.inputs.values import fold
 from attrveil.protection import caveats, verdicts
 from attrveil.protection.audit_verdict import of_audit
 from attrveil.protection.examination.examine import Examination
 from attrveil.protection.examination.readings import ROW_ORDER
-from attrveil.protection.folders import Conclusion, outcome_of, write_folder
+from attrveil.protection.findings import Findings, outcome_of
 from attrveil.protection.leaks import released_leaks
-from attrveil.protection.paths import OutFolder
-from attrveil.protection.saved import Protection, open_for, rows_sum
+from attrveil.protection.saved import SavedProtection
 from attrveil.protection.targets import unprotected_scores
 
 log = logging.getLogger(__name__)
 
 
-def audit_data(
-    source: Source, roles: Roles, budget: float | None, seed: int, out: OutFolder
-) -> Conclusion:
+def audit_data(source: Source, roles: Roles, budget: float | None, seed: int) -> Findings:
     log.info("Reading %s", source.path)
     table = source.read(roles.names)
     with located(source.path):
-        cohort = cohort_of(table, source.decimal or ".", roles, AUDIT_SHARES, seed)
+        decimal = source.decimal or "."
+        is_number = has_number_target(table, decimal, roles)
+        cohort = cohort_of(table, decimal, roles, AUDIT_SHARES, seed, number_target=is_number)
         columns = cohort.without_other_roles(source.features(table))
         dropped = [find_column(table, name, repeats_allowed=True) for name in roles.drop]
         ids = [cohort.id] if cohort.id and cohort.id not in dropped else []
         if not columns + ids:
             raise InputError("no column is left to examine")
-        scores = None
+        cohort, scores = cohort.with_columns_of(source.with_embeddings(table, roles.text)), None
         if roles.target and (features := cohort.features_of(columns)).schema.columns:
             scores = unprotected_scores(features.data, seed)
     log.info("Attacking '%s' in the data as it stands", "', '".join(cohort.attributes))
-    examination = Examination(cohort, [*columns, *ids, ROW_ORDER], seed)
-    leaks = examination.leaks(
-        scores, with_exposure=True, with_drops=not source.has_vectors, budget=budget
-    )
+    order, aside = ([ROW_ORDER], []) if source.shows_order else ([], [ROW_ORDER])
+    examination = Examination(cohort, [*columns, *ids, *order], seed, aside)
+    with_drops = not source.has_vectors
+    leaks = examination.leaks(scores, with_exposure=True, with_drops=with_drops, budget=budget)
+    cohort.caveats.extend(line for leak in leaks for line in caveats.of_id_and_order(leak))
     outcome = replace(
         outcome_of(source, cohort, leaks, seed, budget),
         unexamined_columns=[*examination.unexamined, *source.unread],
     )
-    return write_folder(outcome, of_audit(outcome), out)
+    return Findings(outcome, of_audit(outcome))
 
 
 def audit_encoder(
-    source: Source, folder: Path, roles: Roles, budget: float | None, seed: int, out: OutFolder
-) -> Conclusion:
+    source: Source, protection: SavedProtection, roles: Roles, budget: float | None, seed: int
+) -> Findings:
     """`roles` replaces the attributes, the target and the id that the encoder was fitted with."""
-    protection = open_for(source, folder)
     schema = protection.schema
-    table = source.read(list(schema.places), schema.decimal)
+    if roles.text:
+        raise InputError("the encoder knows which columns are text. Leave out --text.")
+    table = source.read(protection.expected_columns, schema.decimal)
     roles, decimal = _completed(roles, protection.roles, table), source.decimal or "."
     with located(source.path):
-        if rows_sum(schema.encode(table, decimal)) == protection.rows_sum:
+        embedded = source.with_embeddings(table, roles.text)
+        if protection.sum_of(table, schema.encode(embedded, decimal)) == protection.rows_sum:
             raise InputError(
                 "these are the rows that the encoder was made from. A certificate needs new ones."
             )
         matching = protection.release.needs_attribute
         if matching:
             _refuse_other_roles(roles, protection.roles)
-        cohort = cohort_of(table, decimal, roles, AUDIT_SHARES, seed, True, any_number=matching)
+        if roles.target and not protection.targets:
+            raise InputError("this encoder predicts nothing. Leave out --target.")
+        is_number = bool(roles.target and protection.target_ends)
+        cohort = cohort_of(table, decimal, roles, AUDIT_SHARES, seed, True, matching, is_number)
+        cohort = cohort.with_columns_of(embedded)
         if cohort.given:
             cohort = replace(cohort, given=_given_as_fitted(cohort.given, protection, decimal))
-        if cohort.target:
-            cohort = replace(cohort, target=_numbered_as_fitted(cohort.target, protection, decimal))
+        if roles.target:
+            y = cohort.y if is_number else _class_numbers(cohort, protection)[cohort.y]
+            cohort = replace(cohort, target=protection.target, y=y)
         trial = Trial(protection.encoder, cohort.encode(schema), seed, cohort.training_people)
         try:
             leaks = released_leaks(cohort, trial, protection.release)
@@ -101,15 +107,21 @@ def audit_encoder(
         fitted_max_advantage=protection.release.budget,
         absent_classes=_absent_classes(cohort, protection),
     )
-    return write_folder(outcome, verdicts.of_encoder(outcome), out)
+    return Findings(outcome, verdicts.of_encoder(outcome))
 
 
 def _completed(named: Roles, saved: Roles, table: pd.DataFrame) -> Roles:
     """The roles that the user named, and otherwise the saved ones. The target may be absent."""
     target = saved.target if saved.target and saved.target.column in table else None
-    sensitive = named.sensitive or saved.sensitive
-    id = named.id or saved.id
-    return Roles(sensitive, named.target or target, id, keep=saved.keep, given=saved.given)
+    return replace(
+        saved,
+        sensitive=named.sensitive or saved.sensitive,
+        combined=named.combined or (saved.combined and not named.sensitive),
+        target=named.target or target,
+        id=named.id or saved.id,
+        drop=(),
+        learn_from=(),
+    )
 
 
 def _refuse_other_roles(roles: Roles, saved: Roles) -> None:
@@ -122,7 +134,9 @@ def _refuse_other_roles(roles: Roles, saved: Roles) -> None:
         )
 
 
-def _given_as_fitted(given: Combinations, protection: Protection, decimal: str) -> Combinations:
+def _given_as_fitted(
+    given: Combinations, protection: SavedProtection, decimal: str
+) -> Combinations:
     """The given values, numbered as the encoder has them. New ones come after those."""
     places = places_among(given.names, protection.given_values, decimal)
     new = np.flatnonzero(places < 0)
@@ -131,7 +145,7 @@ def _given_as_fitted(given: Combinations, protection: Protection, decimal: str) 
     return given._replace(of_row=places[given.of_row], names=names)
 
 
-def _absent_classes(cohort: Cohort, protection: Protection) -> dict[str, list[str]]:
+def _absent_classes(cohort: Cohort, protection: SavedProtection) -> dict[str, list[str]]:
     """For each attribute, the classes that the encoder knows and these rows lack."""
     if protection.release.needs_attribute:  # its guarantee needs no rows of a class
         return {}
@@ -143,12 +157,12 @@ def _absent_classes(cohort: Cohort, protection: Protection) -> dict[str, list[st
     return found
 
 
-def _numbered_as_fitted(target: RowClasses, protection: Protection, decimal: str) -> RowClasses:
-    """The target's classes, numbered as the encoder has them."""
-    known = list(read_keys(pd.Series(protection.targets, dtype="string"), decimal))
-    found = read_keys(pd.Series(target.names, dtype="string"), decimal)
-    for name, key in zip(target.names, found, strict=True):
-        if key not in known:
-            raise InputError(f"the encoder does not know the target's class '{name}'")
-    numbers = np.array([known.index(key) for key in found])
-    return RowClasses(numbers[target.of_row], list(protection.targets))
+def _class_numbers(cohort: Cohort, protection: SavedProtection) -> np.ndarray:
+    """The encoder's number for each class of the cohort's target."""
+    names, decimal = cohort.target.names, cohort.decimal
+    numbers = places_among([(n,) for n in names], [(n,) for n in protection.targets], decimal)
+    if (numbers < 0).any():
+        raise InputError(
+            f"the encoder does not know the target's class '{names[numbers.argmin()]}'"
+        )
+    return numbers

@@ -35,4 +35,5 @@ def of_id_and_order(leak: Leak) -> Iterator[str]:
 
 def of_combination(attributes: list[str]) -> list[str]:
     line = f"Each of {listed(attributes)} is judged by itself. Their combination is not."
+    line += " To hold that to the budget too, give --combined."
     return [line] if len(attributes) > 1 else []

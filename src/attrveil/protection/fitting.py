@@ -59,13 +59,13 @@ def refuse_unsuitable(data: Dataset, request: Request) -> None:
             f"the {columns} columns have {combinations} combinations; the limit is {MAX_CLASSES}"
         )
     with located(request.method):
-        request.build(data.target.width).refuse_unsuitable(data.target, data.attribute)
+        request.build(data.target).refuse_unsuitable(data.target, data.attribute)
 
 
 def fit_request(data: Dataset, request: Request, seed: int, checkpoints: Path | None = None) -> Fit:
     must_certify = bool(request.budget or request.codes)
     codes = (request.codes or QUANTISED_CODES) if must_certify else None
-    method = request.build(data.target.width)
+    method = request.build(data.target)
     [trial] = fit(method, data, RECIPE, [seed], codes, checkpoints, MOST_FITTED_ROWS)
     if request.needs_attribute:  # its guarantee needs no rows, and the attackers get no more
         trial = Trial(trial.encoder, data.head(MOST_ATTACKED_ROWS), seed)

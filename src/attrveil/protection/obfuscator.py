@@ -2,8 +2,6 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Sequence
-from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
@@ -25,13 +23,12 @@ from attrveil.inputs.headers import unique_names
 from attrveil.inputs.labels import LabelColumn
 from attrveil.inputs.roles import Roles
 from attrveil.protection.fitting import fit_request, profile_of, refuse_unsuitable
+from attrveil.protection.python.arguments import Names
 from attrveil.protection.request import Request
-from attrveil.protection.saved import Protection
+from attrveil.protection.saved import SavedProtection
 from attrveil.protection.support import check_support
 
 UNLIKELY = 1e-5  # the chance that other people give the very same batch
-
-Names = str | int | Sequence[str | int]
 
 
 class Obfuscator(TransformerMixin, BaseEstimator):
@@ -95,7 +92,7 @@ class Obfuscator(TransformerMixin, BaseEstimator):
         rng = self._generator(x)
         z = protection.draw(x, rng)
         if protection.release.form is Form.VECTORS:
-            return z.astype(np.float64)
+            return protection.in_own_units(z).astype(np.float64)
         # A code's number means nothing to the next model, so it gets the code's prediction. A class
         # of the target that had no usable row is not among the protection's, and scores 0.
         scores = np.zeros((len(x), len(self.classes_)))
@@ -110,15 +107,11 @@ class Obfuscator(TransformerMixin, BaseEstimator):
         names = _names(self.sensitive)
         if not names or len(set(names)) < len(names) or isinstance(self.sensitive, pd.Series):
             raise InputError("sensitive must name one or more columns of X, and not hold values")
-        for name, kind in (("method", str), ("max_advantage", Real), ("codes", Integral)):
-            value = getattr(self, name)
-            if value is not None and not isinstance(value, kind):
-                raise InputError(f"{name} cannot be a {type(value).__name__}")
         request = Request(self.method, self.max_advantage, self.codes)
         if request.needs_attribute:
             raise InputError(
                 f"{self.method} releases a whole batch with its attribute, which a transformer "
-                "cannot. Use the commands `attrveil protect` and `attrveil apply`."
+                "cannot. Use `attrveil.protect`."
             )
         return request
 
@@ -129,7 +122,7 @@ class Obfuscator(TransformerMixin, BaseEstimator):
         roles = Roles(sensitive, LabelColumn(target), learn_from=_names(self.learn_from))
         self._seed = check_random_state(self.random_state).randint(2**31 - 1)
         self._prior = np.bincount(y.dropna()) / y.count()
-        self._protection: Protection | None = None
+        self._protection: SavedProtection | None = None
         self._output_names = [f"p_{name}" for name in self.classes_]
         try:
             cohort = cohort_of(table.assign(**{target: y}), ".", roles, FIT_SHARES, self._seed)
@@ -142,8 +135,14 @@ class Obfuscator(TransformerMixin, BaseEstimator):
         data, profile = features.data, profile_of(cohort, features)
         refuse_unsuitable(data, request)
         fit = fit_request(data, request, self._seed)
-        self._protection = Protection(
-            features.schema, roles, self.method, fit.encoder, data.target.names, profile=profile
+        self._protection = SavedProtection(
+            features.schema,
+            roles,
+            self.method,
+            fit.encoder,
+            data.target.names,
+            profile=profile,
+            own_units=request.kind.edits_features,
         )
         self._coincidence, self._calls = _coincidence(data.test), Counter[str]()
         self.certified_advantage_ = {

@@ -146,8 +146,10 @@ class BudgetCost(Record):
 
     max_advantage: float
     mixing: float | None
-    task_accuracy: float
+    task_accuracy: float | None
     task_auc: float | None
+    task_error: float | None = None  # these two are for a number
+    task_rank_correlation: float | None = None
 
 
 @dataclass(frozen=True)
@@ -209,6 +211,8 @@ class Outcome(Record):
     fitted_max_advantage: float | None = None  # of a saved protection
     budgets: list[BudgetCost] | None = None
     given: list[str] | None = None
+    use_kept: float | None = None  # for the target. `match` has its own, which is for any task.
+    neighbours_kept: float | None = None
     faithfulness: Faithfulness | None = None
 
     @property

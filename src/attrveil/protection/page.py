@@ -22,7 +22,7 @@ from attrveil.protection.outcome import (
     TellingColumn,
     Verdict,
 )
-from attrveil.protection.wording import about
+from attrveil.protection.wording import about, amount
 from attrveil.report.rendering import render
 from attrveil.report.tables import BLANK, RATES, Table, ceiling, number
 
@@ -40,6 +40,11 @@ MEASURES = {
     "task_accuracy": "Task accuracy",
     "task_majority_accuracy": "Task accuracy of a constant guess",
     "task_auc": "Task AUC",
+    "task_error": "Mean absolute error",
+    "task_constant_error": "Mean absolute error of a constant guess",
+    "task_rms_error": "Root mean squared error",
+    "task_constant_rms_error": "Root mean squared error of a constant guess",
+    "task_rank_correlation": "Rank correlation with the target",
 }
 
 
@@ -119,6 +124,8 @@ def _tables(leak: Leak, is_release: bool) -> Iterator[Table]:
         yield _class_table(leak.classes, leak.too_few_rows)
     if leak.side_knowledge:
         yield side_knowledge_table(leak.side_knowledge)
+    if leak.assessment.number_errors and leak.assessment.number_errors.groups:
+        yield _number_group_table(shown)
     if leak.assessment.utility and leak.assessment.utility.groups:
         yield _group_table(shown)
     if columns := (leak.before or leak).columns:
@@ -147,6 +154,22 @@ def _group_table(shown: dict[str, Leak]) -> Table:
         rows.append([group.group, f"{group.rows:,}", *cells])
     caption = "The task's errors within each group. Protection can move errors between groups."
     return Table(caption, ["Group", "Test rows", *header], rows)
+
+
+def _number_group_table(shown: dict[str, Leak]) -> Table:
+    errors = {title: leak.assessment.number_errors for title, leak in shown.items()}
+    groups_of = {title: own.groups for title, own in errors.items() if own}
+    rows = []
+    for groups in zip(*groups_of.values(), strict=True):
+        values = [group.as_dict()[name] for name in ("error", "bias") for group in groups]
+        cells = [BLANK if value is None else amount(value) for value in values]
+        rows.append([groups[0].group, f"{groups[0].rows:,}", *cells])
+    return Table(
+        "The mean absolute error in each group, and the bias: how far the predictions are too high "
+        "on average. Groups that truly differ get like predictions, so each gets a bias.",
+        ["Group", "Test rows", *(f"{t}: {name}" for name in ("error", "bias") for t in groups_of)],
+        rows,
+    )
 
 
 def _rule_table(exposure: list[Exposure]) -> Table:
@@ -196,15 +219,21 @@ def _column_table(columns: list[TellingColumn]) -> Table:
 
 
 def _budget_table(outcome: Outcome) -> Table:
-    rows = []
+    rows, measures = [], ("task_accuracy", "task_auc")
+    if outcome.worst.assessment.number_errors:
+        measures = ("task_error", "task_rank_correlation")
     for cost in [] if outcome.people_repeat else outcome.budgets or []:
         mark = " (chosen)" if cost.max_advantage == outcome.max_advantage else ""
-        cells = [_cell(cost, name) for name in ("task_accuracy", "task_auc", "mixing")]
+        cells = [_cell(cost, name) for name in (*measures, "mixing")]
         rows.append([f"{cost.max_advantage:g}{mark}", *cells])
     return Table(
         "From the same fit. Each certificate holds by itself; only the chosen budget's encoder is "
         "saved.",
-        ["Largest advantage", "Task accuracy", "Task AUC", "Share given a constant code"],
+        [
+            "Largest advantage",
+            *(MEASURES[name] for name in measures),
+            "Share given a constant code",
+        ],
         rows,
     )
 
@@ -216,6 +245,8 @@ def _cell(record: Record, name: str) -> str:
         return BLANK
     if name.startswith("certified_advantage") and values[name] == 0:
         return "0, exactly"
+    if name.endswith("_error"):
+        return amount(values[name])
     if "certified" in name:
         return ceiling(values[name])
     if f"{name}_low" not in values:

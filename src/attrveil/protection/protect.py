@@ -5,26 +5,31 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
+
 from attrveil.core.assessment import Named
+from attrveil.core.target import Number
 from attrveil.engine.assessment import DivergedError
 from attrveil.errors import InputError, located
-from attrveil.evaluation.measures import utility
-from attrveil.inputs.cohort import FIT_SHARES, Cohort, Features, cohort_of
+from attrveil.evaluation.measures import number_errors, utility
+from attrveil.evaluation.neighbours import neighbours_kept
+from attrveil.inputs.cohort import FIT_SHARES, Cohort, Features, cohort_of, has_number_target
 from attrveil.inputs.roles import Roles
-from attrveil.inputs.source import Source
+from attrveil.inputs.source import ImageModel, Source
 from attrveil.methods.budgeted import release_name
 from attrveil.protection import caveats, secret, verdicts
 from attrveil.protection.examination.examine import Examination
 from attrveil.protection.examination.readings import ROW_ORDER
+from attrveil.protection.findings import Findings, outcome_of
 from attrveil.protection.fitting import Fit, failed_fit, fit_request, profile_of, refuse_unsuitable
-from attrveil.protection.folders import Conclusion, outcome_of, write_folder
+from attrveil.protection.folders import write_folder
 from attrveil.protection.leaks import released_leaks
 from attrveil.protection.matching import preparing
 from attrveil.protection.matching.measuring import with_match_measures
-from attrveil.protection.outcome import BudgetCost, Leak, Outcome
+from attrveil.protection.outcome import BudgetCost, Leak
 from attrveil.protection.paths import OutFolder
 from attrveil.protection.request import Request
-from attrveil.protection.saved import Protection, rows_sum
+from attrveil.protection.saved import SavedProtection
 from attrveil.protection.support import check_support
 from attrveil.protection.targets import target_notes, unprotected_scores
 
@@ -33,11 +38,27 @@ log = logging.getLogger(__name__)
 
 def protect(
     source: Source, roles: Roles, request: Request, seed: int, out: OutFolder, key: Path | None
-) -> Conclusion:
-    matching = request.needs_attribute
-    key = secret.key_path(out.path, key) if roles.id or matching else None
+) -> tuple[Findings, bool]:
+    """Write the report, and the protection if it is of use. Also returns whether it wrote any."""
+    key = secret.key_path(out.path, key) if roles.id or request.needs_attribute else None
     if key and key.exists():
         secret.read_key(key)  # a bad one should stop the command before the long part
+    findings, protection = fit_protection(source, roles, request, seed)
+    if not findings.verdict.met and out.had_encoder:  # that stays, with its own report
+        return findings, False
+    if not findings.verdict.useful:
+        write_folder(findings.report(), out)
+        return findings, True
+    if key:
+        protection = replace(protection, key_digest=secret.key_digest(secret.obtain_key(key)))
+    write_folder(findings.report(), out, protection, source.model.folder if source.model else None)
+    return findings, True
+
+
+def fit_protection(
+    source: Source, roles: Roles, request: Request, seed: int
+) -> tuple[Findings, SavedProtection]:
+    matching = request.needs_attribute
     log.info("Reading %s", source.path)
     table, decimal = source.read(roles.names), source.decimal or "."
     with located(source.path), tempfile.TemporaryDirectory() as checkpoints:
@@ -46,9 +67,12 @@ def protect(
             cohort = preparing.match_cohort(table, decimal, roles, seed)
             columns = preparing.columns_to_match(columns, cohort)
         else:
-            cohort = cohort_of(table, decimal, roles, FIT_SHARES, seed)
+            is_number = _takes_as_number(table, decimal, roles, request)
+            cohort = cohort_of(table, decimal, roles, FIT_SHARES, seed, number_target=is_number)
         check_support(cohort, request.budget)
         _refuse_kept_attribute(cohort)
+        table = source.with_embeddings(table, roles.text)
+        cohort = cohort.with_columns_of(table)
         features = cohort.features(columns, dates=matching)
         data = features.data
         log.info("%d usable rows; %d sensitive groups", len(cohort.table), data.attribute.classes)
@@ -62,46 +86,57 @@ def protect(
         leaks = _leaks_after(cohort, fit, request, before)
 
     cohort.caveats.extend(caveats.of_leaks(leaks, cohort.kept))
-    if not matching:
+    if not (matching or roles.combined):
         cohort.caveats.extend(caveats.of_combination(list(cohort.attributes)))
     outcome = replace(
         outcome_of(source, cohort, leaks, seed, request.budget),
         of_method=_method_names(request),
         budgets=[_cost(fit, budget) for budget in fit.by_budget],
     )
-    protection = Protection(
+    outcome = replace(outcome, use_kept=_use_kept(outcome.worst))
+    protection = SavedProtection(
         schema=features.schema,
-        roles=roles,
+        roles=cohort.roles,
         method=request.method,
         encoder=fit.encoder,
         targets=data.target.names,
-        rows_sum=rows_sum(features.schema.encode(table, decimal)),
         classes={name: tuple(classes.names) for name, classes in cohort.attributes.items()},
-        image_size=source.model.size if source.model else None,
+        image_size=source.model.size if isinstance(source.model, ImageModel) else None,
         given_values=tuple(cohort.given.names) if cohort.given else (),
         caveats=tuple(cohort.caveats),
         profile=profile_of(cohort, features),
+        target_ends=data.target.ends if isinstance(data.target, Number) else (),
+        own_units=request.kind.edits_features and not fit.release.certifiable,
     )
+    x = features.schema.encode(table, decimal)
+    protection = replace(protection, rows_sum=protection.sum_of(table, x))
+    if protection.own_units:
+        true, released = data.test.x, fit.trial.draw(fit.release)[0].test.x
+        kept = neighbours_kept(*map(protection.in_own_units, (true, released)))
+        outcome = replace(outcome, neighbours_kept=kept)
     if matching:
         outcome = with_match_measures(outcome, cohort, features, fit)
         protection = replace(protection, stand_ins=preparing.stand_ins_of(cohort, features, fit))
-    return _save(outcome, protection, out, key, source)
-
-
-def _save(
-    outcome: Outcome, protection: Protection, out: OutFolder, key: Path | None, source: Source
-) -> Conclusion:
-    """Write the report, and the protection too if it is of use."""
     verdict = verdicts.of_protection(outcome)
-    if not verdict.met and out.had_encoder:  # the earlier encoder stays, with its own report
-        return Conclusion(outcome.notes, verdict, page=None)
-    if not verdict.useful:
-        return write_folder(replace(outcome, status="collapsed"), verdict, out)
-    if key:
-        protection = replace(protection, key_digest=secret.key_digest(secret.obtain_key(key)))
-    return write_folder(
-        outcome, verdict, out, protection, source.model.folder if source.model else None
-    )
+    status = outcome.status if verdict.useful else "collapsed"
+    return Findings(replace(outcome, status=status), verdict), protection
+
+
+def _takes_as_number(table: pd.DataFrame, decimal: str, roles: Roles, request: Request) -> bool:
+    is_number = has_number_target(table, decimal, roles)
+    if roles.target and is_number and not request.kind.takes_number:
+        name = roles.target.name
+        raise InputError(
+            f"'{name}' is a number, which only channel and match predict. For {request.method}, "
+            f"cut it into classes, as in '{name}>50', with the quotes."
+        )
+    return is_number
+
+
+def _use_kept(leak: Leak) -> float | None:
+    """The share of the unprotected model's lead over chance that the release's prediction has."""
+    full = leak.before.assessment.skill if leak.before else 0
+    return leak.assessment.skill / full if full >= verdicts.LEAST_SKILL else None
 
 
 def _refuse_kept_attribute(cohort: Cohort) -> None:
@@ -149,5 +184,11 @@ def _method_names(request: Request) -> Named:
 def _cost(fit: Fit, budget: float) -> BudgetCost:
     release = fit.by_budget[budget]
     _, scores = fit.trial.draw(release)
-    kept, mixing = utility(scores), fit.trial.certify(release)[0].mixing
+    mixing = fit.trial.certify(release)[0].mixing
+    if isinstance(scores.target, Number):
+        errors = number_errors(scores)
+        return BudgetCost(
+            budget, mixing, None, None, errors.task_error, errors.task_rank_correlation
+        )
+    kept = utility(scores)
     return BudgetCost(budget, mixing, kept.task_accuracy, kept.task_auc)

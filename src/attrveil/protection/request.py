@@ -1,8 +1,10 @@
 """What a user asks of a protection. It imports little, so that a mistake is refused at once."""
 
 from dataclasses import dataclass, field
+from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
+from attrveil.core.target import SingleLabel, Target
 from attrveil.errors import InputError, located, unknown
 from attrveil.methods.registry import METHODS, find_method
 
@@ -11,6 +13,10 @@ if TYPE_CHECKING:
 
 DEFAULT_BUDGET = 0.05
 USUAL_BUDGETS = DEFAULT_BUDGET, 0.1, 0.2  # the page shows what each of these would give
+
+
+def usual_method(has_target: bool) -> str:
+    return "channel" if has_target else "match"
 
 
 @dataclass(frozen=True)
@@ -22,6 +28,10 @@ class Request:
     release: str | None = None
 
     def __post_init__(self) -> None:
+        for name, kind in (("method", str), ("max_advantage", Real), ("codes", Integral)):
+            value = getattr(self, name)
+            if value is not None and not isinstance(value, kind):
+                raise InputError(f"{name} cannot be a {type(value).__name__}")
         # A saved folder cannot name code to run, so it could not open a method of the user's own.
         if self.method not in METHODS:
             raise unknown("method", self.method, METHODS)
@@ -42,14 +52,18 @@ class Request:
             raise InputError(f"{taken.pop()} cannot be given as a setting of the method")
         if self.codes and self.needs_attribute:
             raise InputError(f"{self.method} releases whole rows, and has no codes to count")
-        if self.build(targets=2).keeps_rows:
+        if self.build(SingleLabel(("no", "yes"))).keeps_rows:
             raise InputError(
                 f"{self.method} stores training rows in its encoder, so it cannot protect"
             )
 
     @property
+    def kind(self) -> type["Method"]:
+        return find_method(self.method)
+
+    @property
     def needs_attribute(self) -> bool:
-        return find_method(self.method).needs_attribute
+        return self.kind.needs_attribute
 
     @property
     def chosen_release(self) -> str:
@@ -59,8 +73,12 @@ class Request:
     def refuse_roles(self, target: bool, given: bool, keep: bool, class_rules: bool) -> None:
         """Each argument says whether the user gave that option, or --pool or --leave-out."""
         kind = find_method(self.method)
-        if not (target or kind.needs_attribute):
-            raise InputError(f"{self.method} needs --target. Only match works without one.")
+        if not target and kind.needs_target:
+            raise InputError(f"{self.method} needs --target. Only match and leace need none.")
+        if not target and (self.budget or self.codes):
+            raise InputError(
+                f"{self.method} needs --target in order to make codes and certify them"
+            )
         if given and not kind.takes_given:
             raise InputError(f"{self.method} cannot take --given. channel and match can.")
         if keep and kind.needs_attribute:
@@ -87,11 +105,11 @@ class Request:
     def budgets(self) -> list[float]:
         return sorted({self.budget, *USUAL_BUDGETS}) if self.budget else []
 
-    def build(self, targets: int) -> "Method":
-        """The method, set up for a target with that many classes."""
+    def build(self, target: Target) -> "Method":
+        """The method, set up for such a target."""
         from attrveil.core.settings import validated
 
         kind = find_method(self.method)
-        implied = kind.settings_to_protect(self.budgets, self.codes, targets)
+        implied = kind.settings_to_protect(self.budgets, self.codes, target)
         with located(self.method):
             return validated(kind, implied | self.settings)

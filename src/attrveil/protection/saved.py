@@ -12,7 +12,7 @@ import pandas as pd
 
 from attrveil.core.files import read_json, write_json
 from attrveil.core.storage import Part, load_part, save_part
-from attrveil.core.target import NO_TARGET, SingleLabel, Target
+from attrveil.core.target import NO_TARGET, Number, SingleLabel, Target
 from attrveil.encoders.encoder import Encoder
 from attrveil.encoders.release import Release
 from attrveil.errors import InputError
@@ -20,7 +20,10 @@ from attrveil.inputs.drift import Profile, unlike_columns
 from attrveil.inputs.given import released_cells
 from attrveil.inputs.roles import Roles
 from attrveil.inputs.schema import Schema
-from attrveil.inputs.source import ImageModel, Source
+from attrveil.inputs.source import ImageModel, find_column
+from attrveil.inputs.texts import TextModel, dimensions_of
+from attrveil.inputs.values import distinct
+from attrveil.protection import secret
 from attrveil.protection.paths import ENCODER
 
 if TYPE_CHECKING:
@@ -33,7 +36,7 @@ ROWS_SUM_MODULUS = 2**48
 
 
 @dataclass(frozen=True, eq=False)
-class Protection(Part):
+class SavedProtection(Part):
     schema: Schema
     roles: Roles
     method: str
@@ -47,6 +50,8 @@ class Protection(Part):
     stand_ins: "StandIns | None" = None  # only for `match`
     caveats: tuple[str, ...] = ()  # what its figures do not cover
     profile: Profile | None = None
+    target_ends: tuple[float, ...] = ()  # set if the target is a number
+    own_units: bool = False  # the release is the features, and is written in the columns' units
 
     @property
     def release(self) -> Release:
@@ -63,7 +68,50 @@ class Protection(Part):
 
     @property
     def target(self) -> Target:
+        if self.target_ends:
+            return Number(ends=self.target_ends)
         return SingleLabel(self.targets) if self.targets else NO_TARGET
+
+    @property
+    def expected_columns(self) -> list[str]:
+        return [*self.schema.places, *self.roles.text]
+
+    def model_in(self, folder: Path, store: Path) -> ImageModel | TextModel | None:
+        """The pretrained model that was saved with it. `store` is for unfinished embeddings."""
+        if self.roles.text:
+            return TextModel(folder / ENCODER / MODEL, store)
+        return ImageModel(folder / ENCODER / MODEL, self.image_size) if self.image_size else None
+
+    def own_key(self, path: Path) -> bytes:
+        key = secret.read_key(path)
+        if secret.key_digest(key) != self.key_digest:
+            raise InputError(
+                f"{path} is not this encoder's key. Another key would give everyone a second draw."
+            )
+        return key
+
+    def refuse_needless(self, id: bool = False, key: bool = False) -> None:
+        """Each argument says whether the user gave that option."""
+        if (id and not self.roles.id) or (key and not self.key_digest):
+            raise InputError("--id and --key need an encoder that protect made with --id")
+
+    def steady_features(self, table: pd.DataFrame, x: np.ndarray) -> np.ndarray:
+        """What rows are known again by. An embedding's last bits vary, so its text counts."""
+        schema, hashes, dimensions = self.schema, [], []
+        for name in self.roles.text:
+            index, texts = distinct(table[find_column(table, name)])
+            hashes.append(pd.util.hash_array(texts.to_numpy(object))[index] % 2**52)
+            dimensions += [
+                i for n in dimensions_of(name, list(schema.places)) for i in schema.places[n]
+            ]
+        return np.column_stack([np.delete(x, dimensions, axis=1), *hashes]) if hashes else x
+
+    def sum_of(self, table: pd.DataFrame, x: np.ndarray) -> int:
+        """The sum of the rows' hashes, by which the same rows are known again in any order."""
+        hashes = pd.util.hash_pandas_object(
+            pd.DataFrame(self.steady_features(table, x)), index=False
+        )
+        return int(hashes.to_numpy().sum()) % ROWS_SUM_MODULUS
 
     def drift_notes(self, counts: np.ndarray) -> list[str]:
         """A note if the rows with this `drift.tally` are unlike the fitted ones."""
@@ -98,7 +146,13 @@ class Protection(Part):
     def output_table(self, z: np.ndarray, rng: np.random.Generator) -> pd.DataFrame:
         """The release and its prediction, as `apply` writes them."""
         scores = self.release.predict(z, rng)
-        return pd.DataFrame(self.release.output_columns(z) | self.target.output_columns(scores))
+        columns = self.release.output_columns(self.in_own_units(z))
+        if self.own_units and not self.targets:
+            columns = dict(zip(self.schema.feature_names, columns.values(), strict=True))
+        return pd.DataFrame(columns | self.target.output_columns(scores))
+
+    def in_own_units(self, z: np.ndarray) -> np.ndarray:
+        return self.schema.in_own_units(z) if self.own_units else z
 
     def save(self, folder: Path, model: Path | None) -> None:
         save_part(self, folder / ENCODER)
@@ -107,7 +161,7 @@ class Protection(Part):
         write_json(folder / ENCODER / CHECKSUMS, _checksums(folder / ENCODER), FORMAT_VERSION)
 
     @staticmethod
-    def load(folder: Path) -> "Protection":
+    def load(folder: Path) -> "SavedProtection":
         if (folder / CHECKSUMS).exists():
             raise InputError(f"{folder} is only a part of a protection. Name {folder.parent}.")
         if not (folder / ENCODER).is_dir():
@@ -120,23 +174,9 @@ class Protection(Part):
         found = _checksums(folder / ENCODER)
         if changed := [name for name in expected if found.get(name) != expected[name]]:
             raise InputError(f"{folder} is damaged: {changed[0]} is missing or has been changed")
-        if not isinstance(loaded, Protection):
+        if not isinstance(loaded, SavedProtection):
             raise InputError(f"{folder} was not written by `attrveil protect`")
         return loaded
-
-
-def open_for(source: Source, folder: Path) -> Protection:
-    """Load a protection, and lend the source its pretrained model if it has one."""
-    protection = Protection.load(folder)
-    if protection.image_size:
-        source.model = ImageModel(folder / ENCODER / MODEL, protection.image_size)
-    return protection
-
-
-def rows_sum(x: np.ndarray) -> int:
-    """The sum of the rows' hashes, by which the same rows are known again in any order."""
-    hashes = pd.util.hash_pandas_object(pd.DataFrame(x), index=False).to_numpy()
-    return int(hashes.sum()) % ROWS_SUM_MODULUS
 
 
 def _checksums(folder: Path) -> dict[str, str]:

@@ -31,13 +31,28 @@ def read_key(path: Path) -> bytes:
     return key
 
 
+def new_key() -> bytes:
+    return secrets.token_bytes(32)
+
+
 def obtain_key(path: Path) -> bytes:
     """Read the key, after writing a new one if there is none."""
     if not path.exists():
+        store_key(new_key(), path)
+    return read_key(path)
+
+
+def store_key(key: bytes, path: Path) -> None:
+    """Another key is never replaced: the people who were released with it would be drawn anew."""
+    if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
-            file.write(secrets.token_hex(32) + "\n")
-    return read_key(path)
+            file.write(key.hex() + "\n")
+    if read_key(path) != key:
+        raise InputError(
+            f"{path} holds another key, which is never replaced. To go on with that one, give it "
+            "to protect as --key. Or give this one another place, with --key here."
+        )
 
 
 def key_digest(key: bytes) -> str:

@@ -33,10 +33,11 @@ def check_support(cohort: Cohort, budget: float | None) -> None:
         if cohort.given:
             among = f" among those given as '{title_of(cohort.given.names[stratum])}'"
         rare, needed = _shortfall(cohort, name, counts[name][stratum], stratum, budget)
+        discreet = f"{needed} Rare classes can be merged with --pool, or left out with --leave-out."
         needed += _remedies(cohort, counts, budget)
         if slacks.max() > REFUSED * budget:
             problem = f"too few rows to certify '{name}' at {budget:g}{among}."
-            raise TooFewRowsError(f"{problem} Too rare: {rare}. {needed}", f"{problem} {needed}")
+            raise TooFewRowsError(f"{problem} Too rare: {rare}. {needed}", f"{problem} {discreet}")
         cohort.notes.append(
             f"The rows barely support {budget:g} for '{name}'{among}, which costs accuracy. "
             f"Rare: {rare}. {needed}"
@@ -82,6 +83,8 @@ def _shortfall(
 
 def _remedies(cohort: Cohort, counts: dict[str, np.ndarray], budget: float) -> str:
     """Options that would do, whether they are added to the user's own or replace them."""
+    if cohort.roles.combined:  # which classes to merge for a combination is for the user to say
+        return " Or pool rare classes with --pool, or do without --combined."
     pooling = [_rules(cohort, name, own, budget, "--pool") for name, own in counts.items()]
     leaving = [_rules(cohort, name, own, budget, "--leave-out") for name, own in counts.items()]
     present = [

@@ -1,9 +1,12 @@
 """How well the unprotected columns predict the target."""
 
+from dataclasses import replace
+
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
 from attrveil.core.dataset import Dataset
+from attrveil.core.target import Number
 from attrveil.inputs.cohort import Features
 from attrveil.protection.fitting import MOST_FITTED_ROWS
 from attrveil.training.boosting import boost, class_probabilities
@@ -17,8 +20,8 @@ def unprotected_scores(data: Dataset, seed: int) -> Dataset | None:
         return None
     sample = data.head(MOST_FITTED_ROWS)
     booster = boost(
-        sample.train,
-        sample.validation,
+        sample.train.learnable(data.target),
+        sample.validation.learnable(data.target),
         data.target.width,
         seed,
         patience=20,
@@ -31,6 +34,10 @@ def unprotected_scores(data: Dataset, seed: int) -> Dataset | None:
 def target_notes(features: Features) -> list[str]:
     """A note on each column from which a small tree reads the target outright."""
     data = features.data.head((MOST_ROWS, MOST_ROWS, 0))
+
+    if isinstance(data.target, Number):  # by its quartile
+        cuts = np.quantile(data.train.y, [0.25, 0.5, 0.75])
+        data = data.map_splits(lambda rows: replace(rows, y=np.searchsorted(cuts, rows.y)))
 
     def determines(place: range) -> bool:
         leaves = max(8, 2 * data.target.width, len(place))

@@ -8,11 +8,11 @@ from attrveil.inputs.wording import listed
 from attrveil.protection.audit_verdict import details, headline
 from attrveil.protection.matching import verdict as match_verdict
 from attrveil.protection.outcome import Finding, Leak, Outcome, Verdict
+from attrveil.protection.wording import amount
 from attrveil.report.tables import ceiling
 
-# A release is of use if its AUC gains this much over a constant guess, and this share of what the
-# unprotected columns gain.
-LEAST_GAIN, LEAST_SHARE = 0.03, 0.2
+# A prediction is of use if it has this `Assessment.skill`, and this share of the unprotected one's.
+LEAST_SKILL, LEAST_SHARE = 0.06, 0.2
 
 
 def of_encoder(outcome: Outcome) -> Verdict:
@@ -70,22 +70,29 @@ def of_protection(outcome: Outcome) -> Verdict:
 
 def _of_use(outcome: Outcome) -> Verdict:
     leak, lines = outcome.worst, list(_about_release(outcome))
+    assert leak.before
+    skill, full_skill = leak.assessment.skill, leak.before.assessment.skill
+    if outcome.target:
+        useless = outcome.faithfulness and skill < LEAST_SKILL
+        remark = " The prediction is of next to no use." if useless else ""
+        lines.append(_about_target(outcome.target, leak, leak.before) + remark)
+    if outcome.neighbours_kept is not None:
+        lines.append(
+            f"A row keeps {outcome.neighbours_kept:.0%} of its ten nearest neighbours among the "
+            "held-out rows. Only linear attackers are meant to fail on this release."
+        )
     if outcome.faithfulness:
-        if outcome.target:
-            sentence, auc, _ = _about_target(outcome)
-            useless = " The prediction is of next to no use." if auc - 0.5 < LEAST_GAIN else ""
-            lines.append(sentence + useless)
         return match_verdict.with_faithfulness(lines, outcome, outcome.faithfulness)
-    sentence, auc, full_auc = _about_target(outcome)
-    lines.append(sentence)
+    if not outcome.target:
+        return Verdict(lines, met=None)
     mixing = leak.assessment.bounds.mixing or 0
     if mixing > 0.1:
         lines.append(f"To meet the budget, {mixing:.0%} of rows get one constant code.")
 
-    useful = bool(auc - 0.5 >= max(LEAST_GAIN, LEAST_SHARE * (full_auc - 0.5)))
+    useful = bool(skill >= max(LEAST_SKILL, LEAST_SHARE * full_skill))
     if not useful:
         cause = "More rows or a larger --max-advantage may help."
-        if full_auc - 0.5 < LEAST_GAIN:
+        if full_skill < LEAST_SKILL:
             cause = "The columns hardly predict the target even unprotected."
         lines.insert(
             0,
@@ -95,20 +102,26 @@ def _of_use(outcome: Outcome) -> Verdict:
     return Verdict(lines, met=None, useful=useful)
 
 
-def _about_target(outcome: Outcome) -> tuple[str, float, float]:
-    """A sentence on how well the target is predicted, and the AUC with and without protection."""
-    leak = outcome.worst
-    kept = leak.assessment.utility
-    full = leak.before.assessment.utility if leak.before else None
+def _about_target(target: str, leak: Leak, before: Leak) -> str:
+    """How well the target is predicted, with and without protection."""
+    errors, least = leak.assessment.number_errors, before.assessment.number_errors
+    if errors and least:
+        return (
+            f"The prediction of '{target}' is off by {amount(errors.task_error)} on average, "
+            f"against {amount(least.task_error)} unprotected and "
+            f"{amount(errors.task_constant_error)} for a constant guess. Its rank correlation with "
+            f"the truth is {errors.task_rank_correlation:z.3f}, against "
+            f"{least.task_rank_correlation:z.3f} and 0."
+        )
+    kept, full = leak.assessment.utility, before.assessment.utility
     assert kept
     assert full
-    auc, full_auc = (0.5 if one.task_auc is None else one.task_auc for one in (kept, full))
-    sentence = (
-        f"Accuracy on '{outcome.target}' is {kept.task_accuracy:.1%}, against "
+    auc, full_auc = ((1 + one.assessment.skill) / 2 for one in (leak, before))
+    return (
+        f"Accuracy on '{target}' is {kept.task_accuracy:.1%}, against "
         f"{full.task_accuracy:.1%} unprotected and {leak.task_majority_accuracy:.1%} for a "
         f"constant guess. AUC is {auc:.3f}, against {full_auc:.3f} and 0.5."
     )
-    return sentence, auc, full_auc
 
 
 def _about_release(outcome: Outcome) -> Iterator[str]:

@@ -17,6 +17,11 @@ def about(people: int) -> str:
     return f"{people // unit * unit:,}"
 
 
+def amount(value: float) -> str:
+    """A number in the user's own units, to three digits or to the whole unit."""
+    return f"{value:z,.0f}" if 100 <= abs(value) < 1e15 else f"{value:z.3g}"
+
+
 def source(column: str) -> str:
     """A column's name in quotes, or the words for the order of the rows."""
     return column if column == ROW_ORDER else f"'{column}'"

@@ -18,6 +18,7 @@ from pyarrow import parquet
 from attrveil.core.files import atomically
 from attrveil.errors import InputError
 from attrveil.inputs.headers import unique_names
+from attrveil.inputs.vectors import DIMENSION
 from attrveil.protection.paths import table_format
 from attrveil.report.tables import inert
 
@@ -44,9 +45,16 @@ def write_table(chunks: Iterator[pd.DataFrame], path: Path) -> list[str]:
     return [note] if guarded else []
 
 
-def write_array(vectors: np.ndarray, path: Path) -> None:
+def write_vectors(chunks: Iterator[pd.DataFrame], path: Path) -> list[str]:
+    """Write only the embedding, as .npy. Returns a note on any other columns."""
+    table = pd.concat(chunks)
+    dimensions = [name for name in table if name.startswith(DIMENSION)]
     with atomically(path) as scratch, scratch.open("wb") as file:
-        np.save(file, vectors, allow_pickle=False)
+        np.save(file, table[dimensions].to_numpy(np.float32), allow_pickle=False)
+    others = ", ".join(name for name in table if name not in dimensions)
+    return (
+        [f"An .npy holds only the vectors. Write .parquet to get {others} too."] if others else []
+    )
 
 
 def side_by_side(own: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:

@@ -18,17 +18,23 @@ THREADS: dict[str, Any] = {"num_threads": 1} if sys.platform == "darwin" else {}
 def boost(
     train: Split, validation: Split, classes: int, seed: int, patience: int, **settings: Any
 ) -> lightgbm.Booster:
-    """Learn y, adding trees until the validation loss has not fallen for `patience` rounds."""
+    """Learn y, adding trees until the validation loss has not fallen for `patience` rounds.
+
+    y holds each row's class; or else the weights of two classes.
+    """
     objective: dict[str, Any] = {"objective": "binary"}
     if classes != 2:
         objective = {"objective": "multiclass", "num_class": classes}
+    y, validation_y = train.y, validation.y
+    if y.ndim == 2:
+        objective, y, validation_y = {"objective": "cross_entropy"}, y[:, 1], validation_y[:, 1]
     fixed = {"seed": seed, "deterministic": True, "force_row_wise": True, "verbose": -1}
-    rows = lightgbm.Dataset(train.x, train.y)
+    rows = lightgbm.Dataset(train.x, y)
     return lightgbm.train(
         objective | fixed | THREADS | settings,
         rows,
         MAX_ROUNDS,
-        valid_sets=[rows.create_valid(validation.x, validation.y)],
+        valid_sets=[rows.create_valid(validation.x, validation_y)],
         callbacks=[lightgbm.early_stopping(patience, verbose=False, min_delta=1e-5)],
     )
 

@@ -17,6 +17,7 @@ import numpy as np
 from attrveil.core.arrays import is_image
 from attrveil.core.dataset import Split
 from attrveil.core.late import Tensor, nn, torch
+from attrveil.core.progress import counted
 from attrveil.core.randomness import draw_seed, stream
 from attrveil.networks.stacked import can_stack, stack, unstack
 from attrveil.training.augmentation import augmented
@@ -90,7 +91,9 @@ def train_models(
         block.keep_if_best(epoch)
         if saved:
             saved.save_if_due()
-            log.info("epoch %d/%d, validation %s", epoch + 1, schedule.epochs, merits.round(4))
+            done, total = epoch + 1, schedule.epochs
+            message = "epoch %d/%d, validation %s"
+            log.info(message, done, total, merits.round(4), extra=counted(done, total))
     if saved and block.epochs_done > first:  # the job may yet be stopped in what follows
         saved.save()
 

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from attrveil.core.arrays import flatten
 from attrveil.core.clustering import k_means
+from attrveil.core.progress import counted
 from attrveil.core.randomness import draw_seed
+from attrveil.core.target import Number
 from attrveil.encoders.cells import Clusters, FoldCells, Grid, Partition, scores_of
 from attrveil.methods.base import Task
 from attrveil.methods.scorers import ScorerFitter
@@ -30,13 +31,13 @@ class FittedCells(NamedTuple):
 def fit_cells(
     task: Task, folds: int, fit_scorer: ScorerFitter, rng: np.random.Generator
 ) -> FittedCells:
-    train, validation = task.train.map(flatten), task.validation.map(flatten)
+    train, validation = task.for_scorers
     target_scores = np.empty((len(train), task.targets))
     attribute_scores = np.empty((len(train), task.classes))
     fold_of = rng.permutation(len(train)) % folds
     models = []
     for fold in range(folds):
-        log.info("Fold %d of %d", fold + 1, folds)
+        log.info("Fold %d of %d", fold + 1, folds, extra=counted(fold, folds))
         held = fold_of == fold
         rest = train.take(~held)
         of_target = fit_scorer(rest, validation, task.targets, draw_seed(rng))
@@ -50,17 +51,21 @@ def fit_cells(
         attribute_scores[held] = scores_of(of_attribute, train.x[held], rng)
         models.append((of_target, of_attribute))
 
-    partition = _partition(target_scores, attribute_scores, rng)
+    partition = _partition(target_scores, attribute_scores, isinstance(task.target, Number), rng)
     cells = partition.cells(target_scores, attribute_scores)
     return FittedCells(FoldCells(tuple(models), partition), target_scores, attribute_scores, cells)
 
 
-def _partition(target: np.ndarray, attribute: np.ndarray, rng: np.random.Generator) -> Partition:
+def _partition(
+    target: np.ndarray, attribute: np.ndarray, is_number: bool, rng: np.random.Generator
+) -> Partition:
     targets, classes = target.shape[1], attribute.shape[1]
     if targets == classes == 2:
         return _grid(target[:, 1], attribute[:, 1])
     count = max(min(CLUSTERS, len(target) // CELL_ROWS), 2 * (targets + classes))
-    return Clusters(k_means(Clusters.points(target, attribute), count, rng))
+    # A skewed number uses little of its range, and would hardly count beside the attribute.
+    stretch = 0.5 / max(float(target[:, 1].std()), 1e-3) - 1 if is_number else 0
+    return Clusters(k_means(Clusters.points(target, attribute, stretch), count, rng), stretch)
 
 
 def _grid(target: np.ndarray, attribute: np.ndarray) -> Grid:

@@ -15,6 +15,7 @@ from attrveil.certificates.bounds import DELTA, tabulate
 from attrveil.certificates.intervals import upper_limit
 from attrveil.core.clustering import k_means
 from attrveil.core.randomness import stream
+from attrveil.core.target import Number, Target
 from attrveil.encoders.coders import CellTable
 from attrveil.encoders.codes import Codes
 from attrveil.encoders.encoder import Encoder
@@ -26,10 +27,12 @@ from attrveil.methods.channel.groups import groups_for
 # Aim below the budget by a further MARGIN × √codes × the certificate's slack. Overshooting is paid
 # for by mixing, which costs far more accuracy than aiming low.
 MARGIN = 0.45
+NUMBER_CODES = 8
 
 
 class Channel(Budgeted):
     takes_given = True
+    takes_number = True
 
     codes: int | None = Field(
         None, ge=2, le=256, description="Levels of a graded score; by default one code a class"
@@ -55,9 +58,10 @@ class Channel(Budgeted):
 
     @classmethod
     def settings_to_protect(
-        cls, budgets: list[float], codes: int | None, targets: int
+        cls, budgets: list[float], codes: int | None, target: Target
     ) -> dict[str, Any]:
-        return {"max_advantage": budgets, "codes": codes or max(4, 2 * targets)}
+        usual = NUMBER_CODES if isinstance(target, Number) else max(4, 2 * target.width)
+        return {"max_advantage": budgets, "codes": codes or usual}
 
     def fit(self, task: Task, seeds: Sequence[int]) -> list[Encoder]:
         return [self._fit_one(task, seed) for seed in seeds]

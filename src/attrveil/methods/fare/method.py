@@ -12,6 +12,7 @@ import numpy as np
 from pydantic import Field
 
 from attrveil.certificates.bounds import tabulate, total_variations
+from attrveil.core.target import Target
 from attrveil.encoders.coders import Tree
 from attrveil.encoders.codes import Codes
 from attrveil.encoders.encoder import Encoder
@@ -36,9 +37,9 @@ class Fare(Budgeted):
 
     @classmethod
     def settings_to_protect(
-        cls, budgets: list[float], codes: int | None, targets: int
+        cls, budgets: list[float], codes: int | None, target: Target
     ) -> dict[str, Any]:
-        settings = super().settings_to_protect(budgets, codes, targets)
+        settings = super().settings_to_protect(budgets, codes, target)
         return (settings | {"max_leaves": codes}) if codes else settings
 
     def fit(self, task: Task, seeds: Sequence[int]) -> list[Encoder]:

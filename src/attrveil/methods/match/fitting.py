@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from attrveil.core.arrays import flatten, looks_like_embeddings
+from attrveil.core.progress import counted
 from attrveil.core.randomness import draw_seed, stream
 from attrveil.encoders.cells import Scorer, scores_of
 from attrveil.encoders.encoder import Encoder
@@ -102,11 +103,11 @@ def _space(x: np.ndarray, columns: list[Curves], rng: np.random.Generator) -> St
 
 
 def _target_scores(task: Task, rng: np.random.Generator) -> Scores:
-    train, validation = task.train.map(flatten), task.validation.map(flatten)
+    train, validation = task.for_scorers
     of_row, models = np.empty((len(train), task.targets)), []
     fold_of, fit_scorer = rng.permutation(len(train)) % FOLDS, scorer_fitter("auto", train.x)
     for fold in range(FOLDS if task.targets else 0):
-        log.info("Fold %d of %d", fold + 1, FOLDS)
+        log.info("Fold %d of %d", fold + 1, FOLDS, extra=counted(fold, FOLDS))
         held = fold_of == fold
         models.append(fit_scorer(train.take(~held), validation, task.targets, draw_seed(rng)))
         of_row[held] = scores_of(models[-1], train.x[held], rng)

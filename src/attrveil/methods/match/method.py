@@ -15,6 +15,8 @@ class Match(Method):
     uses_gpu = False
     takes_multilabel = False
     takes_given = True
+    takes_number = True
+    needs_target = False
     needs_attribute = True
     holds_all_rows = True
 

@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import Field
 
 from attrveil.core.late import Tensor, nn
+from attrveil.core.target import Target
 from attrveil.methods.base import Task
 from attrveil.methods.two_stream.base import ENCODER, TwoStream
 from attrveil.methods.two_stream.gaussian import decode, encode, squared_error
@@ -38,7 +39,7 @@ class Sanitising(TwoStream):
 
     @classmethod
     def settings_to_protect(
-        cls, budgets: list[float], codes: int | None, targets: int
+        cls, budgets: list[float], codes: int | None, target: Target
     ) -> dict[str, Any]:
         # A table has few inputs to reconstruct, and at full weight the KL drowns the sample.
         return {"elbo": 0.1}

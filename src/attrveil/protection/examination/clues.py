@@ -1,4 +1,4 @@
-"""A clue is one way to look at one column: as an amount, as categories, or as words.
+"""A clue is one way to look at one column: as an amount, as categories, as words, or by meaning.
 
 Each gives features for the attackers, and conditions that a person could check by eye. What a clue
 learns of the attribute it learns out of fold, so no row's feature has seen its own class.
@@ -11,11 +11,13 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 from scipy import sparse
+from sklearn.base import ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction.text import TfidfTransformer
-from sklearn.linear_model import SGDClassifier
+from sklearn.linear_model import RidgeClassifier, SGDClassifier
 
 from attrveil.core.arrays import one_hot
+from attrveil.core.attribute import MOST_JUDGED_CLASSES
 from attrveil.core.randomness import stream
 from attrveil.inputs.values import robust_scores
 from attrveil.protection.examination.sample import FOLDS, HELD_OUT, Sample
@@ -146,27 +148,58 @@ class Words(Clue):
 
     def features(self, sample: Sample, a: np.ndarray, classes: int) -> np.ndarray:
         """A linear model's score of each class."""
+        model = SGDClassifier("log_loss", max_iter=8, tol=None, random_state=sample.seed)
         x = TfidfTransformer().fit_transform(self.present)
-
-        def learnt(taught: np.ndarray, asked: np.ndarray) -> np.ndarray:
-            scores, seen = np.zeros((len(asked), classes)), np.unique(a[taught])
-            if len(seen) < 2:
-                return scores
-            model = SGDClassifier(
-                "log_loss", alpha=0.3 / len(taught), max_iter=8, tol=None, random_state=sample.seed
-            )
-            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                found = model.fit(x[taught], a[taught]).decision_function(x[asked])
-            # An intercept differs from fold to fold, and says nothing of a row.
-            found = found.reshape(len(asked), -1) - model.intercept_
-            scores[:, seen] = np.hstack([-found, found]) if len(seen) == 2 else found
-            return scores
-
-        return _out_of_fold(learnt, sample, classes)
+        return _linear_scores(
+            lambda rows: model.set_params(alpha=0.3 / rows), x, sample, a, classes
+        )
 
     def conditions(self) -> Conditions:
         met = sparse.csc_array(self.present)
         return _common(met, lambda word: f"{self.column} contains {_quoted(self.words[word])}")
+
+
+@dataclass(frozen=True, eq=False)
+class Meaning(Clue):
+    vectors: np.ndarray  # a sentence model's embedding of each cell
+
+    def sign(self, sample: Sample, a: np.ndarray, expected: np.ndarray) -> float:
+        return 0  # the user asked for it, so it needs none
+
+    def features(self, sample: Sample, a: np.ndarray, classes: int) -> np.ndarray:
+        """A linear model's score of each class, and the embedding itself."""
+        if classes > MOST_JUDGED_CLASSES:
+            return self.vectors
+        x = (self.vectors - self.vectors.mean(axis=0)) / (self.vectors.std(axis=0) + 1e-12)
+        model = RidgeClassifier(alpha=x.shape[1])
+        return np.hstack([_linear_scores(lambda rows: model, x, sample, a, classes), self.vectors])
+
+    def conditions(self) -> Conditions:
+        return Conditions(sparse.csc_array((len(self.vectors), 0)), [])
+
+
+def _linear_scores(
+    model_for: Callable[[int], ClassifierMixin],
+    x: np.ndarray | sparse.csr_array,
+    sample: Sample,
+    a: np.ndarray,
+    classes: int,
+) -> np.ndarray:
+    """`model_for` gives the model for a number of rows."""
+
+    def learnt(taught: np.ndarray, asked: np.ndarray) -> np.ndarray:
+        scores, seen = np.zeros((len(asked), classes)), np.unique(a[taught])
+        if len(seen) < 2:
+            return scores
+        model = model_for(len(taught))
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            found = model.fit(x[taught], a[taught]).decision_function(x[asked])
+        # An intercept differs from fold to fold, and says nothing of a row.
+        found = found.reshape(len(asked), -1) - model.intercept_
+        scores[:, seen] = np.hstack([-found, found]) if len(seen) == 2 else found
+        return scores
+
+    return _out_of_fold(learnt, sample, classes)
 
 
 def _out_of_fold(

@@ -10,15 +10,16 @@ import numpy as np
 from attrveil.core.assessment import Assessment, Attack, Bounds
 from attrveil.core.dataset import Dataset
 from attrveil.core.form import Form
+from attrveil.core.progress import counted
 from attrveil.core.target import NO_TARGET
 from attrveil.evaluation.attack import as_attacked, score
 from attrveil.evaluation.candidates import Candidate
-from attrveil.evaluation.measures import floors, utility
+from attrveil.evaluation.measures import floors, with_task
 from attrveil.evaluation.panels import PANELS
 from attrveil.inputs.cohort import FEWEST_PEOPLE, Cohort
 from attrveil.protection.examination import readings
 from attrveil.protection.examination.classes import class_leaks
-from attrveil.protection.examination.clues import Amounts, Clue
+from attrveil.protection.examination.clues import Amounts, Clue, Meaning
 from attrveil.protection.examination.columns import Cut, telling_columns, telling_cuts
 from attrveil.protection.examination.comparisons import clues_between
 from attrveil.protection.examination.dropping import drops
@@ -50,14 +51,18 @@ class Examination:
 
     @cached_property
     def clues(self) -> list[Clue]:
-        sample, clues = self.sample, list[Clue]()
+        sample, clues, embeddings = self.sample, list[Clue](), self.cohort.embeddings
         for count, name in enumerate([*self.columns, *self.aside], 1):
             if name == readings.ROW_ORDER:
                 clues += readings.clues_of_order(sample.table.index.to_numpy())
                 continue
-            if count % 25 == 0:
-                log.info("Examining column %d of %d", count, len(self.columns))
+            total = len(self.columns) + len(self.aside)
+            log.info("Column %d of %d", count, total, extra=counted(count, total))
             clues += readings.clues_of(sample.table[name], sample.decimal, len(self.columns) > WIDE)
+            if name in embeddings:
+                clues.append(
+                    Meaning(name, "its meaning", sample.table[embeddings[name]].to_numpy())
+                )
             if name == self.cohort.id and sample.has_several_rows:
                 clues.append(Amounts(name, "how many rows a person has", 1.0 * sample.row_counts))
         compared = set(self.columns[:WIDE]) - {readings.ROW_ORDER}
@@ -115,10 +120,13 @@ class _OfAttribute:
     def leak(self, scores: Dataset) -> Leak:
         attribute, target = self.data.attribute, scores.target
         attack = score(self.candidates, self.rows, Form.VECTORS, PROTOCOL, self.seed)
-        kept = utility(scores) if target.width else None
+        assessment = with_task(
+            Assessment("ok", attack, floors(scores, self.seed), Bounds()), scores
+        )
+        kept = assessment.utility
         leak = Leak(
             sensitive=attribute.title,
-            assessment=Assessment("ok", attack, floors(scores, self.seed), Bounds(), kept),
+            assessment=assessment,
             too_few_rows=self.whole.cohort.small_classes(attribute.title),
             task_majority_accuracy=(
                 target.constant_accuracy(scores.train.y, scores.test.y) if kept else None

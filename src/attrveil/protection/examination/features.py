@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from attrveil.core.dataset import Dataset
-from attrveil.protection.examination.clues import Amounts, Categories, Clue, class_chances
+from attrveil.protection.examination.clues import Amounts, Categories, Clue, Meaning, class_chances
 from attrveil.protection.examination.readings import RANGES
 from attrveil.protection.examination.sample import Sample
 
@@ -68,13 +68,17 @@ def features_of(clues: list[Clue], sample: Sample, data: Dataset) -> Features:
     for clue in clues:
         if isinstance(clue, Categories) and not clue.reading:
             blocks.append(Block(clue, clue.marks(marks), learnt=False))
-        if clue in chosen or (isinstance(clue, Amounts) and clue.reading in ALWAYS):
+        if clue in chosen or _needs_no_sign(clue):
             x = clue.features(sample, a, classes).astype(np.float32)
             blocks.append(Block(clue, x, clue.learns))
     blocks = [block for block in blocks if block.x.shape[1]]
     if sample.has_several_rows:
         blocks += [pooled for block in blocks for pooled in _pooled(block, sample)]
     return Features(blocks, signs)
+
+
+def _needs_no_sign(clue: Clue) -> bool:
+    return isinstance(clue, Meaning) or (isinstance(clue, Amounts) and clue.reading in ALWAYS)
 
 
 def _signs(clues: list[Clue], sample: Sample, a: np.ndarray) -> Iterator[tuple[Clue, float]]:
@@ -92,7 +96,7 @@ def _affordable(signs: dict[Clue, float], classes: int) -> set[Clue]:
     """Each column's clearest clue, then each column's second, and so on while there is room."""
     turns: dict[str, list[Clue]] = {}
     for clue in signs:
-        if not (isinstance(clue, Amounts) and clue.reading in ALWAYS):
+        if not _needs_no_sign(clue):
             turns.setdefault(clue.column, []).append(clue)
     ranked = [(turn, clue) for own in turns.values() for turn, clue in enumerate(own)]
     ranked.sort(key=lambda pair: (pair[0], -signs[pair[1]]))

@@ -19,7 +19,7 @@ from attrveil.inputs.source import find_column
 from attrveil.inputs.values import fold
 from attrveil.inputs.wording import listed
 from attrveil.protection.matching import classes
-from attrveil.protection.saved import Protection
+from attrveil.protection.saved import SavedProtection
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Batch:
 
 
 def read_batch(
-    protection: Protection, table: pd.DataFrame, x: np.ndarray, decimal: str, id: str | None
+    protection: SavedProtection, table: pd.DataFrame, x: np.ndarray, decimal: str, id: str | None
 ) -> Batch:
     """Refuses a batch that cannot be released, and notes whom the release will serve less well."""
     notes: list[str] = []
@@ -61,13 +61,16 @@ def read_batch(
     return Batch(table, rows, attributes, given, ids, notes)
 
 
-def generator_for(batch: Batch, secret: bytes) -> tuple[np.ndarray, np.random.Generator]:
+def generator_for(
+    protection: SavedProtection, batch: Batch, secret: bytes
+) -> tuple[np.ndarray, np.random.Generator]:
     """An order of the rows, and a generator, that depend only on the secret and the batch.
 
     Releasing the same people again, in any order, thus gives each the same stand-in, and not a
     second draw.
     """
-    contents = pd.DataFrame(batch.rows.x).assign(w=batch.rows.strata)
+    features = protection.steady_features(batch.table, batch.rows.x)
+    contents = pd.DataFrame(features).assign(w=batch.rows.strata)
     for name, found in batch.attributes.items():
         spelt_alike = np.array([fold(one) for one in found.names], object)
         contents[f"class of {name}"] = spelt_alike[found.of_row]
@@ -80,7 +83,7 @@ def generator_for(batch: Batch, secret: bytes) -> tuple[np.ndarray, np.random.Ge
 
 
 def _attributes(
-    protection: Protection, table: pd.DataFrame, decimal: str, notes: list[str]
+    protection: SavedProtection, table: pd.DataFrame, decimal: str, notes: list[str]
 ) -> dict[str, RowClasses]:
     attributes = {}
     for label in protection.roles.sensitive:
@@ -140,7 +143,7 @@ def _about_sizes(names: list[str], sizes: np.ndarray) -> list[str]:
 
 
 def _given_places(
-    protection: Protection, table: pd.DataFrame, decimal: str, notes: list[str]
+    protection: SavedProtection, table: pd.DataFrame, decimal: str, notes: list[str]
 ) -> np.ndarray:
     given = read_given(table, protection.roles.given, decimal)
     places = places_among(given.names, protection.given_values, decimal)[given.of_row]

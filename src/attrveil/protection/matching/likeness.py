@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from scipy.stats import rankdata
 
-from attrveil.core.arrays import looks_like_embeddings
+from attrveil.core.arrays import correlation, looks_like_embeddings
 from attrveil.core.dataset import Dataset, RowLimits, Split
 from attrveil.core.randomness import stream
 from attrveil.core.target import SingleLabel
@@ -25,7 +25,7 @@ def column_likeness(
 ) -> list[ColumnLikeness]:
     """For a number, its rank correlation. For a category, its agreement beyond chance (κ)."""
     if _is_embedding(true, schema):
-        correlations = [_correlation(*pair) for pair in zip(true.T, stand_ins.T, strict=True)]
+        correlations = [correlation(*pair) for pair in zip(true.T, stand_ins.T, strict=True)]
         likeness = float(np.mean(correlations))
         return [ColumnLikeness("the embedding", likeness, _spread(true, stand_ins), None)]
     found, places = [], schema.places
@@ -36,7 +36,7 @@ def column_likeness(
             chance = float(own.mean(axis=0) @ theirs.mean(axis=0))
             likeness = (unchanged - chance) / (1 - chance) if chance < 1 else 0.0
         else:
-            likeness = _correlation(rankdata(own[:, 0]), rankdata(theirs[:, 0]))
+            likeness = correlation(rankdata(own[:, 0]), rankdata(theirs[:, 0]))
             own, theirs = own[:, :1], theirs[:, :1]
         found.append(ColumnLikeness(column.name, likeness, _spread(own, theirs), unchanged))
     return found
@@ -101,8 +101,3 @@ def _use_of_embeddings(true: np.ndarray, stand_ins: np.ndarray, seed: int) -> fl
 def _spread(true: np.ndarray, stand_ins: np.ndarray) -> float:
     variance = true.var(axis=0).sum()
     return float(np.sqrt(stand_ins.var(axis=0).sum() / variance)) if variance else 1.0
-
-
-def _correlation(first: np.ndarray, second: np.ndarray) -> float:
-    varies = np.ptp(first) > 0 and np.ptp(second) > 0
-    return float(np.corrcoef(first, second)[0, 1]) if varies else 0.0

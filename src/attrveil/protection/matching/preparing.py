@@ -8,7 +8,7 @@ from pandas.api.types import is_float_dtype
 
 from attrveil.errors import InputError
 from attrveil.inputs.caveats import about_repeats
-from attrveil.inputs.cohort import Cohort, Features, cohort_of
+from attrveil.inputs.cohort import Cohort, Features, cohort_of, has_number_target
 from attrveil.inputs.labels import RowClasses
 from attrveil.inputs.people import refuse_repeated_people
 from attrveil.inputs.roles import Roles
@@ -38,7 +38,11 @@ def match_cohort(table: pd.DataFrame, decimal: str, roles: Roles, seed: int) -> 
     if roles.id:
         refuse_repeated_people(table, roles.id)
     order = np.argsort(pd.util.hash_pandas_object(table, index=False).to_numpy(), kind="stable")
-    cohort = cohort_of(table.iloc[order], decimal, roles, SHARES, seed, any_number=True)
+    is_number = has_number_target(table, decimal, roles)
+    roles = replace(roles, combined=False)  # the guarantee covers every combination as it is
+    cohort = cohort_of(
+        table.iloc[order], decimal, roles, SHARES, seed, any_number=True, number_target=is_number
+    )
     # Missing labels limit the figures, but not the guarantee, which rests on no sample.
     caveats = [about_repeats(cohort.repeats, None)] if cohort.repeats else []
     notes = [*cohort.notes, *(line for line in cohort.caveats if line not in caveats)]

@@ -8,16 +8,20 @@ import pandas as pd
 from attrveil.encoders.matches import Matches
 from attrveil.inputs.source import find_column
 from attrveil.inputs.values import fold
-from attrveil.inputs.vectors import DIMENSION
 from attrveil.protection.matching.batch import Batch, generator_for
-from attrveil.protection.saved import Protection
+from attrveil.protection.saved import SavedProtection
 from attrveil.protection.writing import side_by_side
 
 log = logging.getLogger(__name__)
 
 
 def released_table(
-    protection: Protection, batch: Batch, kept: list[str], secret: bytes, shuffle: bool, typed: bool
+    protection: SavedProtection,
+    batch: Batch,
+    kept: list[str],
+    secret: bytes,
+    shuffle: bool,
+    typed: bool,
 ) -> pd.DataFrame:
     """The user's own columns in their order, then the prediction if there is a target.
 
@@ -29,7 +33,7 @@ def released_table(
     assert isinstance(release, Matches)
     assert stand_ins
     log.info("Matching %s people", f"{len(batch.table):,}")
-    order, rng = generator_for(batch, secret)
+    order, rng = generator_for(protection, batch, secret)
     chosen = np.empty(len(order), int)
     chosen[order] = release.choose(batch.rows.take(order), rng)
 
@@ -52,7 +56,7 @@ def released_table(
     return released.iloc[order[rng.permutation(len(order))]] if shuffle else released
 
 
-def _left_out(protection: Protection, table: pd.DataFrame, written: pd.DataFrame) -> list[str]:
+def _left_out(protection: SavedProtection, table: pd.DataFrame, written: pd.DataFrame) -> list[str]:
     roles = protection.roles
     expected = {fold(name) for name in (*(label.column for label in roles.labels), *roles.drop)}
     others = [name for name in table if name not in written and fold(name) not in expected]
@@ -61,9 +65,3 @@ def _left_out(protection: Protection, table: pd.DataFrame, written: pd.DataFrame
     listed = ", ".join(f"'{name}'" for name in others[:20])
     advice = " --keep writes the id." if roles.id and fold(roles.id) in map(fold, others) else ""
     return [f"These columns have no stand-ins, and are not written: {listed}.{advice}"]
-
-
-def only_vectors(table: pd.DataFrame) -> tuple[np.ndarray, list[str]]:
-    """The embedding in a released table, and the names of the columns that are not part of it."""
-    dimensions = [name for name in table if name.startswith(DIMENSION)]
-    return table[dimensions].to_numpy(np.float32), [n for n in table if n not in dimensions]

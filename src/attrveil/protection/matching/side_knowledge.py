@@ -58,6 +58,8 @@ def _columns(
     declared = {label.column_in(table) for label in roles.sensitive}
     declared |= {label.column_in(table) for label in roles.given if not label.is_cut_in(table)}
     declared |= {find_column(table, roles.id)} if roles.id else set()
+    declared |= {one for dimensions in cohort.embeddings.values() for one in dimensions}
+    declared |= cohort.embeddings.keys()  # whoever knows the text needs no release of it
     names = [n for n in table if n not in declared and not n.startswith(DIMENSION)]
     if len(names) > MOST_COLUMNS:
         cohort.notes.append(f"Side knowledge was tried for the first {MOST_COLUMNS} columns only.")

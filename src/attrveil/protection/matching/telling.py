@@ -9,13 +9,13 @@ from attrveil.errors import InputError
 from attrveil.inputs.values import read_numbers
 from attrveil.protection.matching.batch import Batch
 from attrveil.protection.matching.order import Marks, follows
-from attrveil.protection.saved import Protection
+from attrveil.protection.saved import SavedProtection
 
 MARKED_CLASSES = 100
 ID_CHARACTERS = 12  # at each end
 
 
-def refuse_telling_order(batch: Batch, protection: Protection) -> None:
+def refuse_telling_order(batch: Batch, protection: SavedProtection) -> None:
     in_the_file = np.arange(len(batch.table))
     if column := follows(_marks(batch, protection), batch.rows.strata, in_the_file):
         raise InputError(
@@ -24,7 +24,7 @@ def refuse_telling_order(batch: Batch, protection: Protection) -> None:
         )
 
 
-def refuse_telling_id(batch: Batch, protection: Protection, id: str) -> None:
+def refuse_telling_id(batch: Batch, protection: SavedProtection, id: str) -> None:
     # Ties are broken at random, or they would keep the file's order.
     shuffled = np.random.default_rng(0).permutation(len(batch.table))
     texts = pd.Series(batch.ids, dtype="string").iloc[shuffled]
@@ -45,7 +45,7 @@ def _readings(ids: pd.Series) -> Iterator[np.ndarray]:
         yield pd.factorize(ids.str[place], sort=True)[0]
 
 
-def _marks(batch: Batch, protection: Protection) -> Marks:
+def _marks(batch: Batch, protection: SavedProtection) -> Marks:
     """Yes-or-no facts about each person: their classes, and each feature's side of its median."""
     names, marks = [], []
     for name, found in batch.attributes.items():
