@@ -1,6 +1,7 @@
 """Small image sets in their publishers' formats, quirks included. The pictures are digits."""
 
 import io
+import json
 import struct
 import tarfile
 import zipfile
@@ -144,3 +145,25 @@ def write_tiny_model(folder):
     torch.manual_seed(0)
     sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
     Dinov2Model(Dinov2Config(image_size=16, patch_size=4, **sizes)).save_pretrained(folder)
+
+
+WORDS = ["he", "she", "alone", "friends", *"abcdefghijklmnopqrst"]
+
+
+def write_sentence_model(folder):
+    """A BERT with random weights, saved as sentence-transformers saves one."""
+    import torch
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    torch.manual_seed(0)
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS]
+    sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
+    BertModel(BertConfig(vocab_size=len(tokens), **sizes)).save_pretrained(folder)
+    BertTokenizer({token: n for n, token in enumerate(tokens)}).save_pretrained(folder)
+    layers = {"Transformer": "", "Pooling": "1_Pooling", "Normalize": "2_Normalize"}
+    files = {
+        "modules.json": [{"type": f"models.{n}", "path": path} for n, path in layers.items()],
+        "1_Pooling/config.json": {"pooling_mode_mean_tokens": True},
+        "sentence_bert_config.json": {"max_seq_length": 16},
+    }
+    write_folder(folder, {name: json.dumps(value).encode() for name, value in files.items()})

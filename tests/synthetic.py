@@ -1,5 +1,8 @@
 """Small seeded datasets in which the features reveal both labels, and the engine run on them."""
 
+import tempfile
+from pathlib import Path
+
 import numpy as np
 
 from attrveil.core.dataset import Dataset, LabelNames, Split, target_and_attribute
@@ -72,4 +75,5 @@ def fitted(method, dataset, codes=None, **recipe):
 
 def rows_of(trial, protocol=None):
     """What results.csv would have for each release."""
-    return list(result_rows(trial, protocol or TradeoffsProtocol()))
+    with tempfile.TemporaryDirectory() as checkpoints:
+        return list(result_rows(trial, protocol or TradeoffsProtocol(), Path(checkpoints)))

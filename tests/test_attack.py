@@ -4,13 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from synthetic import dataset_of
+from synthetic import dataset_of, fitted, make_dataset, rows_of
 
 from attrveil.core.assessment import Floors
 from attrveil.core.form import Form
 from attrveil.evaluation import attackers, measures
 from attrveil.evaluation.attack import attack
 from attrveil.evaluation.protocol import Protocol
+from attrveil.methods.fare.method import Fare
+from attrveil.pipeline.steps import attack as step
 
 ROWS = 4000
 
@@ -132,3 +134,12 @@ def test_floors_and_group_errors_on_known_counts():
     assert (utility["task_accuracy"], utility["joint_error"]) == pytest.approx((0.7, 2 / 6 + 1 / 4))
     rates = [(g["recall"], g["false_positive_rate"]) for g in utility["groups"]]
     assert rates == [(1 / 3, 0), (1, 0.5)]
+
+
+def test_an_interrupted_attack_keeps_its_finished_releases(tmp_path, monkeypatch):
+    trial = fitted(Fare(max_advantage=[0.2, 0.3]), make_dataset())
+    unbroken, assess, assessed = rows_of(trial, Protocol()), step.assess, []
+    next(step.result_rows(trial, Protocol(), tmp_path))
+    monkeypatch.setattr(step, "assess", lambda *given: assessed.append(1) or assess(*given))
+    assert list(step.result_rows(trial, Protocol(), tmp_path)) == unbroken
+    assert len(assessed) == len(unbroken) - 1 > 0

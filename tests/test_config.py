@@ -78,6 +78,7 @@ def test_a_mistake_is_named_with_its_file(study, change, complaint):
         ({"preset": "quik"}, "did you mean 'quick'"),
         ({"data_dir": "absent"}, "absent is not a folder"),
         ({"cluster": {"partiton": "a"}}, "did you mean 'partition'"),
+        ({"epochs": 3}, r"unknown key 'epochs'\. Valid"),  # no key is near
     ],
 )
 def test_a_mistake_on_the_command_line(study, overrides, complaint):

@@ -181,7 +181,9 @@ def test_the_manual_lists_the_commands_options():
 
 
 def test_the_manual_lists_the_python_names():
-    for name in attrveil.__all__:
+    for name in set(attrveil.__all__) - {"Protection"}:
         assert arguments_of(getattr(attrveil, name)) == listed(name)
+    for name in ("apply", "save"):
+        assert arguments_of(getattr(attrveil.Protection, name))[1:] == listed(f"Protection.{name}")
     paragraph = re.search(r"`attrveil.extend` has(.*?)as far as", PAGE, re.S)[1]
     assert re.findall("`(.*?)`", paragraph) == extend.__all__

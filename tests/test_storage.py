@@ -1,4 +1,5 @@
 import importlib
+import os
 import pkgutil
 from dataclasses import dataclass
 
@@ -71,3 +72,12 @@ def test_an_interrupted_write_leaves_the_old_file_alone(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         interrupted()
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("result", "old")]
+
+
+def test_only_a_file_that_is_open_for_writing_is_synced(tmp_path, monkeypatch):
+    """Windows refuses any other. Writing no bytes fails in the same cases everywhere."""
+    synced = []
+    monkeypatch.setattr(os, "fsync", lambda descriptor: synced.append(os.write(descriptor, b"")))
+    with atomically(tmp_path / "result") as scratch:
+        scratch.write_text("new")
+    assert (synced, (tmp_path / "result").read_text()) == ([0], "new")

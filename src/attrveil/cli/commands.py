@@ -261,7 +261,8 @@ def _import_lightgbm_alone() -> None:
     if "sklearn" not in sys.modules:
         sys.modules["sklearn"] = None  # type: ignore[assignment]
         try:
-            importlib.import_module("lightgbm")
+            with suppress(OSError):  # `core/late.py` gives advice, if it turns out to be needed
+                importlib.import_module("lightgbm")
         finally:
             del sys.modules["sklearn"]
 

@@ -10,7 +10,9 @@ from attrveil.inputs.source import find_column
 from attrveil.inputs.values import BLANKS, distinct, read_numbers
 
 CROWD, TIMES_USUAL = 50, 20  # the rows of an id that is taken for a placeholder
-PLAIN_ID = re.compile(r"[1-9][0-9]*|[\w@.+-]*[a-df-z][\w@.+-]*", re.ASCII | re.IGNORECASE)
+PADDED = r"^0*(\d+?)(\.0*)?$"
+# Digits alone, or what cannot be a number: it has a letter other than e, or a hyphen inside.
+PLAIN_ID = re.compile(r"\d+|[\w@.+-]*([a-df-z]|\d-\w)[\w@.+-]*", re.ASCII | re.IGNORECASE)
 
 
 def person_keys(cells: pd.Series) -> np.ndarray:
@@ -21,7 +23,7 @@ def person_keys(cells: pd.Series) -> np.ndarray:
     if key := _lone_plain_id(cells):
         return np.array([key], object)
     index, texts = distinct(cells)
-    texts = texts.str.lower().str.replace(r"^0*(\d+?)(\.0*)?$", r"\1", regex=True)
+    texts = texts.str.lower().str.replace(PADDED, r"\1", regex=True)
     blank = texts.isin(BLANKS).to_numpy()[index]
     if blank.any():
         raise InputError(f"the id column '{cells.name}' is empty at row {cells.index[blank][0]}")
@@ -32,7 +34,7 @@ def _lone_plain_id(cells: pd.Series) -> str | None:
     """A service's one id, if it needs none of the work that takes milliseconds for any column."""
     if len(cells) != 1 or not isinstance(cell := cells.iloc[0], str | int | np.integer):
         return None
-    key = str(cell).lower()
+    key = re.sub(PADDED, r"\1", str(cell).lower())
     return key if PLAIN_ID.fullmatch(str(cell)) and key not in BLANKS else None
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from attrveil.inputs.values import BLANKS, read_dates, read_keys, read_numbers, 
 DATE, COUNTER = "a date", "a counter or an identifier"  # reasons for leaving a column out
 FAR_OUT = 1e4  # typical distances. Such a number is a fill value, and would flatten the others.
 FEWEST_ROWS, MOST_LEVELS = 5, 100  # for a category to get a feature of its own
+PLAIN_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
 
 class Encoded(NamedTuple):
@@ -78,6 +80,9 @@ class Column(Part):
 
     def encode_cell(self, cell: object, decimal: str) -> Encoded:
         """The same for one cell, without the milliseconds that pandas takes for any column."""
+        is_text_of_number = isinstance(cell, str) and PLAIN_NUMBER.fullmatch(cell)
+        if self.kind == "number" and decimal == "." and is_text_of_number:
+            cell = float(str(cell))
         if self.kind == "number" and isinstance(cell, int | float) and math.isfinite(cell):
             x = np.zeros((1, self.width), np.float32)
             x[:, 0] = self._standardised(np.array([cell], float))

@@ -20,7 +20,9 @@ from attrveil.methods.recipe import Recipe
 from attrveil.protection.request import Request
 from attrveil.training.schedule import Schedule
 
-RECIPE = Recipe(hidden=(64, 64), training=Schedule(epochs=30, learning_rate=0.01, decay_every=24))
+# Adam's steps are bounded. With SGD, the adversarial methods run away on a table of few features.
+SCHEDULE = Schedule(epochs=30, optimiser="adam", learning_rate=0.002, decay_every=24)
+RECIPE = Recipe(hidden=(64, 64), training=SCHEDULE)
 QUANTISED_CODES = 16
 # A cohort's splits are shuffled, so their first rows are a random sample.
 MOST_FITTED_ROWS: RowLimits = (200_000, 50_000, None)

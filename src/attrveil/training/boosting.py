@@ -27,7 +27,8 @@ def boost(
         objective = {"objective": "multiclass", "num_class": classes}
     y, validation_y = train.y, validation.y
     if y.ndim == 2:
-        objective, y, validation_y = {"objective": "cross_entropy"}, y[:, 1], validation_y[:, 1]
+        objective = {"objective": "cross_entropy"}
+        y, validation_y = y[:, 1].copy(), validation_y[:, 1].copy()  # LightGBM warns of a slice
     fixed = {"seed": seed, "deterministic": True, "force_row_wise": True, "verbose": -1}
     rows = lightgbm.Dataset(train.x, y)
     return lightgbm.train(

@@ -28,6 +28,7 @@ from attrveil.methods.channel.groups import groups_for
 # for by mixing, which costs far more accuracy than aiming low.
 MARGIN = 0.45
 NUMBER_CODES = 8
+ERROR_WEIGHT = 3  # of a wrong decision beside Brier's score; docs/performance.md has the figures
 
 
 class Channel(Budgeted):
@@ -79,7 +80,7 @@ class Channel(Budgeted):
         cell_count = fitted.stage.partition.size
         target_counts = tabulate(fitted.target_scores, fitted.cells, cell_count)
         class_counts = tabulate(fitted.attribute_scores, fitted.cells, cell_count)
-        loss = self._loss(target_counts / len(task.train), fitted.target_scores, rng)
+        loss = self._loss(task.target, target_counts / len(task.train), fitted.target_scores, rng)
         slacks = 1 + MARGIN * np.sqrt(loss.shape[1])
 
         def calibrated(table: np.ndarray) -> Codes:
@@ -97,11 +98,18 @@ class Channel(Budgeted):
             releases[f"accuracy={budget:g}"] = replace(calibrated(table), max_accuracy=budget)
         return Encoder((fitted.stage,), releases)
 
-    def _loss(self, joint: np.ndarray, scores: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def _loss(
+        self, target: Target, joint: np.ndarray, scores: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
         """The task's loss from giving each cell each code. `joint` is P(cell, target)."""
         mass = joint.sum(axis=1, keepdims=True)
+        errors = mass - joint
         if self.codes is None:
-            return mass - joint  # the error rate
+            return errors
         grid = k_means(scores, self.codes, rng)
         grid = grid[np.argsort(grid[:, -1])]
-        return mass * (1 + (grid**2).sum(axis=1)) - 2 * joint @ grid.T  # the Brier score
+        brier = mass * (1 + (grid**2).sum(axis=1)) - 2 * joint @ grid.T
+        if isinstance(target, Number):
+            return brier
+        # Brier's score alone puts no boundary between codes where the decision changes.
+        return brier + ERROR_WEIGHT * errors[:, grid.argmax(axis=1)]

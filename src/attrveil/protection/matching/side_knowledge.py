@@ -9,6 +9,7 @@ import numpy as np
 
 from attrveil.core.assessment import Estimate
 from attrveil.core.dataset import Dataset, RowLimits
+from attrveil.core.progress import counted
 from attrveil.evaluation import attackers
 from attrveil.evaluation.attack import advantage_of
 from attrveil.evaluation.candidates import on_training_rows
@@ -35,8 +36,10 @@ def side_knowledge(
     rows = min(MOST_ROWS, max(2000, MOST_WORK // released.train.x.shape[1]))
     limits: RowLimits = (rows, rows // 2, 2 * rows)
     found: list[list[SideKnowledge]] = [[] for _ in released.by_attribute()]
-    for name, known in _columns(cohort, schema, true, limits):
-        log.info("Attacking with knowledge of '%s'", name)
+    log.info("Attacking with knowledge of each column")
+    columns = list(_columns(cohort, schema, true, limits))
+    for done, (name, known) in enumerate(columns):
+        log.info("%d of %d columns", done, len(columns), extra=counted(done, len(columns)))
         alone, together = _views(known, released.head(limits), schema.places.get(name))
         for own, first, second in zip(
             found, alone.by_attribute(), together.by_attribute(), strict=True
