@@ -67,7 +67,9 @@ def test_a_person_gets_one_answer_however_they_are_asked_for(scorer):
     assert loaded.apply(strangers)["code"].tolist() != answers, "the answers are random"
 
 
-@given(st.from_regex(r"[0-9eEa.+-]{0,4}[0-9]", fullmatch=True) | st.integers(), st.sampled_from(".,"))
+@given(
+    st.from_regex(r"[0-9eEa.+-]{0,4}[0-9]", fullmatch=True) | st.integers(), st.sampled_from(".,")
+)
 def test_a_cell_is_read_alike_alone_and_among_others(cell, decimal):
     cells = pd.Series([cell, cell], name="cell")
     assert person_keys(cells[:1])[0] == person_keys(cells)[0]
@@ -155,7 +157,8 @@ def test_leace_needs_no_target_and_changes_vectors_as_concept_erasure_does():
     eraser = attrveil.protect(x, a, method="leace")
     ours = eraser.apply(x).to_numpy()
     theirs = LeaceEraser.fit(torch.tensor(x), torch.tensor(a))(torch.tensor(x)).numpy()
-    assert np.mean((ours - x) ** 2) < 1.3 * np.mean((theirs - x) ** 2)    assert np.allclose(ours[a == 0].mean(axis=0), ours[a == 1].mean(axis=0), atol=0.2 * x.std(0))
+    assert np.mean((ours - x) ** 2) < 1.3 * np.mean((theirs - x) ** 2)
+    assert np.allclose(ours[a == 0].mean(axis=0), ours[a == 1].mean(axis=0), atol=0.2 * x.std(0))
     assert 0.7 < eraser.audit.neighbours_kept < 1
 
 
