@@ -11,6 +11,7 @@ from attrveil.certificates import bounds
 from attrveil.core.arrays import looks_like_embeddings
 from attrveil.core.attribute import Given
 from attrveil.core.randomness import stream
+from attrveil.core.target import SingleLabel
 from attrveil.data import adult
 from attrveil.encoders.coders import CellTable
 from attrveil.encoders.codes import Codes
@@ -195,3 +196,12 @@ def test_fare_groups_categories_and_avoids_the_revealing_column():
     assert tight["certified_advantage"] < 0.1
     assert tight["task_accuracy"] > 0.65
     assert loose["task_accuracy"] >= tight["task_accuracy"] - 0.01
+
+
+def test_a_graded_score_changes_its_decision_where_the_likelier_class_does():
+    """The levels are near 0.1 and 0.7, so the nearest level would decide "yes" from 0.4 on."""
+    scores = np.repeat([[0.9, 0.1], [0.3, 0.7]], 50, axis=0)
+    chances = np.array([0.1, 0.45, 0.55, 0.7])
+    joint = np.column_stack([1 - chances, chances]) / 4
+    loss = Channel(codes=2)._loss(SingleLabel(("no", "yes")), joint, scores, stream(0))
+    assert loss.argmin(axis=1).tolist() == [0, 0, 1, 1]

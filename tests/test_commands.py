@@ -55,7 +55,7 @@ def test_the_guide():
     assert np.mean(scores["prediction"] == later["repaid"]) > 0.75
     assert advantage(scores["code"], later["sex"] == "F") < 0.08
     assert (commands, figures("check")["certified_rows"], Path("strict").exists()) == (
-        5,
+        6,
         8000,
         False,
     )

@@ -16,7 +16,7 @@ from attrveil.evaluation.attack import attack
 from attrveil.evaluation.protocol import Protocol
 from attrveil.methods.linear.base import principal_axes
 from attrveil.methods.registry import find_method
-from attrveil.networks import convolutional
+from attrveil.networks import layers
 from attrveil.pipeline.reading import read_yaml
 from attrveil.training.augmentation import augmented
 from attrveil.training.device import float_batch
@@ -114,7 +114,7 @@ def test_augmentation_gives_every_mirror_and_shift_and_nothing_else():
 def test_mixed_precision_learns_and_is_not_used_for_dpsgd(monkeypatch):
     """The CPU's bfloat16 stands in for a GPU's."""
     data, kinds = digits(400, 8), []
-    monkeypatch.setattr(convolutional, "_has_bfloat16", lambda x: True)
+    monkeypatch.setattr(layers, "_has_bfloat16", lambda x: True)
 
     def watch(layer, _, output):
         if isinstance(layer, torch.nn.Conv2d) and output.requires_grad:

@@ -78,6 +78,17 @@ def test_the_light_environment_applies_trees(tmp_path):
 
 
 @needs_light_environment
+def test_the_light_environment_answers_for_one_person_from_python():
+    code = (
+        "import attrveil, pandas; protection = attrveil.load('scorer');"
+        "print(*(protection.apply(row)['code'][0] for row in "
+        "pandas.read_csv('rows.csv').to_dict('records')))"
+    )
+    codes = subprocess.check_output([LIGHT / "python", "-c", code], cwd=FIXTURE, text=True)
+    assert list(map(int, codes.split())) == pd.read_csv(FIXTURE / "release.csv")["code"].tolist()
+
+
+@needs_light_environment
 def test_the_light_environment_applies_match(tmp_path):
     make_loans(600).to_csv(tmp_path / "loans.csv", index=False)
     run(f"protect {tmp_path}/loans.csv --sensitive sex --out {tmp_path}/p")

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from loans import follow_guide, make_loans, run
 
 import attrveil
+from attrveil.evaluation.neighbours import neighbours_kept
 from attrveil.inputs.people import person_keys
 from attrveil.inputs.schema import fit_schema
 
@@ -159,7 +160,8 @@ def test_leace_needs_no_target_and_changes_vectors_as_concept_erasure_does():
     theirs = LeaceEraser.fit(torch.tensor(x), torch.tensor(a))(torch.tensor(x)).numpy()
     assert np.mean((ours - x) ** 2) < 1.3 * np.mean((theirs - x) ** 2)
     assert np.allclose(ours[a == 0].mean(axis=0), ours[a == 1].mean(axis=0), atol=0.2 * x.std(0))
-    assert 0.7 < eraser.audit.neighbours_kept < 1
+    assert neighbours_kept(x, ours) > neighbours_kept(x, theirs) - 0.03
+    assert eraser.audit.neighbours_kept == pytest.approx(neighbours_kept(x, ours), abs=0.1)
 
 
 @pytest.mark.parametrize("method", ["grl", "alt-up"])

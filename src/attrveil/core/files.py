@@ -23,9 +23,9 @@ def atomically(target: Path) -> Iterator[Path]:
         yield scratch
         if scratch.is_dir():
             remove(target)
-        for file in scratch.iterdir() if scratch.is_dir() else [scratch]:
+        for file in scratch.rglob("*") if scratch.is_dir() else [scratch]:
             # Windows syncs only what is open for writing. A read-only file is a link to an old one.
-            if os.access(file, os.W_OK):
+            if file.is_file() and os.access(file, os.W_OK):
                 with file.open("r+b") as written:
                     os.fsync(written.fileno())
         scratch.replace(target)

@@ -74,7 +74,10 @@ class SavedProtection(Part):
 
     @property
     def expected_columns(self) -> list[str]:
-        return [*self.schema.places, *self.roles.text]
+        """The columns that a file must have. It has the texts, and not their embeddings."""
+        names, texts = list(self.schema.places), self.roles.text
+        embedded = {dimension for text in texts for dimension in dimensions_of(text, names)}
+        return [name for name in (*names, *texts) if name not in embedded]
 
     def model_in(self, folder: Path, store: Path) -> ImageModel | TextModel | None:
         """The pretrained model that was saved with it. `store` is for unfinished embeddings."""

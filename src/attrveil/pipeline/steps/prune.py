@@ -18,7 +18,9 @@ def run(overrides: dict[str, Any]) -> None:
     plans = [Plan(overrides | {"preset": name}) for name in names_in(layout.CONFIG / "presets")]
     outputs = [output for plan in plans for run in plan.runs for output in run.outputs]
     _require_copies(outputs)
-    named = {output.stem for output in outputs} | {f"{p.aggregate.stem}.json" for p in plans}
+    named = {output.stem for output in outputs}
+    for plan in plans:  # the aggregate, and the records of its job and of the report's
+        named |= {f"{plan.aggregate.stem}.json", plan.aggregate.stem, plan.config.preset}
     for folder in layout.KEYED:
         for path in folder.glob("*"):
             # A named result stays, but the partial files of interrupted jobs in it go.
