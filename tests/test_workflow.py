@@ -122,7 +122,7 @@ class TestAFinishedStudy:
     def test_plans_the_whole_paper(self, finished):
         plan = finished.run("snakemake --dry-run --quiet rules --config preset=paper")
         assert re.search(r"train_seeds_0_to_9 +84\n", plan), "Adult"
-        assert re.search(r"train_seeds_9_to_9 +97\n", plan), "the image sets"
+        assert re.search(r"train_seeds_9_to_9 +105\n", plan), "the image sets"
 
     def test_refuses_a_misspelt_key_before_any_job(self, finished):
         output = finished.run("snakemake --config prest=adult", code=2)

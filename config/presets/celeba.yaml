@@ -1,25 +1,23 @@
 version: 1
 description: >-
   A scaled-down study, and no reproduction: 200 of CelebA's identities, with smaller images and
-  networks and a short schedule, so that it fits two cores. Focal entropy's main setting is the
-  off-centred entropy, which did better than Eq. 10 on validation rows.
-seeds: 1
+  networks and a short schedule, so that it fits two cores. Each protection was given three tries on
+  validation rows, and runs here at the best. Focal entropy has more settings to choose from, since
+  its k is swept too. The networks and the schedule were chosen with focal entropy in view.
+seeds: 3
 experiments:
   celeba-identity:
-    use: celeba
-    identities: 200
-    image_size: 32
-    hidden: [16, 32, 64]
-    training: {epochs: 36, batch_size: 100, optimiser: adam, learning_rate: 0.002, decay_every: 30}
-    focal: {latent: 32, stream: 128, dropout: 0.2, pretraining: 9, burn_in: 9, probe_every: 6}
-    quantised_codes: 16
-    selection: {epoch: accuracy}
-    methods:
-      entropy-vae: {elbo: 10}
+    use: celeba-small
+    selection: {baseline: no-sanitiser}
+    methods: # from celeba-tuning
+      ml-vae: {style: 10}
+      szabo: {lambda: 0.1}
+      cycle-vae: {style: 3}
+      drnet: {lambda: 1}
+      lord: {decay: 0.001, noise: 2}
+      d2ae: {lambda: 0.1, reconstruction: 15}
+      no-sanitiser: {kl: 0.01, reconstruction: 0.0001, beta: 0}
+      entropy-vae: {kl: 0.01, reconstruction: 0.0001, beta: 0.1}
       focal-entropy:
-        - {elbo: 10, measure: off-centred, k: [16, 1, 2, 5, 64]}
-        - {elbo: 10, measure: off-centred, alpha: [0, 1], beta: 0} # the ablation
-        - {elbo: 10, measure: kl, mass: [equation, equal]}
-    resources:
-      train: {threads: 1, mem_mb: 3000, minutes: 30}
-      attack: {threads: 1, mem_mb: 3000, minutes: 30}
+        - {kl: 0.01, reconstruction: 0.0001, measure: off-centred, beta: 0.1, k: [16, 1, 2, 5, 64]}
+        - {kl: 0.01, reconstruction: 0.0001, measure: off-centred, beta: 0, alpha: [0, 1]} # the ablation
