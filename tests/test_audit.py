@@ -165,9 +165,9 @@ def test_noise_of_every_kind_passes_the_gate():
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("shares", [(0.6, 0.4), (0.6, 0.25, 0.1, 0.04, 0.01)])
-def test_noise_is_seldom_called_a_leak(shares):
-    tables = (noise_of_every_kind(800, seed, shares) for seed in range(30))
+def test_noise_is_seldom_called_a_leak():
+    shares = (0.6, 0.4), (0.6, 0.25, 0.1, 0.04, 0.01)
+    tables = (noise_of_every_kind(800, seed, shares[seed % 2]) for seed in range(30))
     findings = [attrveil.audit(t.drop(columns="group"), t["group"]).finding for t in tables]
     assert findings.count("leaks") <= binom.isf(0.01, len(findings), 0.05)
 

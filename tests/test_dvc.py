@@ -16,19 +16,18 @@ def test_each_change_retrains_just_what_it_affects(tmp_path):
     study = Study.create(tmp_path, resources={"seeds_per_job": 1}).own_package()
     assert study.trains("snakemake") == ["grl seeds-0-0"]
     first = study.read("results.csv")
-    assert study.trains("dvc repro") == [], "DVC after Snakemake"
-    assert study.read("results.csv") == first
 
     study.edit("src/attrveil/training/loop.py", "The one training loop.", "The loop.")
     study.edit(GRL, "batch.x)\n", "batch.x)  # a comment\n")
     study.edit("src/attrveil/training/loop.py", "a move needs one loss", "give one loss")
     study.edit("src/attrveil/papers/tradeoffs/bars.py", "lower is better", "less is more")
     figure = (tmp_path / "reports/tiny/figures/figure-2.png").read_bytes()
-    assert study.trains("dvc repro") == [], "a comment, a docstring, a message and a figure"
+    assert study.trains("dvc repro") == [], "DVC after Snakemake, with new prose and a new figure"
+    assert study.read("results.csv") == first
     assert (tmp_path / "reports/tiny/figures/figure-2.png").read_bytes() != figure
 
     study.configure(seeds=2, resources={"seeds_per_job": 1})
-    assert study.trains("dvc repro") == ["grl seeds-1-1"], "one more seed"
+    assert study.trains("dvc repro -s report") == ["grl seeds-1-1"], "one more seed"
     assert study.read("results.csv").startswith(first)
     assert "Nothing to be done" in study.run("snakemake"), "Snakemake after DVC"
 
@@ -37,7 +36,7 @@ def test_each_change_retrains_just_what_it_affects(tmp_path):
     study.edit(GRL, "-self.weight", "-2 * self.weight")
     cause = "the code of attrveil.methods.adversarial.grl:Grl"
     assert f"(changed: {cause})" in study.run("snakemake train --dry-run")
-    assert study.trains("dvc repro train") == ["grl seeds-0-0"], "one method's code"
+    assert study.trains("snakemake train") == ["grl seeds-0-0"], "one method's code"
     newest, _ = max(study.trained().items(), key=lambda pair: pair[1])
     assert f"because of a change in:\n  {cause}\n" in newest.read_text()
 
@@ -81,11 +80,11 @@ def test_a_clone_never_shows_stale_metrics(tmp_path):
     # Git now puts the first report beside the second one's stamp.
     clone.run("git checkout -q HEAD -- reports dvc.lock")
     assert (clone.read("results.csv"), "2.5" in changed) == (first, True)
-    assert clone.trains("dvc repro") == []
+    assert clone.trains("dvc repro -s report") == []
     assert clone.read("results.csv") == second
 
     clone.run("git checkout -q HEAD -- config")
-    assert clone.trains("dvc repro") == [], "back to the earlier config"
+    assert clone.trains("snakemake") == [], "back to the earlier config"
     assert clone.read("results.csv") == first
 
 

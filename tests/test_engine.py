@@ -9,6 +9,7 @@ from loans import make_loans, run
 from study import Study
 
 import attrveil
+from attrveil.methods import scorers
 from attrveil.protection.fitting import RECIPE
 from attrveil.protection.saved import SavedProtection
 
@@ -79,6 +80,7 @@ def test_the_command_and_the_transformer_both_use_networks_on_embeddings(tmp_pat
     y, a = rng.integers(2, size=(2, 600))
     x = (rng.normal(size=(600, 128)) + y[:, None]).astype(np.float32)
     np.savez("vectors.npz", x=x, y=y, a=a)
+    monkeypatch.setattr(scorers, "HIDDEN", (16,))  # a narrow network is quicker
     run("protect vectors.npz --sensitive a --target y --max-advantage 0.5 --out p")
     obfuscator = attrveil.Obfuscator("a", max_advantage=0.5, random_state=SeedZero())
     obfuscator.fit(pd.DataFrame(x).add_prefix("x").assign(a=a), y)

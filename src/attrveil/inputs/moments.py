@@ -27,6 +27,7 @@ FORM_BY_SHAPE = {
     f"{MONTH}/{YEAR}": "%m/%Y",
     f"{YEAR}-?Q[1-4]": "mixed",
 }
+SHORT_NUMBER = r"-?\d{1,5}(\.\d*)?"
 SERVER_LOG = "%d/%b/%Y:%H:%M:%S %z"
 UNIX_SECONDS = 10**9, 2.2 * 10**9  # the years 2001 to 2039
 IDENTIFIER = re.compile(r"(^|[\W_])(id|key|index|no|nr|number)$|(?-i:[a-z]I[Dd])$", re.I)
@@ -47,6 +48,8 @@ def read_moments(cells: pd.Series, decimal: str, least_share: float = 0.5) -> pd
     def have(shape: str) -> float:
         return float(sample.str.fullmatch(shape).mean())
 
+    if have(SHORT_NUMBER) >= MOSTLY:  # most columns end here, which spares them a dozen patterns
+        return None
     if form := next((form for shape, form in FORM_BY_SHAPE.items() if have(shape) >= MOSTLY), None):
         times = _parsed(texts, form)
     elif have(DATE_LIKE) >= MOSTLY / 2:
@@ -65,6 +68,8 @@ def read_moments(cells: pd.Series, decimal: str, least_share: float = 0.5) -> pd
 
 def _written_out(texts: pd.Series, sample: pd.Series) -> pd.Series:
     """A column may mix formats. The one that reads the most of the sample goes first."""
+    if _parsed(sample, "ISO8601").notna().all():
+        return _parsed(texts, "ISO8601")
     with warnings.catch_warnings(action="ignore"):  # of whether the day comes first
         guessed = [guess_datetime_format(text[:60]) for text in sample.iloc[:10]]
     forms = [*DATES, SERVER_LOG, *dict.fromkeys(filter(None, guessed))]

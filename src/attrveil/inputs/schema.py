@@ -17,12 +17,18 @@ from attrveil.errors import InputError
 from attrveil.inputs.limits import MAX_CELLS
 from attrveil.inputs.moments import counts_rows, read_moments
 from attrveil.inputs.source import find_column
-from attrveil.inputs.values import BLANKS, read_dates, read_keys, read_numbers, robust_scores
+from attrveil.inputs.values import (
+    BLANKS,
+    PLAIN_NUMBER,
+    read_dates,
+    read_keys,
+    read_numbers,
+    robust_scores,
+)
 
 DATE, COUNTER = "a date", "a counter or an identifier"  # reasons for leaving a column out
 FAR_OUT = 1e4  # typical distances. Such a number is a fill value, and would flatten the others.
 FEWEST_ROWS, MOST_LEVELS = 5, 100  # for a category to get a feature of its own
-PLAIN_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
 
 class Encoded(NamedTuple):
@@ -80,7 +86,7 @@ class Column(Part):
 
     def encode_cell(self, cell: object, decimal: str) -> Encoded:
         """The same for one cell, without the milliseconds that pandas takes for any column."""
-        is_text_of_number = isinstance(cell, str) and PLAIN_NUMBER.fullmatch(cell)
+        is_text_of_number = isinstance(cell, str) and re.fullmatch(PLAIN_NUMBER, cell)
         if self.kind == "number" and decimal == "." and is_text_of_number:
             cell = float(str(cell))
         if self.kind == "number" and isinstance(cell, int | float) and math.isfinite(cell):

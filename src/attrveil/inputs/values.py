@@ -24,6 +24,7 @@ NUMBER = {
     rf"|[{point}]\d+)([eE][+-]?\d+)?"
     for point, group in GROUPING.items()
 }
+PLAIN_NUMBER = r"-?[0-9]+(\.[0-9]+)?"
 DATE_LIKE = r".*\d.*[-./ ].*[-./ ].*\d.*|[A-Za-z]+ \d+, \d+.*"
 DATES = [
     "ISO8601",
@@ -58,12 +59,16 @@ def read_numbers(column: pd.Series, decimal: str) -> np.ndarray:
     if _typed(column) or is_bool_dtype(column):
         return column.to_numpy(np.float64, na_value=np.nan)
     index, texts = distinct(column)
-    numbers, bare = np.full(len(texts), np.nan), _bare(texts)
-    other_mark = "." if decimal == "," else ","
-    for point in (decimal, other_mark):
-        found = np.isnan(numbers) & bare.str.fullmatch(NUMBER[point]).to_numpy(bool)
-        plain = bare[found].str.replace(GROUPING[point], "", regex=True).str.replace(",", ".")
-        numbers[found] = plain.astype("float64")
+    numbers = np.full(len(texts), np.nan)
+    # The full rules take milliseconds however few the cells, and most columns need none of them.
+    if decimal == "." and texts.str.fullmatch(PLAIN_NUMBER).all():
+        return texts.astype("float64").to_numpy()[index]
+    if texts.str.contains("[0-9]").any():
+        bare, other_mark = _bare(texts), "." if decimal == "," else ","
+        for point in (decimal, other_mark):
+            found = np.isnan(numbers) & bare.str.fullmatch(NUMBER[point]).to_numpy(bool)
+            plain = bare[found].str.replace(GROUPING[point], "", regex=True).str.replace(",", ".")
+            numbers[found] = plain.astype("float64")
     rest = np.isnan(numbers)
     numbers[rest] = texts[rest].str.lower().map(WORDS).to_numpy(np.float64, na_value=np.nan)
     return numbers[index]
