@@ -143,3 +143,14 @@ def test_an_interrupted_attack_keeps_its_finished_releases(tmp_path, monkeypatch
     monkeypatch.setattr(step, "assess", lambda *given: assessed.append(1) or assess(*given))
     assert list(step.result_rows(trial, Protocol(), tmp_path)) == unbroken
     assert len(assessed) == len(unbroken) - 1 > 0
+
+
+def test_validation_rows_that_mislead_hide_no_leak(rng):
+    """Two codes give an advantage of 0.2, which the validation rows happen not to show."""
+    a = rng.integers(2, size=ROWS)
+    data = dataset_of(a ^ (rng.random(ROWS) < 0.4), a, a)
+    pairs = np.arange(200)
+    unlucky = data.validation.take(pairs)
+    unlucky.x[:], unlucky.a[:] = 2 * (pairs == 1), pairs % 2
+    result = attack(replace(data, validation=unlucky), Form.CODES, Protocol(), 0).as_dict()
+    assert result["attack_advantage"] == pytest.approx(0.2, abs=0.07)

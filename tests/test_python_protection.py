@@ -127,7 +127,7 @@ def test_an_audit_takes_an_id_and_several_attributes():
     found = attrveil.audit(twice, ["repaid", "sex"], id="client", max_advantage=0.5)
     assert (found.sensitive, found.met, list(found.attributes)) == ("sex", False, ["repaid", "sex"])
     assert found.attributes["repaid"].attack_advantage < 0.3 < 0.6 < found.attack_advantage
-    assert attrveil.audit(twice.drop(columns="client"), "sex").finding != "no leak found"
+    assert 0 < found.exposed_people <= 600, "people, and not rows"
 
 
 def test_a_combination_is_certified_only_if_asked():
@@ -169,4 +169,24 @@ def test_an_adversarial_method_does_not_diverge_on_three_features(method):
     table = make_loans(3000)[["income", "height", "région", "sex", "repaid"]]
     protection = attrveil.protect(table, "sex", "repaid", method=method)
     assert protection.audit.task_accuracy > 0.75
+    assert (protection.audit.met, protection.audit.exposed_people) == (None, None)
+    assert "not certified" in protection.audit.notes[-1]
     assert np.abs(protection.apply(NEW).filter(like="z")).max(axis=None) < 100
+
+
+def test_an_audit_of_two_attributes_flatters_neither():
+    rng = np.random.default_rng(0)
+    a, b = rng.integers(2, size=(2, 3000))
+    flag = b * (rng.random(3000) < 0.2)
+    table = pd.DataFrame({"a": a, "b": b, "score": rng.normal(a), "flag": flag})
+    found = attrveil.audit(table.rename_axis("client"), ["a", "b"])
+    assert (found.sensitive, found.attributes["a"].exposed_people) == ("a", 0)
+    assert found.exposed_people == pytest.approx(flag.sum(), rel=0.2)
+    assert (found.finding, found.attributes["b"].finding) == ("leaks", None)
+    assert "Their combination is not. To judge that too, give combined=" in found.notes[0]
+    assert "index was not examined" in found.notes[-1]
+    assert "--sensitive 'a' --sensitive 'b'`" in found.advice[-1]
+
+
+def test_a_row_of_a_table_is_one_row(scorer):
+    assert scorer.apply(NEW.iloc[5]).equals(scorer.apply(NEW)[5:6])

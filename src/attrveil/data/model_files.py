@@ -1,10 +1,13 @@
 """Obtaining the files of a pretrained model."""
 
+import logging
 import shutil
 from importlib.util import find_spec
 from pathlib import Path
 
 from attrveil.errors import InputError
+
+log = logging.getLogger(__name__)
 
 # Neither pickles nor code.
 FILES = ("*.json", "*.safetensors", "*_Pooling/config.json", "vocab.txt", "merges.txt", "*.model")
@@ -24,9 +27,13 @@ def obtain_model(model: str, revision: str | None, out: Path) -> str:
     origin = f"the folder {folder.name}"
     if not folder.is_dir():
         from huggingface_hub import snapshot_download
+        from huggingface_hub.utils.tqdm import disable_progress_bars
 
+        log.info("Obtaining %s", model)
         try:
-            folder = Path(snapshot_download(model, revision=revision, allow_patterns=list(FILES)))
+            with disable_progress_bars():  # it would draw three, even for files that it has
+                found = snapshot_download(model, revision=revision, allow_patterns=list(FILES))
+            folder = Path(found)
         except Exception as error:  # its errors have no common base
             raise InputError(
                 f"'{model}' is no folder, and could not be downloaded: {error}\nSave the model's "

@@ -16,6 +16,7 @@ from attrveil.evaluation.panels import PANELS, Knowledge
 from attrveil.evaluation.protocol import Protocol
 
 Rows = Callable[[Split], np.ndarray]  # gives a mask of a split's rows
+NEARLY_ALL = 0.9
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,12 @@ class Rule:
         claimed = self.candidate.test()[rows, self.exposed] > self.threshold
         member = released.test.a[rows] == self.exposed
         return difference(claimed[member], claimed[~member], delta)
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether it has shown no merit, and says the same of nearly everyone."""
+        claimed = np.mean(self.candidate.validation[:, self.exposed] > self.threshold)
+        return self.merit <= 0 and bool(max(claimed, 1 - claimed) > NEARLY_ALL)
 
 
 def attack(released: Dataset, form: Form, protocol: Protocol, seed: int) -> Attack:
@@ -69,6 +76,9 @@ def score(
         return result
 
     if rule := _best(_rules(candidates, released, _everyone)):
+        if rule.is_idle:  # it would score 0 within a narrow interval, whatever the leak
+            share = float(np.mean(released.train.a == rule.exposed))
+            rule = replace(rule, candidate=best, threshold=share)
         result = replace(
             result,
             attack_advantage=rule.advantage(released),

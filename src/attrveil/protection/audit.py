@@ -51,11 +51,12 @@ def audit_data(source: Source, roles: Roles, budget: float | None, seed: int) ->
     with_drops = not source.has_vectors
     leaks = examination.leaks(scores, with_exposure=True, with_drops=with_drops, budget=budget)
     cohort.caveats.extend(line for leak in leaks for line in caveats.of_id_and_order(leak))
+    cohort.caveats.extend(caveats.of_combination(roles))
     outcome = replace(
         outcome_of(source, cohort, leaks, seed, budget),
         unexamined_columns=[*examination.unexamined, *source.unread],
     )
-    return Findings(outcome, of_audit(outcome))
+    return Findings(outcome, of_audit(outcome, roles))
 
 
 def audit_encoder(

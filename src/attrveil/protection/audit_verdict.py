@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from attrveil.inputs.roles import Roles
 from attrveil.inputs.wording import listed, option
 from attrveil.protection.examination.dropping import MOST_DROPS
 from attrveil.protection.examination.exposure import FEWEST_SEEN
@@ -15,7 +16,7 @@ BARELY = 0.01  # the lower limit of an advantage that may well be a false alarm
 LISTED = 3
 
 
-def of_audit(outcome: Outcome) -> Verdict:
+def of_audit(outcome: Outcome, roles: Roles) -> Verdict:
     leaks, budget = outcome.attributes, outcome.max_advantage
     unexamined = outcome.unexamined_columns or []
     found = finding(leaks, budget, bool(unexamined), outcome.people_repeat)
@@ -30,7 +31,7 @@ def of_audit(outcome: Outcome) -> Verdict:
     lines += outcome.caveats
     if budget is not None:
         lines.append(_about_budget(outcome, budget, found))
-    advice = [line for leak in leaks for line in _advice(leak, outcome)]
+    advice = [line for leak in leaks for line in _advice(leak, roles, outcome.id)]
     if unexamined:
         advice.append("Remove what was not examined before you share the file. --drop skips it.")
     if found is Finding.TOO_FEW_ROWS or any(leak.too_few_rows for leak in leaks):
@@ -161,13 +162,15 @@ def _about_budget(outcome: Outcome, budget: float, found: Finding) -> str:
     return f"{line} Up to about {FEWEST_SEEN} people could be identified without that showing here."
 
 
-def _advice(leak: Leak, outcome: Outcome) -> Iterator[str]:
+def _advice(leak: Leak, roles: Roles, id: str | None) -> Iterator[str]:
     if not leak.is_read:
         return
     name, steps = f"'{leak.sensitive}'", leak.dropping or []
+    options = [option("--sensitive", label.name) for label in roles.sensitive]
+    options += [option("--text", column) for column in roles.text]
     to_match = (
-        f"`attrveil protect {option('--sensitive', leak.sensitive)}` makes a release by `match`, "
-        f"which provably says nothing of {name}."
+        f"`attrveil protect {' '.join(options)}` makes a release by `match`, which provably says "
+        f"nothing of {name}."
     )
     if steps and steps[-1].enough and not steps[-1].columns_left:
         yield f"Dropping columns will not help with {name}: none would be left. {to_match}"
@@ -176,7 +179,7 @@ def _advice(leak: Leak, outcome: Outcome) -> Iterator[str]:
         effect = f"The attack's advantage on {name} then falls to {interval(left, '.2f')}."
         if left.low <= 0:
             effect = f"The attack then no longer reads {name}."
-        yield f"{_actions(gone, outcome.id)} {effect} Audit the file again afterwards."
+        yield f"{_actions(gone, id)} {effect} Audit the file again afterwards."
         yield f"To keep what those columns are good for, {to_match}"
     elif 0 < len(steps) < MOST_DROPS:
         yield (

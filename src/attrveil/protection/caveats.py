@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from attrveil.inputs.roles import Roles
 from attrveil.inputs.wording import listed
 from attrveil.protection.examination.readings import ROW_ORDER
 from attrveil.protection.outcome import Leak
@@ -33,7 +34,8 @@ def of_id_and_order(leak: Leak) -> Iterator[str]:
             yield f"The id, '{one.column}', {gives}. Never share it with the release."
 
 
-def of_combination(attributes: list[str]) -> list[str]:
+def of_combination(roles: Roles) -> list[str]:
+    attributes = [label.name for label in roles.sensitive]
     line = f"Each of {listed(attributes)} is judged by itself. Their combination is not."
-    line += " To hold that to the budget too, give --combined."
-    return [line] if len(attributes) > 1 else []
+    line += " To judge that too, give --combined."
+    return [line] if len(attributes) > 1 and not roles.combined else []

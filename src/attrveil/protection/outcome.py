@@ -1,6 +1,6 @@
 """What `audit` and `protect` find. The fields' names are those of audit.json."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
@@ -225,5 +225,7 @@ class Outcome(Record):
         return max(self.attributes, key=size)
 
     def as_dict(self) -> dict[str, Any]:
-        """The top level also has the figures of the worst attribute."""
-        return dict.fromkeys(VOCABULARY) | self.worst.as_dict() | super().as_dict()
+        """The top level also has the worst attribute's figures, and the most people exposed."""
+        exposed = [one.exposed_people for one in self.attributes if one.exposed_people is not None]
+        worst = replace(self.worst, exposed_people=max(exposed, default=None))
+        return dict.fromkeys(VOCABULARY) | worst.as_dict() | super().as_dict()

@@ -86,8 +86,8 @@ def fit_protection(
         leaks = _leaks_after(cohort, fit, request, before)
 
     cohort.caveats.extend(caveats.of_leaks(leaks, cohort.kept))
-    if not (matching or roles.combined):
-        cohort.caveats.extend(caveats.of_combination(list(cohort.attributes)))
+    if not matching:
+        cohort.caveats.extend(caveats.of_combination(roles))
     outcome = replace(
         outcome_of(source, cohort, leaks, seed, request.budget),
         of_method=_method_names(request),

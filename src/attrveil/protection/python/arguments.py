@@ -37,6 +37,8 @@ def long_call(arguments: Collection[str]) -> Iterator[None]:
 def names_of(given: Names | None) -> list[str]:
     if given is None:
         return []
+    if isinstance(given, Mapping):
+        raise InputError("give text or a list, and no dict: for instance, pool='race=3,4'")
     return [str(given)] if isinstance(given, str | int) else [str(name) for name in given]
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.utils import check_random_state
 
 from attrveil.core.files import remove
@@ -96,7 +97,8 @@ def audit(
             lend_model(source, roles.text, embedding, image_size, Path(scratch, "model"), store)
             findings = audit_data(source, roles, max_advantage, int(seed))
     remove(store)
-    found = audit_from(*findings.report(), _further_notes(findings.outcome), ARGUMENTS)
+    notes = [*_further_notes(findings.outcome), *([] if encoder else _index_notes(z))]
+    found = audit_from(*findings.report(), notes, ARGUMENTS)
     warn_of(found.notes)
     return found
 
@@ -113,3 +115,12 @@ def _further_notes(outcome: Outcome) -> list[str]:
     if small := sum(len(leak.too_few_rows) for leak in outcome.attributes):
         notes.append(f"There are too few rows to judge {small} of the classes.")
     return notes
+
+
+def _index_notes(z: Any) -> list[str]:
+    """`to_csv` would hand out the index. One of bare numbers is only left over from a selection."""
+    if not isinstance(z, pd.DataFrame | pd.Series):
+        return []
+    if z.index.names == [None] and pd.api.types.is_integer_dtype(z.index):
+        return []
+    return ["The index was not examined. If you will share it, audit z.reset_index()."]

@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from attrveil.core.files import remove
 from attrveil.core.pairing import warn_of
 from attrveil.errors import InputError
@@ -70,6 +72,8 @@ def protect(
     """
     store, scratch = Path(own_scratch().name, "protect"), tempfile.TemporaryDirectory()
     with long_call(ARGUMENTS):
+        if not isinstance(seed, int | np.integer):
+            raise InputError("seed must be a whole number. It decides the split, and no noise.")
         method = method or usual_method(target is not None)
         request = Request(method, max_advantage, codes, dict(set or {}), release)
         passed = Arguments.of(table, "table", labels, header, decimal, encoding)
@@ -94,7 +98,7 @@ def protect(
             secret_key = secret.obtain_key(Path(key)) if key else secret.new_key()
         source = passed.source
         lend_model(source, roles.text, embedding, image_size, Path(scratch.name, "model"), store)
-        findings, saved = fit_protection(source, roles, request, seed)
+        findings, saved = fit_protection(source, roles, request, int(seed))
         if not findings.verdict.useful:
             raise InputError(" ".join(findings.verdict.paragraphs))
     remove(store)

@@ -80,6 +80,8 @@ class Protection:
             seed: repeatable noise, for tests. Whoever knows it can undo the protection.
         """
         saved = self._saved
+        if isinstance(rows, pd.Series) and rows.index.isin(saved.expected_columns).any():
+            rows = pd.DataFrame([rows.to_dict()], [rows.name])  # one row of a table
         with worded_for_python(ARGUMENTS):
             passed = Arguments.of(rows, "rows", labels, header, decimal, encoding)
             source, person = passed.source, passed.column(id, "id", "the id")

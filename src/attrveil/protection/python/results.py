@@ -13,7 +13,7 @@ class Audit:
 
     These are lower bounds on the leak: a failed attack is no proof of safety. The fields are named
     as in audit.json, and are None where they do not apply. With several attributes they are those
-    of the worst. A notebook shows the page.
+    of the one with the largest advantage, and `exposed_people` is the most of any. A notebook shows the page.
     """
 
     verdict: str
@@ -25,8 +25,8 @@ class Audit:
     attack_advantage_high: float
     majority_accuracy: float
     exposed_class: str
-    finding: str = ""
-    exposed_people: int = 0  # who can be identified almost surely
+    finding: str | None = None
+    exposed_people: int | None = None  # who can be identified almost surely
     unexamined_columns: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()  # what the figures do not cover. Each is a warning too.
     sensitive: str = ""
@@ -60,6 +60,9 @@ def audit_from(figures: dict[str, Any], page: str, notes: list[str], arguments: 
     def worded(lines: list[str]) -> tuple[str, ...]:
         return tuple(filter(None, (without_options(line, arguments) for line in lines)))
 
+    if figures["method"] and figures["certified_advantage"] is None:
+        notes = [*notes, "This release is not certified. A better attacker may read more from it."]
+        figures = figures | {"met": figures["met"] and None}  # a useful release met no budget
     advice = figures.get("advice", [])
     shared = {
         "verdict": " ".join(worded([line for line in figures["verdict"] if line not in advice])),
@@ -67,12 +70,10 @@ def audit_from(figures: dict[str, Any], page: str, notes: list[str], arguments: 
             line if "`" in line else without_options(line, arguments) for line in advice
         ),
         "notes": worded([*figures.get("caveats", ()), *figures["notes"], *notes]),
+        "unexamined_columns": figures.get("unexamined_columns"),
         "page": page,
     }
-    of_whole = {name: figures.get(name) for name in ("met", "finding", "unexamined_columns")}
-    attributes = {
-        one["sensitive"]: _audit(of_whole | one | shared) for one in figures["attributes"]
-    }
+    attributes = {one["sensitive"]: _audit(one | shared) for one in figures["attributes"]}
     return _audit(figures | shared | {"attributes": attributes})
 
 
