@@ -145,12 +145,11 @@ def test_an_interrupted_attack_keeps_its_finished_releases(tmp_path, monkeypatch
     assert len(assessed) == len(unbroken) - 1 > 0
 
 
-def test_validation_rows_that_mislead_hide_no_leak(rng):
-    """Two codes give an advantage of 0.2, which the validation rows happen not to show."""
-    a = rng.integers(2, size=ROWS)
-    data = dataset_of(a ^ (rng.random(ROWS) < 0.4), a, a)
-    pairs = np.arange(200)
-    unlucky = data.validation.take(pairs)
-    unlucky.x[:], unlucky.a[:] = 2 * (pairs == 1), pairs % 2
-    result = attack(replace(data, validation=unlucky), Form.CODES, Protocol(), 0).as_dict()
-    assert result["attack_advantage"] == pytest.approx(0.2, abs=0.07)
+def test_a_faint_leak_in_codes_gives_the_advantage_that_its_accuracy_implies():
+    """Between equal classes, an attacker's advantage is twice its accuracy less 1."""
+    shortfalls = []
+    for seed in range(100):
+        rng, a = np.random.default_rng(seed), np.arange(1400) % 2
+        result = attacked(np.digitize(rng.normal(0.15 * a), [-1, -0.5, 0, 0.5, 1]), a)
+        shortfalls.append(2 * result["attack_accuracy"] - 1 - result["attack_advantage"])
+    assert np.quantile(shortfalls, 0.9) < 0.01

@@ -16,7 +16,6 @@ from attrveil.evaluation.panels import PANELS, Knowledge
 from attrveil.evaluation.protocol import Protocol
 
 Rows = Callable[[Split], np.ndarray]  # gives a mask of a split's rows
-NEARLY_ALL = 0.9
 
 
 @dataclass(frozen=True)
@@ -35,12 +34,6 @@ class Rule:
         claimed = self.candidate.test()[rows, self.exposed] > self.threshold
         member = released.test.a[rows] == self.exposed
         return difference(claimed[member], claimed[~member], delta)
-
-    @property
-    def is_idle(self) -> bool:
-        """Whether it has shown no merit, and says the same of nearly everyone."""
-        claimed = np.mean(self.candidate.validation[:, self.exposed] > self.threshold)
-        return self.merit <= 0 and bool(max(claimed, 1 - claimed) > NEARLY_ALL)
 
 
 def attack(released: Dataset, form: Form, protocol: Protocol, seed: int) -> Attack:
@@ -76,7 +69,8 @@ def score(
         return result
 
     if rule := _best(_rules(candidates, released, _everyone)):
-        if rule.is_idle:  # it would score 0 within a narrow interval, whatever the leak
+        # A threshold with no merit was tuned on noise. A lookup's probabilities need no tuning.
+        if form is Form.CODES and rule.merit <= 0:
             share = float(np.mean(released.train.a == rule.exposed))
             rule = replace(rule, candidate=best, threshold=share)
         result = replace(
