@@ -15,6 +15,7 @@ from attrveil.papers.tradeoffs.claims import verdicts
 from attrveil.papers.tradeoffs.findings import findings
 from attrveil.papers.tradeoffs.reproduction import comparisons, distributions, table_6
 from attrveil.pipeline.config import Tolerance
+from attrveil.pipeline.console import headlines
 from attrveil.pipeline.reading import read_yaml
 from attrveil.report.build import build_report
 from attrveil.report.caveats import caveats, departures
@@ -71,7 +72,7 @@ def build(made, folder):
 
 def test_the_findings_follow_the_numbers():
     leaky = words(results(row(), row(seed=1, attack_accuracy=0.84)))
-    assert "1 of 1 adversarially trained releases do not hide" in leaky
+    assert "1 of 1 GRL, ALT-UP or MAX-ENT releases do not hide" in leaky
     assert "right for 83.0% of people" in leaky
     quiet = words(results(row(attack_accuracy=0.675, attack_accuracy_low=0.667)))
     assert "do not hide" not in quiet
@@ -147,8 +148,20 @@ def test_every_method_is_in_the_findings_and_the_table_with_its_own_mark(tmp_pat
     assert list(table["Settings given"]) == [1, 2, 1]
     # The seeds differ by 0.002 in every method alike, which pairing takes out.
     assert table["Δ task"][1].lstrip("'") == "-0.020 [-0.020, -0.020]"
+    assert "That Two at=0.81 has a better trade-off than NORM-TRAIN at=0.85: did not hold." in page
+    chosen = pd.read_csv(tmp_path / "tables/chosen.csv")
+    assert list(chosen["task_accuracy_difference_high"]) == pytest.approx([0, -0.02, -0.04])
     marks = [mark(made, method) for method in ("a:One", "b:Two", *MARKS)]
     assert len(set(marks)) == len(marks)
+
+
+def test_a_choice_that_leaks_or_is_of_no_use_is_marked(tmp_path):
+    constant = tuned(DATA["constant_accuracy"], 0.675, method="a:One")
+    build(results(*tuned(0.85, 0.8, method="norm-train"), *constant), tmp_path)
+    table = pd.read_csv(tmp_path / "tables/adult-gender-methods.csv")
+    assert list(table["Remarks"]) == ["over the limit", "no use"]
+    shown = headlines(tmp_path / "tables/chosen.csv").splitlines()
+    assert (shown[2].endswith("over the limit"), shown[3].endswith("no use")) == (True, True)
 
 
 def test_students_interval_covers_as_often_as_it_says():

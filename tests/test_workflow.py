@@ -74,7 +74,7 @@ class TestAFinishedStudy:
         assert "Training adult-gender grl lambda=1, seeds 0 to 1" in started
         assert len(finished.output.splitlines()) < 60
         rows = finished.results().query("method == 'grl' and release == 'plain'")
-        shown = re.search(r"^adult-gender\.grl +(\S+) +(\S+) +(\S+) +-$", finished.output, re.M)
+        shown = re.search(r"^  grl +1 +(\S+) +(\S+) +(\S+) +-", finished.output, re.M)
         expected = rows[["task_accuracy", "attack_accuracy", "attack_advantage"]].mean()
         assert list(map(float, shown.groups())) == pytest.approx(list(expected), abs=0.001)
 

@@ -1,15 +1,29 @@
 """What a study prints: a line for each job, and at the end its headline results."""
 
-import json
+import csv
 import logging
 import sys
+from itertools import groupby
 from pathlib import Path
 
 from snakemake_interface_logger_plugins.common import LogEvent
 from tqdm import tqdm
 
+from attrveil.report.tables import ceiling, number
+
 CHATTER = (LogEvent.JOB_STARTED, LogEvent.JOB_FINISHED, LogEvent.RESOURCES_INFO)
-HEADLINES = {"task": "Task", "attack": "Attack", "advantage": "Advantage", "certified": "Certified"}
+HEADLINES = {
+    "lambda": "λ",
+    "task_accuracy": "Task",
+    "attack_accuracy": "Attack",
+    "attack_advantage": "Advantage",
+    "certified_advantage": "Certified",
+}
+
+LEGEND = """\
+Each method is at its chosen setting, on test rows. Task and Attack are accuracies. An advantage
+runs from 0, blind, to 1. Only a certified one is a bound. "Over the limit" leaks more than
+selection.max_leak, and "no use" hardly beats a constant guess. The report has the caveats."""
 
 
 def shorten_progress(jobs: int) -> None:
@@ -43,18 +57,22 @@ class _Progress(logging.Filter):
         return False
 
 
-def headlines(metrics: Path) -> str:
-    """The report's metrics as a table. Empty if it has none."""
-    rows = {file.stem: json.loads(file.read_bytes()) for file in sorted(metrics.glob("*.json"))}
-    if not rows:
-        return ""
-    width = max(map(len, rows))
-    lines = [" " * width + "".join(f"{title:>11}" for title in HEADLINES.values())]
-    for name, row in rows.items():
-        cells = (f"{row[key]:.3f}" if key in row else "-" for key in HEADLINES)
-        lines.append(name.ljust(width) + "".join(f"{cell:>11}" for cell in cells))
-    return (
-        "\n".join(lines) + "\n\nEach method is at its chosen setting, on test rows. Task and "
-        "Attack are accuracies. An advantage\nruns from 0, blind, to 1. Only a certified one is "
-        "a bound. The report has the caveats."
-    )
+def headlines(chosen: Path) -> str:
+    """The report's table of chosen settings, in short. Empty if it has none."""
+    lines = []
+    with chosen.open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file))
+    width = max((len(row["method"]) for row in rows), default=0) + 2
+    for experiment, own in groupby(rows, key=lambda row: row["experiment"]):
+        titles = "".join(f"{title:>10}" for title in HEADLINES.values())
+        lines += [experiment, " " * width + titles]
+        for row in own:
+            cells = "".join(f"{_cell(name, row[name]):>10}" for name in HEADLINES)
+            lines.append(f"  {row['method']:{width - 2}}{cells}  {row['remarks']}".rstrip())
+    return "\n".join([*lines, "", LEGEND]) if rows else ""
+
+
+def _cell(name: str, value: str) -> str:
+    if not value or name == "lambda":
+        return value or "-"
+    return ceiling(float(value)) if name == "certified_advantage" else number(float(value))

@@ -54,5 +54,5 @@ def _commit() -> str:
         commit = git("rev-parse", "--short=12", "HEAD")
         changes = git("status", "--porcelain", "--", ".", ":!reports", ":!dvc.lock")
     except (OSError, subprocess.CalledProcessError):
-        return "none"
+        return "unknown"
     return f"{commit} with uncommitted changes" if changes else commit

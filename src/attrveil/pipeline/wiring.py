@@ -173,8 +173,9 @@ class Wiring:
         usage = layout.LOGS / f"usage-{self.plan.config.preset}.csv"
         write_usage(list(self.outputs), usage)
         record = read_json(self.report_folder / stamps.RECORD, layout.FORMAT_VERSION)
+        chosen = self.report_folder / "tables" / "chosen.csv"
         return (
-            f"\n{record.get('summary') or console.headlines(self.report_folder / 'metrics')}\n"
+            f"\n{record.get('summary') or console.headlines(chosen)}\n"
             f"Trained on: {', '.join(record['train']['devices'])}. "
             f"Each job's time and memory: {usage}\n"
             f"The report is {self.report_folder / 'index.html'}\n"

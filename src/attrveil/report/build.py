@@ -5,6 +5,7 @@ import math
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import yaml
 
 from attrveil.report import summaries
@@ -44,8 +45,12 @@ def build_report(
     tables = {name: one.table() for name, one in comparisons.items() if one.chosen}
     for name, table in tables.items():
         table.write(folder / "tables" / f"{file_name(name)}-methods")
+    chosen = [record for one in comparisons.values() for record in one.records()]
+    (folder / "tables").mkdir(exist_ok=True)
+    write_frame(pd.DataFrame(chosen), folder / "tables" / "chosen.csv")
 
-    findings = [finding for chapter in chapters for finding in chapter.findings]
+    findings = [finding for one in comparisons.values() for finding in one.against_baseline()]
+    findings += [finding for chapter in chapters for finding in chapter.findings]
     findings += [comparisons[name].finding() for name in tables]
     config = yaml.safe_dump(
         results.study, sort_keys=False, default_flow_style=None, allow_unicode=True

@@ -1,15 +1,20 @@
 """Every method of an experiment at its chosen setting, beside a baseline."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import pandas as pd
 
 from attrveil.report.chapter import Finding
-from attrveil.report.results import Results, method_name
+from attrveil.report.results import RUN, Results, method_name
 from attrveil.report.selection import USUAL_BASELINE, Selection, validation_leak
-from attrveil.report.tables import Table, ceiling, measure, number
-from attrveil.report.verdicts import gap, signed
+from attrveil.report.tables import BLANK, Table, ceiling, measure, number
+from attrveil.report.verdicts import WORDS, beats, gap, signed
+
+LEAST_LEAD = 0.01  # in task accuracy over a constant guess, for a release to be of any use
+PAIRED = ("task_accuracy", "attack_accuracy", "attack_advantage")
 
 
 @dataclass(frozen=True)
@@ -51,12 +56,36 @@ class Comparison:
         named = self.chosen.get(self.selection.baseline or USUAL_BASELINE)
         return next(iter(self.chosen.values()), None) if named is None else named
 
+    @property
+    def constant(self) -> float:
+        """The task accuracy of always guessing the commonest class."""
+        return self.results.datasets[self.experiment]["constant_accuracy"]
+
+    def remarks(self, row: pd.Series) -> str:
+        """What would make a chosen setting look better than it is."""
+        remarks = [row["trouble"]] if row["trouble"] else []
+        if validation_leak(row) > self.selection.max_leak:
+            remarks.append("over the limit")
+        if row["task_accuracy"] < self.constant + LEAST_LEAD:
+            remarks.append("no use")
+        return ", ".join(remarks)
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        """The table's main figures as numbers, for programs."""
+        for method, row in self.chosen.items():
+            record = dict(row[[*RUN, *PAIRED, "certified_advantage"]])
+            for name in PAIRED:
+                difference = gap(self.results, row, self.baseline, name)
+                ends = (f"{name}_difference{end}" for end in ("", "_low", "_high"))
+                record |= zip(ends, difference, strict=True)
+            yield record | {"settings": self.settings_given(method), "remarks": self.remarks(row)}
+
     def table(self) -> Table:
         baseline, rows = self.baseline, []
         for method, row in self.chosen.items():
             gaps = [
                 "baseline" if row is baseline else signed(gap(self.results, row, baseline, name))
-                for name in ("task_accuracy", "attack_accuracy")
+                for name in PAIRED
             ]
             rows.append(
                 [
@@ -64,23 +93,48 @@ class Comparison:
                     *(number(row["validation_task_accuracy"]), number(validation_leak(row))),
                     *(measure(row, "task_accuracy"), measure(row, "attack_accuracy")),
                     *(number(row["task_only_accuracy"]), number(row["attack_advantage"])),
-                    *(ceiling(row["certified_advantage"]), *gaps, row["trouble"]),
+                    *(ceiling(row["certified_advantage"]), *gaps, self.remarks(row) or BLANK),
                 ]
             )
         header = [
             *("Method", "Release", "Settings given", "Validation: task"),
             *("Validation: attack over floor", "Task accuracy", "Fresh attack", "Task-only floor"),
-            *("Attack's advantage", "Certified advantage", "Δ task", "Δ attack", "Trouble"),
+            *("Attack's advantage", "Certified advantage", "Δ task", "Δ attack"),
+            *("Δ advantage", "Remarks"),
         ]
         caption = (
-            f"{self.selection.sentence} The other figures are on test rows. Δ is the difference "
-            "from the baseline, paired by seed. Its 95% interval is over the seeds, which share "
-            "their test rows."
+            f"{self.selection.sentence} “Over the limit” marks a leak beyond that. “No use” marks "
+            f"a task accuracy under {LEAST_LEAD:g} above a constant guess's {self.constant:.3f}. "
+            "The other figures are on test rows. ± is the standard deviation over the seeds, of "
+            f"which there are {self.results.study['seeds']}. Δ is the difference from the "
+            "baseline, paired by seed. Its 95% interval is over the seeds, which share their test "
+            "rows."
         )
         return Table(caption, header, rows, labels=2).without_blank_columns()
 
     def settings_given(self, method: str) -> int:
         return int(self.candidates(method)["setting"].nunique())
+
+    def against_baseline(self) -> list[Finding]:
+        """A finding for each method that the user has added, or has given a name."""
+        aliases = self.results.study["experiments"][self.experiment].get("aliases") or {}
+        baseline, found = self.baseline, []
+        for method, row in self.chosen.items():
+            if baseline is None or row is baseline or not (":" in method or method in aliases):
+                continue
+            task, attack, advantage = (signed(gap(self.results, row, baseline, n)) for n in PAIRED)
+            evidence = [
+                f"It differs by {task} in task accuracy, {attack} in the attack's accuracy, and "
+                f"{advantage} in the attack's advantage."
+            ]
+            if remarks := self.remarks(row):
+                evidence.append(f"In the table of methods it is marked: {remarks}.")
+            claim = (
+                f"{self.results.title(self.experiment)}. That {row['label']} has a better "
+                f"trade-off than {baseline['label']}: {WORDS[beats(self.results, row, baseline)]}."
+            )
+            found.append(Finding(claim, evidence))
+        return found
 
     def finding(self) -> Finding:
         def described(rows: list[pd.Series]) -> str:
@@ -97,11 +151,11 @@ class Comparison:
         ]
         beyond = [row for row in rows if not any(row is one for one in within)]
         groups = {
-            f"The attack gains at most {limit:g} over the predicted target alone": within,
-            f"The attack gains more than {limit:g} over the predicted target alone": beyond,
+            f"The attack stays within {limit:g} of the task-only floor for": within,
+            "It reads more from": beyond,
         }
         claim = (
             f"{self.results.title(self.experiment)}: each method's task accuracy and attack "
-            "accuracy, at its chosen setting."
+            f"accuracy, at its chosen setting. A constant guess is {self.constant:.1%} accurate."
         )
         return Finding(claim, [f"{said}: {described(own)}." for said, own in groups.items() if own])

@@ -60,10 +60,15 @@ def _effective(comparison: Comparison) -> Iterator[Verdict]:
     for row in _tuned(comparison, EFFECTIVE) if rivals else ():
         for measure, attacker in ATTACKERS.items():
             names = " and ".join(method_name(rival["method"]) for rival in rivals)
+            differences = (
+                f"{rival['label']}: {rival[measure]:.3f}, which differs by "
+                f"{signed(gap(comparison.results, rival, row, measure))}."
+                for rival in rivals
+            )
             yield Verdict(
                 f"{method_name(row['method'])} hides more than {names}, from {attacker}",
                 all_of(leaks_more(comparison.results, rival, row, measure) for rival in rivals),
-                "; ".join(f"{one['label']}: {one[measure]:.3f}" for one in (row, *rivals)) + ".",
+                " ".join([f"{row['label']}: {row[measure]:.3f}.", *differences]),
             )
 
 

@@ -40,7 +40,7 @@ def _fresh_attack(results: Results) -> Iterator[Finding]:
         )
     floor = shown[["majority_accuracy", "task_only_accuracy"]].max(axis=1)
     leaks = int((shown["attack_accuracy_low"] > floor).sum())
-    what = "adversarially trained" if len(adversarial) else "continuous"
+    what = "GRL, ALT-UP or MAX-ENT" if len(adversarial) else "continuous"
     if leaks:
         claim = (
             f"{leaks} of {len(shown)} {what} releases do not hide the attribute. Anyone with the "

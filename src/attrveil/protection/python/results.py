@@ -13,7 +13,8 @@ class Audit:
 
     These are lower bounds on the leak: a failed attack is no proof of safety. The fields are named
     as in audit.json, and are None where they do not apply. With several attributes they are those
-    of the one with the largest advantage, and `exposed_people` is the most of any. A notebook shows the page.
+    of the one with the largest advantage, and `exposed_people` is the most of any. A notebook shows
+    the page.
     """
 
     verdict: str
