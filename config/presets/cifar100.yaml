@@ -3,7 +3,7 @@ description: >-
   A scaled-down study, and no reproduction: all of CIFAR-100, but as a frozen model's embeddings, with
   small networks and a short schedule, so that it fits two cores. Each protection that has weights
   was given six tries on validation rows, and runs here at two of them. The networks and the schedule
-  were chosen with focal entropy in view. A second experiment has the paper's optimiser and weights.
+  were chosen with focal entropy in view.
 seeds: 3
 experiments:
   cifar100-fine_class-embedded:
@@ -22,10 +22,3 @@ experiments:
       leace: {}
       channel: {scorer: network, max_accuracy: 0.21}
       match: {given: prediction}
-  cifar100-paper-optimiser:
-    use: cifar100-embedded
-    training: {epochs: 100, optimiser: sgd, learning_rate: 0.01, decay_every: 80}
-    focal: {latent: 64, pretraining: 3, burn_in: 13}
-    only: [focal-entropy]
-    methods:
-      focal-entropy: {similar: labels}
