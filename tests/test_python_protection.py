@@ -127,7 +127,9 @@ def test_an_audit_takes_an_id_and_several_attributes():
     found = attrveil.audit(twice, ["repaid", "sex"], id="client", max_advantage=0.5)
     assert (found.sensitive, found.met, list(found.attributes)) == ("sex", False, ["repaid", "sex"])
     assert found.attributes["repaid"].attack_advantage < 0.3 < 0.6 < found.attack_advantage
-    assert 0 < found.exposed_people <= 600, "people, and not rows"
+    by_rows = attrveil.audit(twice.drop(columns="client"), "sex")
+    widths = [one.attack_advantage_high - one.attack_advantage_low for one in (found, by_rows)]
+    assert widths[0] > 1.2 * widths[1], "the interval counts people, and not rows"
 
 
 def test_a_combination_is_certified_only_if_asked():
