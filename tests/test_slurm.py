@@ -93,7 +93,7 @@ def test_a_job_carries_on_through_every_interruption_and_equals_a_local_run(tmp_
         ("attack", "COMPLETED", "1200M"),
     ]
     assert [j["TimeLimit"] for j in jobs[4:]] == ["00:07:00", "00:10:00", "00:05:00"]
-    assert "guess" not in (study.folder / "run.log").read_text(), "of an account"
+    assert "SLURM account" not in (study.folder / "run.log").read_text(), "none is guessed"
     [log] = study.trained()
     assert "resuming after epoch" in log.read_text()
 
