@@ -53,6 +53,7 @@ stages:
       - reports/${preset}/groups.csv: {persist: true, cache: false}
       - reports/${preset}/attackers.csv: {persist: true, cache: false}
       - reports/${preset}/provenance.json: {persist: true, cache: false}
+      - reports/${preset}/summary.json: {persist: true, cache: false}
       - reports/${preset}/figures: {persist: true, cache: false}
       - reports/${preset}/tables: {persist: true, cache: false}
     metrics:

@@ -153,3 +153,14 @@ def test_a_faint_leak_in_codes_gives_the_advantage_that_its_accuracy_implies():
         result = attacked(np.digitize(rng.normal(0.15 * a), [-1, -0.5, 0, 0.5, 1]), a)
         shortfalls.append(2 * result["attack_accuracy"] - 1 - result["attack_advantage"])
     assert np.quantile(shortfalls, 0.9) < 0.01
+
+
+def test_a_faint_leak_in_codes_is_found_by_one_who_knows_the_target():
+    """It has opposite signs in the two target classes, and is too faint to tune a threshold on."""
+    found = []
+    for seed in range(60):
+        rng, (a, y) = np.random.default_rng(seed), np.divmod(np.arange(2800) % 4, 2)
+        codes = np.digitize(rng.normal(0.15 * (a ^ y)), [0.075])
+        found.append(attacked(codes, a, y)["attack_advantage_given_target"])
+    # The best rule has 0.06.
+    assert np.mean(found) > 0.045

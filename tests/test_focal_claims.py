@@ -96,7 +96,8 @@ def test_a_front_is_chosen_on_validation_rows():
 def test_a_setting_that_leaks_more_than_no_protection_is_named():
     runs = [run("focal-entropy", 0.86, leak, k=k) for k, leak in [(1, 0.28), (16, 0.18)]]
     [line] = worse_than_none(study(run("norm-train", 0.88, 0.23), *runs))
-    assert line.endswith("(0.230): FOCAL-ENTROPY k=1 (mean), 0.280.")
+    assert line.startswith("1 of its 2 releases leak more than no protection")
+    assert line.endswith("up to 28.0%, against 23.0%.")
 
 
 def test_a_constant_guess_takes_each_labels_commoner_value():

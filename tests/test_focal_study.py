@@ -134,7 +134,7 @@ def test_celeba_from_its_archive_to_every_analysis(tmp_path):
     folder = tmp_path / "reports/tiny"
     assert {p.stem.removeprefix("celeba-identity-") for p in folder.glob("figures/*.png")} == {
         *("trade-off", "focal-entropy", "t-sne", "k", "hubs", "convergence", "probes"),
-        *("attributes", "leak", "privacy-utility"),
+        *("attributes", "leak", "privacy-utility", "methods", "methods-narrow", "published"),
     }
     assert {p.stem.removeprefix("celeba-identity-") for p in folder.glob("tables/*.md")} == {
         *("table-1", "table-2", "table-3", "ablation", "fronts", "attributes", "claims", "methods")
@@ -148,5 +148,5 @@ def test_celeba_from_its_archive_to_every_analysis(tmp_path):
 
     assert len(list(folder.glob("pictures/*.png"))) == 3
     assert "pictures" not in study.run("git status --porcelain --untracked-files=all reports")
-    assert study.read("index.html").count("<img") == 10, "the figures, and no picture"
+    assert study.read("index.html").count("<img") == 12, "the figures, and no picture"
     assert "counts" not in json.loads(study.read("provenance.json"))["data"]["celeba-identity"]

@@ -36,8 +36,8 @@ def test_dvc_repro_on_pixels_and_embeddings(tmp_path):
     assert rows.loc["budget=0.5", "certified_advantage"] <= 0.5
     assert len(list(tmp_path.glob("results/data/images/*"))) == 1, "decoded once"
     page = study.read("index.html")
-    top = page[: page.index("<h2>Findings")]
-    assert all(text in top for text in ("partial", "image_size is 16, not 64", "the folder model"))
+    caveats = page[page.index('id="caveats"') : page.index('id="published"')]
+    assert all(text in caveats for text in ("partial", "image size", "the folder model"))
     assert "differ from the published ones" in study.read("tables/table-4.md")
 
 

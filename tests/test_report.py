@@ -2,60 +2,22 @@
 
 import csv
 import re
-from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from made_up import DATA, PUBLISHED, build, results, row, tuned, two_seeds
 
-from attrveil.papers.published import Published
-from attrveil.papers.tradeoffs.chapter import write_chapter
 from attrveil.papers.tradeoffs.claims import verdicts
 from attrveil.papers.tradeoffs.findings import findings
 from attrveil.papers.tradeoffs.reproduction import comparisons, distributions, table_6
-from attrveil.pipeline.config import Tolerance
 from attrveil.pipeline.console import headlines
-from attrveil.pipeline.reading import read_yaml
-from attrveil.report.build import build_report
-from attrveil.report.caveats import caveats, departures
+from attrveil.report.caveats import caveats
 from attrveil.report.comparison import Comparison
-from attrveil.report.results import Results
-from attrveil.report.selection import BY
+from attrveil.report.departures import departures, departures_table, scale
 from attrveil.report.style import MARKS, mark
 from attrveil.report.tables import ceiling
 from attrveil.report.verdicts import over_seeds
-
-PUBLISHED = Published.model_validate(read_yaml(Path(__file__).parents[1] / "config/published.yaml"))
-DATA = {
-    "rows": {"train": 1},
-    "inputs": 113,
-    "classes": 2,
-    "constant_accuracy": 0.754,
-    "counts": [[20988, 9539], [13026, 1669]],
-    "labels": {"target": ["low", "high"], "sensitive": ["Male", "Female"]},
-    "notes": [],
-    "digests": {},
-}
-FIGURES = {
-    **{"task_accuracy": 0.845, "joint_error": 0.27, "own_adversary_accuracy": 0.668},
-    **{"attack_accuracy": 0.82, "attack_accuracy_low": 0.81, "attack_advantage": 0.66},
-    **{"majority_accuracy": 0.674, "task_only_accuracy": 0.674, "theorem_3_1": 0.16},
-}
-
-
-def row(method="grl", figures=FIGURES, **changes):
-    names = {"experiment": "adult-gender", "dataset": "adult", "sensitive": "gender", "seed": 0}
-    run = {"method": method, "setting": "lambda=1", "lambda": 1, "release": "plain", "status": "ok"}
-    return names | run | figures | changes
-
-
-def results(*rows, **changes):
-    experiment = PUBLISHED.setups["adult"] | {"dataset": "adult", "sensitive": "gender"} | changes
-    name, tolerance = rows[0]["experiment"], Tolerance().model_dump()
-    study = {"preset": "p", "description": "", "seeds": 2, "tolerance": tolerance}
-    study["headline_budget"] = 0.05
-    return Results(list(rows), {name: DATA}, study | {"experiments": {name: experiment}})
 
 
 def words(made):
@@ -63,33 +25,46 @@ def words(made):
     return " ".join(" ".join([finding.claim, *finding.evidence]) for finding in found)
 
 
-def build(made, folder):
-    origin = {"commits": ["abc"], "devices": ["CPU"], "versions": []}
-    chapters = [write_chapter(made, PUBLISHED, folder)]
-    build_report(made, chapters, PUBLISHED.setups, {"train": origin, "attack": origin}, folder)
-    return (folder / "index.html").read_text("utf-8")
+def departed(made):
+    return [cells[1:] for cells in departures_table(made, PUBLISHED.setups).rows]
 
 
 def test_the_findings_follow_the_numbers():
     leaky = words(results(row(), row(seed=1, attack_accuracy=0.84)))
-    assert "1 of 1 GRL, ALT-UP or MAX-ENT releases do not hide" in leaky
-    assert "right for 83.0% of people" in leaky
+    assert "1 of 1 adversarially trained releases do not hide" in leaky
+    assert "A fresh attack gets 83.0%" in leaky
     quiet = words(results(row(attack_accuracy=0.675, attack_accuracy_low=0.667)))
     assert "do not hide" not in quiet
     assert "proves no safety" in quiet
 
 
-def two_seeds(method, spread=0.001, **changes):
-    task = changes.pop("task_accuracy", 0.845)
-    return [
-        row(method, seed=s, task_accuracy=task + spread * (2 * s - 1), **changes) for s in (0, 1)
-    ]
+@pytest.mark.parametrize(("unprotected", "is_said"), [(0.7, True), (0.81, False)])
+def test_a_method_that_leaks_more_than_no_protection_is_named(unprotected, is_said):
+    text = words(results(*tuned(0.85, unprotected, method="norm-train"), *tuned(0.85, 0.82)))
+    assert ("GRL can leak more than no protection" in text) is is_said
+
+
+def budget(size, task, certified, **changes):
+    figures = {"task_accuracy": task, "certified_advantage": certified}
+    return row("channel", setting="", release=f"budget={size}", **figures, **changes)
+
+
+@pytest.mark.parametrize(("certified", "is_said"), [(0.045, True), (0.06, False)])
+def test_a_tighter_certificate_with_a_higher_accuracy_is_explained(certified, is_said):
+    small, large = budget(0.05, 0.7, 0.05, mixing=0.4), budget(0.08, 0.84, certified, mixing=0)
+    assert ("40% of its rows get one fixed code" in words(results(small, large))) is is_said
+
+
+def test_channel_is_set_against_its_own_models_unprotected():
+    own = {"unprotected_task_accuracy": 0.868, "unprotected_task_auc": 0.905}
+    text = words(results(budget(0.05, 0.845, 0.04, task_auc=0.735, **own)))
+    assert "84.5% and AUC 0.735. Unprotected, its own models have 86.8% and AUC 0.905." in text
 
 
 def test_a_miss_is_listed():
     text = words(results(*two_seeds("grl"), *two_seeds("alt-up", task_accuracy=0.83)))
     assert "Table 6 reproduces for GRL; it has misses for ALT-UP." in text
-    assert "Largest miss in task accuracy: ALT-UP λ=1 on gender, -0.018." in text
+    assert "Largest miss in task accuracy: ALT-UP (λ = 1) on gender, -0.018." in text
 
 
 def test_a_published_figure_is_judged_by_both_spreads():
@@ -117,13 +92,6 @@ def test_the_papers_claims_get_verdicts_for_both_attackers():
     assert held["MAX-ENT λ=1 is less stable than GRL"] is True
 
 
-def tuned(task, leak, seen=None, method="grl", **changes):
-    """Two seeds with these figures on validation rows, and `seen` on test rows."""
-    validation = dict(zip(BY, (task, leak, 0.674), strict=True))
-    test = dict(zip(("task_accuracy", "attack_accuracy"), seen or (task, leak), strict=True))
-    return two_seeds(method, setting=f"at={task}", **validation, **test, **changes)
-
-
 def test_a_setting_is_chosen_for_accuracy_under_a_leak_on_validation_rows():
     def chosen(*runs, **selection):
         made = results(*(one for run in runs for one in run), selection=selection)
@@ -143,12 +111,12 @@ def test_every_method_is_in_the_findings_and_the_table_with_its_own_mark(tmp_pat
     own += tuned(0.81, 0.68, method="b:Two")
     made = results(*tuned(0.85, 0.8, method="norm-train"), *own)
     page = build(made, tmp_path)
-    assert "One 83.0% and 69.0%; Two 81.0% and 68.0%" in page[: page.index('id="published"')]
+    opening = page[page.index("<h2>Findings") : page.index("<figure>")]
+    assert "That Two (λ = 1) has a better trade-off than NORM-TRAIN (λ = 1): did not" in opening
     table = pd.read_csv(tmp_path / "tables/adult-gender-methods.csv")
     assert list(table["Settings given"]) == [1, 2, 1]
     # The seeds differ by 0.002 in every method alike, which pairing takes out.
     assert table["Δ task"][1].lstrip("'") == "-0.020 [-0.020, -0.020]"
-    assert "That Two at=0.81 has a better trade-off than NORM-TRAIN at=0.85: did not hold." in page
     chosen = pd.read_csv(tmp_path / "tables/chosen.csv")
     assert list(chosen["task_accuracy_difference_high"]) == pytest.approx([0, -0.02, -0.04])
     marks = [mark(made, method) for method in ("a:One", "b:Two", *MARKS)]
@@ -157,9 +125,11 @@ def test_every_method_is_in_the_findings_and_the_table_with_its_own_mark(tmp_pat
 
 def test_a_choice_that_leaks_or_is_of_no_use_is_marked(tmp_path):
     constant = tuned(DATA["constant_accuracy"], 0.675, method="a:One")
-    build(results(*tuned(0.85, 0.8, method="norm-train"), *constant), tmp_path)
+    others = [one for name in "BCDEF" for one in tuned(0.8, 0.68, method=f"a:{name}")]
+    page = build(results(*tuned(0.85, 0.8, method="norm-train"), *constant, *others), tmp_path)
+    assert page[: page.index("<figure>")].count("<li><b>") == 5, "further findings are folded"
     table = pd.read_csv(tmp_path / "tables/adult-gender-methods.csv")
-    assert list(table["Remarks"]) == ["over the limit", "no use"]
+    assert list(table["Remarks"]) == ["over the limit", "no use", *"–" * 5]
     shown = headlines(tmp_path / "tables/chosen.csv").splitlines()
     assert (shown[2].endswith("over the limit"), shown[3].endswith("no use")) == (True, True)
 
@@ -173,15 +143,17 @@ def test_students_interval_covers_as_often_as_it_says():
 def test_an_embedded_study_lists_its_departures_too():
     setup = PUBLISHED.setups["cifar100"] | {"dataset": "cifar100", "embedding": {"size": 98}}
     made = results(row(), **setup | {"training": {"epochs": 10}})
-    made = replace(made, datasets={"adult-gender": DATA | {"digests": {"embedding": "a model"}}})
-    assert "training.epochs is 10, not 3000" in " ".join(caveats(made, PUBLISHED.setups))
+    assert ["training: epochs", "10", "3000"] in departed(made)
+    assert scale(made, PUBLISHED.setups) == "scaled down, 2 seeds"
 
 
 @pytest.mark.parametrize(
     "change", [{"max_rows": 1000}, {"hidden": [8]}, {"training": {"epochs": 1}}]
 )
 def test_a_changed_experiment_is_no_reproduction(change):
-    assert "Nothing here counts as a reproduction" in words(results(row(), **change))
+    [replica] = comparisons(results(row(), **change), PUBLISHED)
+    assert replica.verdict("task_accuracy") == "not comparable"
+    assert "Table 6" not in words(results(row(), **change))
 
 
 def test_utkface_is_not_compared_with_adults_figures_and_says_how_it_was_scaled_down(tmp_path):
@@ -189,9 +161,10 @@ def test_utkface_is_not_compared_with_adults_figures_and_says_how_it_was_scaled_
     face = row(experiment="utkface-age", dataset="utkface", sensitive="age")
     assert not list(comparisons(results(face, **setup), PUBLISHED))
     assert departures(setup, PUBLISHED.setups) == []
-    page = build(results(face, **setup | {"image_size": 32, "methods": {"pca": [{}]}}), tmp_path)
-    top = page[: page.index("<h2>Findings")]
-    assert "image_size is 32, not 64; pca.components is unset, not 2048." in top
+    made = results(face, **setup | {"image_size": 32, "methods": {"pca": [{}]}})
+    assert ["image size", "32", "64"] in departed(made)
+    assert ["pca: components", "not set", "2048"] in departed(made)
+    assert "Nothing here counts as a reproduction" in build(made, tmp_path)
     assert not list(tmp_path.glob("tables/table-6*"))
 
 
@@ -217,17 +190,9 @@ def test_tables_1_to_3_say_whether_the_counts_match():
 
 
 def test_channel_wins_only_with_as_strong_a_certificate():
-    def finite(method, bound, accuracy):
-        return row(
-            method,
-            setting="",
-            release=f"budget={bound}",
-            certified_advantage=bound,
-            task_accuracy=accuracy,
-        )
-
-    fare = [finite("fare", 0.02, 0.76), finite("fare", 0.15, 0.85), finite("fare", 0.3, 0.85)]
-    text = words(results(*fare, finite("channel", 0.1, 0.84), finite("channel", 0.2, 0.87)))
+    trees = [(0.02, 0.76), (0.15, 0.85), (0.3, 0.85)]
+    fare = [budget(bound, task, bound) | {"method": "fare"} for bound, task in trees]
+    text = words(results(*fare, budget(0.1, 0.84, 0.1), budget(0.2, 0.87, 0.2)))
     assert "at 1 of FARE's 3 trees" in text
     assert "differs by -0.010 to +0.020" in text
 
@@ -249,7 +214,7 @@ def test_a_study_in_which_everything_failed_still_reports(tmp_path):
 
 def test_a_probe_that_was_cut_short_is_named_with_its_method():
     made = results(row(probes_cut_short=0), row("leace", probes_cut_short=1))
-    assert "some probes of LEACE reached their last epoch" in caveats(made, PUBLISHED.setups)[-1]
+    assert "some probes of LEACE reached their last epoch" in caveats(made)[-1]
 
 
 def test_other_weights_and_seeds_are_departures():
@@ -257,8 +222,8 @@ def test_other_weights_and_seeds_are_departures():
     runs = [row("entropy-vae", settings=paper | {"kl": kl}) for kl in (0.1, 0.2)]
     ablation = row("entropy-vae", settings=paper | {"beta": 0}, ablation=True)
     made = results(*runs, ablation, **PUBLISHED.setups["cifar100"], dataset="cifar100")
-    assert caveats(made, PUBLISHED.setups)[0].endswith(": entropy-vae.kl is 0.1 or 0.2, not unset.")
-    assert "study.seeds is 2, not 10" in caveats(results(row()), PUBLISHED.setups)[0]
+    assert departed(made) == [["entropy-vae: kl", "0.1 or 0.2", "not set"]]
+    assert departed(results(row())) == [["study: seeds", "2", "10"]]
 
 
 def test_users_text_stays_text(tmp_path):

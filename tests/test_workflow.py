@@ -55,6 +55,8 @@ class TestAFinishedStudy:
         loose = rows[rows["release"] == "budget=0.3"]
         assert (loose["certified_advantage"] <= 0.3).all()
         assert (loose["task_accuracy"] > 0.8).all()
+        tight = rows[rows["release"] == "budget=0.05"]
+        assert (tight["unprotected_task_auc"] > tight["task_auc"] + 0.1).all()
         assert rows[["theorem_3_1", "theorem_3_2", "task_only_accuracy"]].notna().all(axis=None)
 
     def test_has_its_report_and_says_where(self, finished):
@@ -66,7 +68,8 @@ class TestAFinishedStudy:
         page = finished.read("index.html")
         assert "scaled down to 1000 rows" in page
         assert "Nothing here counts as a reproduction" in page
-        assert not re.search(r'(src|href)="(?!data:|#)', page)
+        assert not re.search(r'(src|srcset|href)="(?!data:|#)', page)
+        assert 'href="tiny/index.html"' in finished.read("../index.html")
 
     def test_shows_a_line_a_job_and_then_its_headline_results(self, finished):
         started = re.findall(r"^\[\d+/15\] (.*)", finished.output, re.M)

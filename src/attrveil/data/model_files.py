@@ -29,7 +29,7 @@ def obtain_model(model: str, revision: str | None, out: Path) -> str:
         from huggingface_hub import snapshot_download
         from huggingface_hub.utils.tqdm import disable_progress_bars
 
-        log.info("Obtaining %s", model)
+        log.info("Obtaining %s. A first download can take minutes.", model)
         try:
             with disable_progress_bars():  # it would draw three, even for files that it has
                 found = snapshot_download(model, revision=revision, allow_patterns=list(FILES))

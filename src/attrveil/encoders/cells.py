@@ -88,3 +88,6 @@ class FoldCells(Stage):
             for of_target, of_attribute in self.models
         ]
         return np.stack(cells, axis=1)
+
+    def unprotected_scores(self, x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        return np.mean([scores_of(of_target, x, rng) for of_target, _ in self.models], axis=0)

@@ -17,6 +17,10 @@ class Stage(Part):
     def __call__(self, x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         raise NotImplementedError
 
+    def unprotected_scores(self, x: np.ndarray, rng: np.random.Generator) -> np.ndarray | None:
+        """The target's scores by the stage's own models, if it has any. They are never released."""
+        return None
+
 
 def run_stages(stages: tuple[Stage, ...], x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     for stage in stages:

@@ -68,11 +68,14 @@ def score(
     if released.attribute.has_many_classes:
         return result
 
-    if rule := _best(_rules(candidates, released, _everyone)):
+    def strongest(rules: Iterable[Rule], lookup: Candidate) -> Rule | None:
+        rule = _best(rules)
         # A threshold with no merit was tuned on noise. A lookup's probabilities need no tuning.
-        if form is Form.CODES and rule.merit <= 0:
-            share = float(np.mean(released.train.a == rule.exposed))
-            rule = replace(rule, candidate=best, threshold=share)
+        if rule and form is Form.CODES and rule.merit <= 0:
+            return _untuned(rule, lookup, released.train)
+        return rule
+
+    if rule := strongest(_rules(candidates, released, _everyone), best):
         result = replace(
             result,
             attack_advantage=rule.advantage(released),
@@ -82,9 +85,10 @@ def score(
 
     def knowing(known: Knowledge) -> Estimate | None:
         """The advantage among people who share a value of what is known, for the worst value."""
-        informed = [*candidates, panel.fit_informed(released, known, seed)]
+        informed = panel.fit_informed(released, known, seed)
         groups = [partial(_with_value, known, value) for value in range(known.values)]
-        rule = _best(rule for among in groups for rule in _rules(informed, released, among))
+        rules = (r for among in groups for r in _rules([*candidates, informed], released, among))
+        rule = strongest(rules, informed)
         return rule.advantage(released) if rule else None
 
     if released.target.classes:
@@ -125,6 +129,12 @@ def _rules(candidates: list[Candidate], released: Dataset, among: Rows) -> Itera
 
 def _best(rules: Iterable[Rule]) -> Rule | None:
     return max(rules, key=lambda rule: rule.merit, default=None)
+
+
+def _untuned(rule: Rule, candidate: Candidate, train: Split) -> Rule:
+    """Claims the class wherever `candidate` finds it likelier than among all the rule's people."""
+    member = train.a[rule.among(train)] == rule.exposed
+    return replace(rule, candidate=candidate, threshold=member.sum() / max(1, len(member)))
 
 
 def _best_threshold(scores: np.ndarray, member: np.ndarray) -> tuple[float, float]:

@@ -25,8 +25,8 @@ FORM_BY_SHAPE = {
     f"{YEAR}{MONTH}": "%Y%m",
     f"{YEAR}-{MONTH}": "%Y-%m",
     f"{MONTH}/{YEAR}": "%m/%Y",
-    f"{YEAR}-?Q[1-4]": "mixed",
 }
+QUARTER = "-?Q([1-4])"
 SHORT_NUMBER = r"-?\d{1,5}(\.\d*)?"
 SERVER_LOG = "%d/%b/%Y:%H:%M:%S %z"
 UNIX_SECONDS = 10**9, 2.2 * 10**9  # the years 2001 to 2039
@@ -52,6 +52,9 @@ def read_moments(cells: pd.Series, decimal: str, least_share: float = 0.5) -> pd
         return None
     if form := next((form for shape, form in FORM_BY_SHAPE.items() if have(shape) >= MOSTLY), None):
         times = _parsed(texts, form)
+    elif have(YEAR + QUARTER) >= MOSTLY:
+        first_months = texts.str.replace(QUARTER, lambda q: f"-{3 * int(q[1]) - 2}", regex=True)
+        times = _parsed(first_months, "%Y-%m")
     elif have(DATE_LIKE) >= MOSTLY / 2:
         times = _written_out(texts, sample)
     elif have(r"[12]\d{9}(\d{3})?(\.\d+)?") >= MOSTLY:

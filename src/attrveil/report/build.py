@@ -2,6 +2,7 @@
 
 import json
 import math
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -9,15 +10,20 @@ import pandas as pd
 import yaml
 
 from attrveil.report import summaries
-from attrveil.report.caveats import Setups, caveats, trouble
-from attrveil.report.chapter import Chapter
+from attrveil.report.caveats import caveats
+from attrveil.report.chapter import Chapter, Finding
 from attrveil.report.comparison import Comparison
+from attrveil.report.departures import Setups, departures_table
+from attrveil.report.lineup import lineup
+from attrveil.report.overview import write_summary
 from attrveil.report.rendering import render
 from attrveil.report.results import Results
 from attrveil.report.scatter import privacy_utility
 from attrveil.report.tables import ceiling, file_name, write_frame
 from attrveil.report.transfer import transfer_findings, write_transfer
+from attrveil.report.verdicts import tally_table
 
+MOST_FINDINGS = 5  # the rest are folded away
 # Short names, so that `dvc metrics show` fits a screen.
 METRICS = {
     "lambda": "lambda",
@@ -40,18 +46,12 @@ def build_report(
     write_frame(results.attackers, folder / "attackers.csv")
     privacy_utility(results, folder / "figures" / "privacy-utility")
 
-    comparisons = {name: Comparison(results, name) for name in results.datasets}
-    _write_metrics(comparisons, folder / "metrics")
-    tables = {name: one.table() for name, one in comparisons.items() if one.chosen}
-    for name, table in tables.items():
-        table.write(folder / "tables" / f"{file_name(name)}-methods")
-    chosen = [record for one in comparisons.values() for record in one.records()]
-    (folder / "tables").mkdir(exist_ok=True)
-    write_frame(pd.DataFrame(chosen), folder / "tables" / "chosen.csv")
+    comparisons = [Comparison(results, name) for name in results.datasets]
+    comparisons = [comparison for comparison in comparisons if comparison.chosen]
+    _write_comparisons(comparisons, folder)
+    write_summary(results, chapters, comparisons, folder)
 
-    findings = [finding for one in comparisons.values() for finding in one.against_baseline()]
-    findings += [finding for chapter in chapters for finding in chapter.findings]
-    findings += [comparisons[name].finding() for name in tables]
+    findings = _findings(comparisons, chapters)
     config = yaml.safe_dump(
         results.study, sort_keys=False, default_flow_style=None, allow_unicode=True
     )
@@ -60,29 +60,52 @@ def build_report(
         folder=folder,
         results=results,
         chapters=chapters,
-        findings=transfer_findings(results) + findings + trouble(results),
+        findings=findings[:MOST_FINDINGS],
+        further_findings=findings[MOST_FINDINGS:],
         transfer=write_transfer(results, folder),
-        caveats=caveats(results, setups),
+        caveats=caveats(results),
+        departures=departures_table(results, setups),
         summaries=summaries,
-        comparisons=tables,
+        tally_table=tally_table,
+        comparisons={file_name(one.experiment): one for one in comparisons},
         provenance=provenance,
         config=config,
     )
     (folder / "index.html").write_text(page, encoding="utf-8")
 
 
-def _write_metrics(comparisons: dict[str, Comparison], folder: Path) -> None:
-    """A file for each method, which DVC prints as a row.
+def _findings(comparisons: list[Comparison], chapters: list[Chapter]) -> list[Finding]:
+    """What the user added comes first. Then the papers take turns."""
+    own = [finding for comparison in comparisons for finding in comparison.against_baseline()]
+    turns = zip_longest(*(chapter.findings for chapter in chapters))
+    return [*own, *transfer_findings(comparisons), *(f for turn in turns for f in turn if f)]
+
+
+def _write_comparisons(comparisons: list[Comparison], folder: Path) -> None:
+    for name in ("tables", "metrics"):
+        (folder / name).mkdir(exist_ok=True)
+    for comparison in comparisons:
+        name = f"{file_name(comparison.experiment)}-methods"
+        comparison.table.write(folder / "tables" / name)
+        lineup(comparison, folder / "figures" / name)
+    if comparisons:
+        name = f"{file_name(comparisons[0].experiment)}-methods-narrow"
+        lineup(comparisons[0], folder / "figures" / name, narrow=True)
+    records = [record for comparison in comparisons for record in comparison.records()]
+    write_frame(pd.DataFrame(records), folder / "tables" / "chosen.csv")
+    for record in records:
+        _write_metrics(record, folder / "metrics")
+
+
+def _write_metrics(record: dict[str, Any], folder: Path) -> None:
+    """A file that DVC prints as a row.
 
     Its name leaves out the setting, so that DVC shows another setting as a change.
     """
-    folder.mkdir()
-    for experiment, comparison in comparisons.items():
-        for method, row in comparison.chosen.items():
-            values = {
-                name: float(ceiling(row[column]) if name == "certified" else f"{row[column]:.4g}")
-                for name, column in METRICS.items()
-                if not math.isnan(row[column])
-            }
-            path = folder / f"{file_name(experiment)}.{file_name(method)}.json"
-            path.write_text(json.dumps(values) + "\n")
+    values = {
+        name: float(ceiling(record[column]) if name == "certified" else f"{record[column]:.4g}")
+        for name, column in METRICS.items()
+        if not math.isnan(record[column])
+    }
+    path = folder / f"{file_name(record['experiment'])}.{file_name(record['method'])}.json"
+    path.write_text(json.dumps(values) + "\n")

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from attrveil.report.chapter import Finding
-from attrveil.report.results import RUN, Results, method_name
+from attrveil.report.results import RUN, Results, plain_name
 from attrveil.report.selection import USUAL_BASELINE, Selection, validation_leak
 from attrveil.report.tables import BLANK, Table, ceiling, measure, number
 from attrveil.report.verdicts import WORDS, beats, gap, signed
@@ -28,8 +28,14 @@ class Comparison:
 
     def candidates(self, method: str) -> pd.DataFrame:
         """The method's own releases, less any ablation. A budget is not tuned, but named."""
-        means = self.results.means
-        own = means[(means["experiment"] == self.experiment) & (means["method"] == method)]
+        return self._candidates.get(method, self.results.means[:0])
+
+    @cached_property
+    def _candidates(self) -> dict[str, pd.DataFrame]:
+        means = self.results.means[self.results.means["experiment"] == self.experiment]
+        return {method: self._preferred(own) for method, own in means.groupby("method", sort=False)}
+
+    def _preferred(self, own: pd.DataFrame) -> pd.DataFrame:
         headline = f"budget={self.results.study['headline_budget']:g}"
         for preferred in (
             ~own["release"].str.endswith("quantised"),
@@ -47,9 +53,24 @@ class Comparison:
     @cached_property
     def chosen(self) -> dict[str, pd.Series]:
         """By method. One that failed at every setting is left out."""
-        means = self.results.means
-        methods = means.loc[means["experiment"] == self.experiment, "method"].unique()
-        return {name: row for name in methods if (row := self.tuned(name)) is not None}
+        return {name: row for name in self._candidates if (row := self.tuned(name)) is not None}
+
+    def each_release(self, *methods: str) -> list[pd.Series]:
+        """Like `chosen`, but a random code's mean and its sample both have a row."""
+        rows = []
+        for method in methods or self.chosen:
+            own = self.candidates(method)
+            releases = [None] if own["finite"].any() else own["release"].unique()
+            rows += [self.tuned(method, release) for release in releases]
+        return [row for row in rows if row is not None]
+
+    @property
+    def best(self) -> pd.Series | None:
+        """The best release of any use that does not need the attribute, by validation rows."""
+        rows = [row for row in self.chosen.values() if pd.isna(row["guarantee"])]
+        useful = list(filter(self.is_of_use, rows))
+        rule = Selection(max_leak=self.selection.max_leak)
+        return rule.choose(pd.DataFrame(useful)) if useful else None
 
     @property
     def baseline(self) -> pd.Series | None:
@@ -61,12 +82,15 @@ class Comparison:
         """The task accuracy of always guessing the commonest class."""
         return self.results.datasets[self.experiment]["constant_accuracy"]
 
+    def is_of_use(self, row: pd.Series) -> bool:
+        return row["task_accuracy"] >= self.constant + LEAST_LEAD
+
     def remarks(self, row: pd.Series) -> str:
         """What would make a chosen setting look better than it is."""
         remarks = [row["trouble"]] if row["trouble"] else []
         if validation_leak(row) > self.selection.max_leak:
             remarks.append("over the limit")
-        if row["task_accuracy"] < self.constant + LEAST_LEAD:
+        if not self.is_of_use(row):
             remarks.append("no use")
         return ", ".join(remarks)
 
@@ -80,6 +104,7 @@ class Comparison:
                 record |= zip(ends, difference, strict=True)
             yield record | {"settings": self.settings_given(method), "remarks": self.remarks(row)}
 
+    @cached_property
     def table(self) -> Table:
         baseline, rows = self.baseline, []
         for method, row in self.chosen.items():
@@ -123,39 +148,16 @@ class Comparison:
             if baseline is None or row is baseline or not (":" in method or method in aliases):
                 continue
             task, attack, advantage = (signed(gap(self.results, row, baseline, n)) for n in PAIRED)
-            evidence = [
+            evidence = (
                 f"It differs by {task} in task accuracy, {attack} in the attack's accuracy, and "
                 f"{advantage} in the attack's advantage."
-            ]
+            )
             if remarks := self.remarks(row):
-                evidence.append(f"In the table of methods it is marked: {remarks}.")
+                evidence += f" In the table of methods it is marked: {remarks}."
+            verdict = WORDS[beats(self.results, row, baseline)]
             claim = (
-                f"{self.results.title(self.experiment)}. That {row['label']} has a better "
-                f"trade-off than {baseline['label']}: {WORDS[beats(self.results, row, baseline)]}."
+                f"{self.results.title(self.experiment)}. That {plain_name(row)} has a better "
+                f"trade-off than {plain_name(baseline)}: {verdict}."
             )
-            found.append(Finding(claim, evidence))
+            found.append(Finding(claim, [evidence]))
         return found
-
-    def finding(self) -> Finding:
-        def described(rows: list[pd.Series]) -> str:
-            ranked = sorted(rows, key=lambda row: -row["task_accuracy"])
-            return "; ".join(
-                f"{method_name(row['method'])} {row['task_accuracy']:.1%} and "
-                f"{row['attack_accuracy']:.1%}"
-                for row in ranked
-            )
-
-        limit, rows = self.selection.max_leak, list(self.chosen.values())
-        within = [
-            row for row in rows if row["attack_accuracy"] - row["task_only_accuracy"] <= limit
-        ]
-        beyond = [row for row in rows if not any(row is one for one in within)]
-        groups = {
-            f"The attack stays within {limit:g} of the task-only floor for": within,
-            "It reads more from": beyond,
-        }
-        claim = (
-            f"{self.results.title(self.experiment)}: each method's task accuracy and attack "
-            f"accuracy, at its chosen setting. A constant guess is {self.constant:.1%} accurate."
-        )
-        return Finding(claim, [f"{said}: {described(own)}." for said, own in groups.items() if own])

@@ -1,6 +1,7 @@
 """Filling a template. Whatever a user wrote is escaped."""
 
 import base64
+import re
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,12 @@ import jinja2
 from markupsafe import Markup
 
 PACKAGE = Path(__file__).parents[1]
+# The style of a cell that holds a verdict, or a count of verdicts.
+TONES = {
+    "held": r"(\d+ )?held",
+    "miss": r"no|.* beaten|(\d+ )?did not hold(, \d+ inconclusive)?",
+    "mixed": r"\d+ held, \d+ did not hold.*",
+}
 
 
 def render(template: str, **content: Any) -> Markup:
@@ -19,7 +26,7 @@ def render(template: str, **content: Any) -> Markup:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals["embedded_figure"] = _embedded_figure
+    templates.globals.update(embedded_figure=_embedded_figure, tone=_tone)
     return Markup(templates.get_template(template).render(**content))
 
 
@@ -27,3 +34,7 @@ def _embedded_figure(folder: Path, name: str) -> str:
     """A figure as a data address, so that the page needs no other file."""
     content = (folder / "figures" / f"{name}.png").read_bytes()
     return f"data:image/png;base64,{base64.b64encode(content).decode()}"
+
+
+def _tone(cell: str) -> str:
+    return next((tone for tone, pattern in TONES.items() if re.fullmatch(pattern, cell)), "")

@@ -1,6 +1,6 @@
 """A preset's rows of results, and their means over seeds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePath
@@ -12,6 +12,7 @@ from attrveil.report.selection import BY
 
 # The columns that results.csv always has, in their order.
 RUN = ["experiment", "dataset", "sensitive", "method", "setting", "lambda", "release"]
+RELEASE = [name for name in RUN if name != "lambda"]  # these tell releases apart, and have no gaps
 MEASURES = [
     *("task_accuracy", "task_auc", "joint_error", "own_adversary_accuracy"),
     *("attack_accuracy", "attack_accuracy_low", "attack_accuracy_high"),
@@ -99,11 +100,19 @@ class Results:
 
     def by_seed(self, release: pd.Series, measure: str) -> pd.Series:
         """What each seed gave. `release` is a row of `means`."""
-        names = [name for name in RUN if name != "lambda"]
-        own = self.rows[(self.rows[names] == release[names]).all(axis=1)]
-        return own.set_index("seed")[measure]
+        return self._seeds[tuple(release[name] for name in RELEASE)][measure]
+
+    @cached_property
+    def _seeds(self) -> dict[tuple[str, ...], pd.DataFrame]:
+        return dict(iter(self.rows.set_index("seed").groupby(RELEASE)))
+
+    def having(self, rows: pd.Series) -> "Results":
+        """The results of the experiments in which this mask of `means` picks a release."""
+        return self.of(list(self.means.loc[rows, "experiment"].unique()))
 
     def experiments(self, dataset: str | None = None) -> Iterator[tuple[str, pd.DataFrame]]:
+        if not self.records:
+            return
         means = self.means[self.means["dataset"] == dataset] if dataset else self.means
         yield from means.groupby("experiment", sort=False)
 
@@ -136,6 +145,19 @@ def method_name(method: str) -> str:
 def label(method: str, setting: str) -> str:
     short_setting = setting.replace("lambda", "λ").replace("objective=", "")
     return f"{method_name(method)} {short_setting}".strip()
+
+
+def plain_name(row: pd.Series) -> str:
+    """A release as a sentence names it, with no more of its setting than λ or its budget."""
+    details = [] if pd.isna(row["lambda"]) else [f"λ = {row['lambda']:g}"]
+    if row["release"] not in ("plain", "matched"):
+        details.append(row["release"].replace("accuracy=", "accuracy budget ").replace("=", " "))
+    return method_name(row["method"]) + (f" ({', '.join(details)})" if details else "")
+
+
+def listed(names: Iterable[str]) -> str:
+    *others, last = dict.fromkeys(names)
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _run(record: Any) -> tuple[str, str, str]:

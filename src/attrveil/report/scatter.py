@@ -1,97 +1,49 @@
-"""Task accuracy against leakage, a panel for each experiment."""
+"""Use against leakage at every setting, a panel for each experiment."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 
 from attrveil.report.results import Results, method_name
 from attrveil.report.style import GREY, arrange, mark, panels
 
 
-def _panels(results: Results, stem: Path) -> AbstractContextManager[dict[str, Axes]]:
-    rows = arrange(results, results.datasets)
-    return panels(results, stem, rows, [3.6] * len(rows))
+def each_panel(results: Results, stem: Path) -> Iterator[tuple[Axes, pd.DataFrame]]:
+    """Each experiment's axes and its releases, less the quantised ones."""
+    rows = arrange(results)
+    with panels(results, stem, rows, [3.6] * len(rows)) as axes:
+        for name, means in results.experiments():
+            yield axes[name], means[~means["release"].str.endswith("quantised")]
 
 
-def _points(ax: Axes, results: Results, means: pd.DataFrame, x: str, filled: bool) -> None:
-    for method, runs in means.dropna(subset=x).groupby("method", sort=False):
-        colour, marker = mark(results, method)
-        sns.scatterplot(
-            runs,
-            x=x,
-            y="task_accuracy",
-            marker=marker,
-            s=90 if marker == "*" else 34,
-            facecolor=colour if filled else "white",
-            edgecolor="white" if filled else colour,
-            linewidth=0.4 if filled else 0.9,
-            label=method_name(method) if filled else None,
-            legend=False,
-            zorder=4 if filled else 3,
-            ax=ax,
-        )
-
-
-def _hollow_key(ax: Axes, text: str) -> None:
-    ax.plot([], [], "o", markerfacecolor="white", color=GREY, label=text)
+def sweeps(ax: Axes, results: Results, means: pd.DataFrame, x: str, y: str) -> None:
+    """A mark for each release. A line joins those of one method and one kind of release."""
+    means = means.dropna(subset=[x, y])
+    kind = means["release"].mask(means["release"].str.contains("="), means["setting"])
+    for (method, _), runs in means.sort_values(x).groupby(["method", kind], sort=False):
+        colour, shape = mark(results, method)
+        [line] = ax.plot(runs[x], runs[y], color=colour, lw=0.8, label=method_name(method))
+        line.set(marker=shape, ms=10 if shape == "*" else 6, mew=0, alpha=0.7)
 
 
 def privacy_utility(results: Results, stem: Path) -> None:
-    """How far each continuous release moves when a fresh attacker replaces its own adversary."""
-    with _panels(results, stem) as axes:
-        for name, everything in results.experiments():
-            ax = axes[name]
-            means = everything[~everything["finite"] | everything["guarantee"].notna()]
-            ends = means["own_adversary_accuracy"], means["attack_accuracy"]
-            ax.hlines(means["task_accuracy"], *ends, "#cccccc", lw=0.7, zorder=2)
-            sweeps = means.sort_values("attack_accuracy").groupby(["method", "release"])
-            for (method, _), runs in sweeps:
-                colour, _ = mark(results, method)
-                ax.plot(runs["attack_accuracy"], runs["task_accuracy"], c=colour, lw=0.8, zorder=3)
-            _points(ax, results, means, "own_adversary_accuracy", filled=False)
-            _points(ax, results, means, "attack_accuracy", filled=True)
-            _hollow_key(ax, "Hollow: own adversary")
-            ax.plot([], [], "o", color=GREY, label="Filled: fresh attack")
-            ax.axvline(
-                everything["majority_accuracy"].mean(), color=GREY, ls="--", label="Majority guess"
-            )
-            ax.set(xlabel="Attacker's accuracy (lower is more private)", ylabel="Task accuracy")
+    for ax, means in each_panel(results, stem):
+        sweeps(ax, results, means, "attack_accuracy", "task_accuracy")
+        ax.axvline(means["majority_accuracy"].mean(), color=GREY, ls="--", label="Majority guess")
+        ax.set(xlabel="Fresh attack's accuracy (lower is more private)", ylabel="Task accuracy")
 
 
 def certified_frontier(results: Results, stem: Path) -> None:
-    """Certified upper bounds, and attacked lower bounds, on one axis."""
-    with _panels(results, stem) as axes:
-        for experiment, means in results.experiments():
-            ax = axes[experiment]
-            budgeted = means[means["budgeted"]].groupby(["method", "label"], sort=False)
-            for (method, name), runs in budgeted:
-                colour, marker = mark(results, method)
-                graded = "codes=" in name
-                curve = runs.sort_values("certified_advantage")
-                ax.plot(
-                    curve["certified_advantage"],
-                    curve["task_accuracy"],
-                    color=colour,
-                    marker="d" if graded else marker,
-                    markersize=3.5,
-                    ls=":" if graded else "-",
-                    label=f"{name}, certified",
-                    zorder=5,
-                )
-            exact = means["guarantee"].notna()
-            for _, run in means[exact].iterrows():
-                colour, marker = mark(results, run["method"])
-                place = run["certified_advantage"], run["task_accuracy"]
-                name = f"{run['label']}, {run['guarantee']}"
-                ax.plot(*place, marker, color=colour, ms=8, label=name, zorder=6, clip_on=False)
-            quantised = means[means["finite"] & ~means["budgeted"] & ~exact]
-            _points(ax, results, quantised, "certified_advantage", filled=False)
-            _points(ax, results, means[~means["finite"]], "attack_advantage", filled=True)
-            ax.plot([], [], "o", color=GREY, label="Filled: as attacked")
-            _hollow_key(ax, "Hollow: quantised, certified")
-            ax.set(
-                xlabel="Advantage (lower is more private)", ylabel="Task accuracy", xlim=(0, 1.02)
-            )
+    """What each certificate costs."""
+    certified = results.having(results.means["certified_advantage"].notna())
+    for ax, means in each_panel(certified, stem):
+        everything = certified.means[certified.means["experiment"].isin(means["experiment"])]
+        quantised = everything.drop(means.index)
+        places = quantised["certified_advantage"], quantised["task_accuracy"]
+        ax.plot(*places, ".", color=GREY, alpha=0.7, label="Other methods, quantised")
+        sweeps(ax, results, means, "certified_advantage", "task_accuracy")
+        if pd.notna(own := means.get("unprotected_task_accuracy", pd.Series(dtype=float)).mean()):
+            ax.axhline(own, color=GREY, ls=":", label="channel's models, unprotected")
+        ax.set(xlabel="Certified advantage (lower is more private)", ylabel="Task accuracy")

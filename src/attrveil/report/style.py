@@ -1,8 +1,8 @@
 """The look of every figure: Okabe and Ito's colours, always backed by a shape or a position."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import product, zip_longest
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +10,18 @@ import matplotlib as mpl
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from attrveil.report.results import Results
 
 BLUE, SKY, GREEN = "#0072B2", "#56B4E9", "#009E73"
 ORANGE, RED, PINK = "#E69F00", "#D55E00", "#CC79A7"
 BLACK, GREY = "#000000", "#777777"
+
+# Each of these marks means one thing, in every figure.
+OWN_ADVERSARY: dict[str, Any] = {"ls": "", "marker": "o", "ms": 9, "mfc": "none", "mew": 1.1}
+FLOOR: dict[str, Any] = {"ls": "", "marker": "|", "ms": 14, "mew": 1.3, "color": GREY}
+CERTIFIED: dict[str, Any] = {"ls": "", "marker": 4, "ms": 7, "color": BLACK, "zorder": 5}  # a caret
 
 MARKS = {
     "norm-train": (BLACK, "*"),
@@ -58,21 +64,21 @@ def mark(results: Results, method: str) -> tuple[str, str]:
     return free[own.index(method) % len(free)]
 
 
-def arrange(results: Results, names: Iterable[str]) -> list[list[str]]:
-    """Experiments in rows of up to three. A row has one kind of input, and so shares an axis."""
-    kinds: dict[str, list[str]] = {}
-    for name in names:
-        kinds.setdefault(results.subject(name), []).append(name)
+def arrange(results: Results) -> list[list[str]]:
+    """Experiments in rows of up to three. Those in a row have the same input and the same runs."""
+    kinds: dict[tuple[str, ...], list[str]] = {}
+    for name, means in results.experiments():
+        kinds.setdefault((results.subject(name), *means["label"].unique()), []).append(name)
     return [kind[i : i + 3] for kind in kinds.values() for i in range(0, len(kind), 3)]
 
 
 @contextmanager
-def canvas(stem: Path, width: float, height: float, dpi: int = 150) -> Iterator[Figure]:
+def canvas(stem: Path, width: float, height: float, pdf: bool = True) -> Iterator[Figure]:
     """Yield a figure; then add one legend for all its axes, and save it as PNG and PDF."""
     # A `$` in a name from config must not start mathematics.
     rules: dict[Any, Any] = {"text.parse_math": False, "pdf.fonttype": 42, "grid.color": "#e6e6e6"}
     with sns.axes_style("whitegrid"), sns.plotting_context("paper", 1.1), mpl.rc_context(rules):
-        figure = Figure((width, height), layout="constrained")
+        figure = Figure((width, height), dpi=150, layout="constrained")
         yield figure
         legend: dict[str, Any] = {}
         for ax in figure.axes:
@@ -87,9 +93,13 @@ def canvas(stem: Path, width: float, height: float, dpi: int = 150) -> Iterator[
                 ncols=max(1, columns),
                 frameon=False,
             )
+        # Laying out is the slowest part, and each saving would do it again.
+        ConstrainedLayoutEngine().execute(figure)
+        figure.set_layout_engine(None)
         stem.parent.mkdir(parents=True, exist_ok=True)
-        figure.savefig(stem.with_suffix(".png"), dpi=dpi)
-        figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None})
+        figure.savefig(stem.with_suffix(".png"))
+        if pdf:
+            figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None})
 
 
 @contextmanager
@@ -97,17 +107,18 @@ def panels(
     results: Results, stem: Path, rows: list[list[str]], heights: list[float]
 ) -> Iterator[dict[str, Axes]]:
     """Yield the axes of each experiment in `rows`."""
-    columns = max(map(len, rows))
-    width = {1: 7, 2: 9.5, 3: 11.4}[columns]
+    width = {1: 8, 2: 9.5, 3: 11.4}[max(map(len, rows), default=1)]
     with canvas(stem, width, 1 + sum(heights)) as figure:
-        spacing = {"wspace": 0.06, "hspace": 0.06, "height_ratios": heights}
-        grid = figure.subplots(len(rows), columns, sharey="row", squeeze=False, gridspec_kw=spacing)
-        axes = {}
-        for names, line in zip(rows, grid, strict=True):
-            for name, ax in zip_longest(names, line):
-                if name is None:
-                    ax.remove()
-                else:
-                    ax.set_title(results.title(name), fontweight="bold")
-                    axes[name] = ax
+        axes: dict[str, Axes] = {}
+        if not rows:  # the workflow expects the file all the same
+            figure.subplots().set_axis_off()
+            figure.text(0.5, 0.5, "This study has no such release.", ha="center")
+            yield axes
+            return
+        parts = figure.subfigures(len(rows), height_ratios=heights, squeeze=False)
+        for names, [part] in zip(rows, parts, strict=True):
+            line = part.subplots(1, len(names), sharey=True, squeeze=False).flat
+            for name, ax in zip(names, line, strict=True):
+                ax.set_title(results.title(name), fontweight="bold")
+                axes[name] = ax
         yield axes

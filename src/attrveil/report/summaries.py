@@ -5,7 +5,7 @@ from functools import partial
 
 import pandas as pd
 
-from attrveil.report.results import RUN, Results
+from attrveil.report.results import RELEASE, Results
 from attrveil.report.tables import BLANK, RATES, Table, ceiling, measure, number
 
 Cell = Callable[[pd.Series], str]  # from a release's means to the text of one cell
@@ -85,11 +85,10 @@ def certified(means: pd.DataFrame) -> Table:
 
 
 def group_errors(results: Results, means: pd.DataFrame) -> Table:
-    keys = [name for name in RUN if name != "lambda"]
     groups = results.groups[results.groups["experiment"].isin(means["experiment"])]
     columns: dict[str, Cell] = {}
     for index, (group, rows) in enumerate(groups.groupby("group", sort=False)):
-        averaged = rows.groupby(keys)[list(RATES)].mean().add_suffix(f"_{index}")
-        means = means.join(averaged, on=keys)
+        averaged = rows.groupby(RELEASE)[list(RATES)].mean().add_suffix(f"_{index}")
+        means = means.join(averaged, on=RELEASE)
         columns |= {f"{group}: {title}": mean_cell(f"{r}_{index}") for r, title in RATES.items()}
     return release_table("The task's errors within each group.", means, columns)

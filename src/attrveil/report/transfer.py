@@ -2,40 +2,49 @@
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from attrveil.report.chapter import Finding
-from attrveil.report.results import RUN, Results, method_name
-from attrveil.report.style import arrange, mark, panels
+from attrveil.report.comparison import Comparison
+from attrveil.report.results import RELEASE, Results, listed, method_name
+from attrveil.report.scatter import each_panel, sweeps
 from attrveil.report.summaries import Cell, bound_cell, mean_cell, release_table
-from attrveil.report.tables import BLANK, Table, ceiling, write_frame
+from attrveil.report.tables import BLANK, Table, ceiling, file_name, write_frame
 
 
 def write_transfer(results: Results, folder: Path) -> dict[str, Table]:
-    """Writes the files, if any experiment has other targets, and gives its tables by title."""
+    """Writes the files, if any experiment has other targets, and gives each one's table."""
     names = list(results.transfer["experiment"].unique())
     tables = {}
     for name, means in results.of(names).experiments() if names else ():
-        table = tables[results.title(name)] = _table(results, name, means)
-        table.write(folder / "tables" / f"transfer-{name}")
+        tables[name] = _table(results, name, means)
+        tables[name].write(folder / "tables" / f"transfer-{file_name(name)}")
     if names:
         write_frame(results.transfer, folder / "tables" / "transfer.csv")
         _figure(results.of(names), folder / "figures" / "transfer")
     return tables
 
 
-def transfer_findings(results: Results) -> list[Finding]:
-    evidence = []
-    for name in results.transfer["experiment"].unique():
-        means = results.of([name]).means.dropna(subset="use_kept")
-        listed = [
-            f"{row['label']} keeps {row['use_kept']:.0%} at {_leak(row)}"
-            for _, row in means[~means["release"].str.endswith("quantised")].iterrows()
+def transfer_findings(comparisons: list[Comparison]) -> list[Finding]:
+    """Of the releases with a guarantee, if there are any. The main figure has them all."""
+    evidence, leaders = [], []
+    for comparison in comparisons:
+        rows = [row for row in comparison.chosen.values() if pd.notna(row.get("use_kept"))]
+        rows = [row for row in rows if row["finite"]] or rows
+        rows.sort(key=lambda row: -row["use_kept"])
+        kept = [
+            f"{method_name(r['method'])} keeps {r['use_kept']:z.0%} at {_leak(r)}" for r in rows
         ]
-        evidence.append(f"{results.title(name)}: {'; '.join(listed)}.")
-    claim = "Each release was probed for other targets, which no method was fitted for."
-    return [Finding(claim, evidence)] if evidence else []
+        if rows:
+            leaders.append(rows[0])
+            evidence.append(
+                f"{comparison.results.title(comparison.experiment)}: {'; '.join(kept)}."
+            )
+    if not leaders:
+        return []
+    among = "the releases with a guarantee" if all(r["finite"] for r in leaders) else "the releases"
+    names = listed(method_name(row["method"]) for row in leaders)
+    return [Finding(f"Of {among}, the most use for other targets is kept by {names}.", evidence)]
 
 
 def _leak(row: pd.Series) -> str:
@@ -47,7 +56,6 @@ def _leak(row: pd.Series) -> str:
 
 
 def _table(results: Results, experiment: str, means: pd.DataFrame) -> Table:
-    keys = [name for name in RUN if name != "lambda"]
     probes = results.transfer[results.transfer["experiment"] == experiment]
     columns: dict[str, Cell] = {
         "Attack's advantage": mean_cell("attack_advantage"),
@@ -56,10 +64,12 @@ def _table(results: Results, experiment: str, means: pd.DataFrame) -> Table:
     }
     constants = []
     for index, (target, rows) in enumerate(probes.groupby("target", sort=False)):
-        means = means.join(rows.groupby(keys)["accuracy"].mean().rename(f"other_{index}"), on=keys)
+        means = means.join(
+            rows.groupby(RELEASE)["accuracy"].mean().rename(f"other_{index}"), on=RELEASE
+        )
         columns[f"“{target}”"] = mean_cell(f"other_{index}")
         constants.append(f"{rows['constant_accuracy'].mean():.3f}")
-    means = means.join(probes.groupby(keys)["accuracy"].mean().rename("others"), on=keys)
+    means = means.join(probes.groupby(RELEASE)["accuracy"].mean().rename("others"), on=RELEASE)
     columns["Their mean"] = mean_cell("others")
     columns["Use kept"] = lambda row: (
         BLANK if pd.isna(row["use_kept"]) else f"{row['use_kept']:z.0%}"
@@ -73,25 +83,7 @@ def _table(results: Results, experiment: str, means: pd.DataFrame) -> Table:
 
 
 def _figure(results: Results, stem: Path) -> None:
-    rows = arrange(results, results.datasets)
-    with panels(results, stem, rows, [3.6] * len(rows)) as axes:
-        for name, means in results.experiments():
-            ax = axes[name]
-            shown = means[~means["release"].str.endswith("quantised")]
-            for method, runs in shown.groupby("method", sort=False):
-                colour, marker = mark(results, method)
-                leak = runs["certified_advantage"].fillna(runs["attack_advantage"])
-                bounded = runs["certified_advantage"].notna().all()
-                order = np.argsort(leak.to_numpy())
-                ax.plot(
-                    leak.iloc[order],
-                    100 * runs["use_kept"].iloc[order],
-                    color=colour,
-                    marker=marker,
-                    markersize=8,
-                    markerfacecolor=colour if bounded else "none",
-                    ls="-" if bounded and runs["setting"].nunique() == 1 else "",
-                    label=method_name(method),
-                )
-            ax.set(xlabel="Advantage (lower is more private)", xlim=(-0.04, 1.04))
-            ax.set(ylabel="Use kept on other targets (%)", ylim=(-4, 104))
+    for ax, means in each_panel(results, stem):
+        sweeps(ax, results, means, "attack_advantage", "use_kept")
+        ax.set(xlabel="Fresh attack's advantage (lower is more private)", xlim=(-0.04, 1.04))
+        ax.set(ylabel="Share of use kept for other targets")

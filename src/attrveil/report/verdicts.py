@@ -1,6 +1,7 @@
 """Judging a claim by the seeds. An answer is True, False, or None if they cannot tell."""
 
 import math
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import pandas as pd
 from scipy import stats
 
 from attrveil.core.assessment import Estimate
-from attrveil.report.results import Results
+from attrveil.report.results import Results, plain_name
 from attrveil.report.tables import BLANK, Table
 
 Answer = bool | None
@@ -17,6 +18,7 @@ WORDS = {True: "held", False: "did not hold", None: "inconclusive"}
 
 
 class Verdict(NamedTuple):
+    topic: str  # a few words, shared by the claims that a summary counts together
     claim: str
     held: Answer
     evidence: str
@@ -79,7 +81,7 @@ def beats(results: Results, row: pd.Series, rival: pd.Series) -> Answer:
 
 def point(row: pd.Series) -> str:
     return (
-        f"{row['label']} ({row['release']}): task {row['task_accuracy']:.3f} at leakage "
+        f"{plain_name(row)}: task {row['task_accuracy']:.3f} at leakage "
         f"{row['attack_accuracy']:.3f}"
     )
 
@@ -100,3 +102,24 @@ def claims_table(verdicts: list[Verdict]) -> Table:
     )
     rows = [[v.claim, WORDS[v.held], v.evidence] for v in verdicts]
     return Table(caption, ["Claim", "Verdict", "Evidence"], rows, labels=3)
+
+
+def tallies(verdicts: Iterable[Verdict]) -> dict[str, str]:
+    """By topic: its verdict, or how many of its tests got each."""
+    counts: dict[str, Counter[Answer]] = defaultdict(Counter)
+    for verdict in verdicts:
+        counts[verdict.topic][verdict.held] += 1
+
+    def worded(count: Counter[Answer]) -> str:
+        if count.total() == 1:
+            return WORDS[next(iter(count))]
+        return ", ".join(f"{count[held]} {word}" for held, word in WORDS.items() if count[held])
+
+    return {topic: worded(count) for topic, count in counts.items()}
+
+
+def tally_table(verdicts: Iterable[Verdict]) -> Table:
+    caption = "A claim is tested for each method and hidden attribute that it covers."
+    return Table(
+        caption, ["Claim", "Verdicts"], list(map(list, tallies(verdicts).items())), labels=2
+    )

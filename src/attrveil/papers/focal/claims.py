@@ -23,6 +23,7 @@ from attrveil.report.verdicts import (
 )
 
 RELEASES = ("mean", "sample")
+OF_K = "Leak and hubs follow k"
 FEWEST_KS = 4  # fewer fall in a row by luck more than once in twenty
 
 
@@ -46,14 +47,15 @@ def hides(experiment: FocalExperiment, row: pd.Series) -> Answer:
 def worse_than_none(experiment: FocalExperiment) -> Iterator[str]:
     """The settings of focal entropy that leak more than a network trained for the task alone."""
     runs = experiment.contenders[experiment.contenders["method"] == FOCAL]
-    listed = [
-        f"{row['label']} ({row['release']}), {row['attack_accuracy']:.3f}"
-        for _, row in runs.iterrows()
-        if _seems_worse_than_none(experiment, row)
+    leaks = [
+        r["attack_accuracy"] for _, r in runs.iterrows() if _seems_worse_than_none(experiment, r)
     ]
-    if listed:
-        leak = experiment.tuned("norm-train")[0]["attack_accuracy"]
-        yield f"These leak more than no protection does ({leak:.3f}): {'; '.join(listed)}."
+    if leaks:
+        none = experiment.tuned("norm-train")[0]["attack_accuracy"]
+        yield (
+            f"{len(leaks)} of its {len(runs)} releases leak more than no protection does: up to "
+            f"{max(leaks):.1%}, against {none:.1%}."
+        )
 
 
 def _seems_worse_than_none(experiment: FocalExperiment, row: pd.Series) -> bool:
@@ -71,6 +73,7 @@ def _hides(experiment: FocalExperiment) -> Iterator[Verdict]:
     for row in experiment.tuned(FOCAL):
         leak, release = row["attack_accuracy"], row["release"]
         yield Verdict(
+            f"The code's {release} hides the class",
             f"z_tar ({release}) reveals no more than the prediction does",
             hides(experiment, row),
             f"Leakage {leak:.3f}; floor {row['task_only_accuracy']:.3f}.",
@@ -89,7 +92,7 @@ def _hides(experiment: FocalExperiment) -> Iterator[Verdict]:
             held = None
             evidence += " A probe had not converged."
         claim = f"The strong probe reads z_tar ({release}) no better than the normal one"
-        yield Verdict(claim, held, evidence)
+        yield Verdict("A stronger probe reads no more", claim, held, evidence)
 
 
 def _beats_entropy(experiment: FocalExperiment) -> Iterator[Verdict]:
@@ -101,22 +104,19 @@ def _beats_entropy(experiment: FocalExperiment) -> Iterator[Verdict]:
         if held and _seems_worse_than_none(experiment, plain):
             held = None
             evidence += " Plain entropy leaks more than no protection, so it is no fair rival yet."
-        yield Verdict(f"Focal entropy beats plain entropy ({release})", held, evidence)
+        topic = "Focal entropy beats plain entropy"
+        yield Verdict(topic, f"{topic} ({release})", held, evidence)
 
 
 def _beats_baselines(experiment: FocalExperiment) -> Iterator[Verdict]:
     chosen = experiment.comparison.chosen
-    if FOCAL not in chosen:
-        return
-    for method, rival in chosen.items():
-        if method not in (FOCAL, PLAIN, "norm-train") and not (
-            rival["finite"] or rival["ablation"]
-        ):
-            yield Verdict(
-                f"Focal entropy beats {method_name(method)}",
-                beats(experiment.results, chosen[FOCAL], rival),
-                f"{point(chosen[FOCAL])}. {point(rival)}.",
-            )
+    for rival in experiment.rivals if FOCAL in chosen else ():
+        yield Verdict(
+            "It beats the other methods",
+            f"Focal entropy beats {method_name(rival['method'])}",
+            beats(experiment.results, chosen[FOCAL], rival),
+            f"{point(chosen[FOCAL])}. {point(rival)}.",
+        )
 
 
 def _sanitiser(experiment: FocalExperiment) -> Iterator[Verdict]:
@@ -127,6 +127,7 @@ def _sanitiser(experiment: FocalExperiment) -> Iterator[Verdict]:
         )
         if focal is not None and without is not None:
             yield Verdict(
+                "Its sanitiser helps",
                 f"The sanitising terms improve on the same VAE without them ({release})",
                 beats(experiment.results, focal, without),
                 f"{point(focal)}. {point(without)}.",
@@ -139,6 +140,7 @@ def _residual(experiment: FocalExperiment) -> Iterator[Verdict]:
         # z_res is probed for one seed, which stands for all.
         target = experiment.results.by_seed(row, "own_adversary_accuracy")
         yield Verdict(
+            "The class moves to the other stream",
             "The class is read better from z_res than from z_tar",
             exceeds(over_seeds(residual - target), leak_margin(target.mean())),
             f"Normal probe: {residual:.3f} on z_res, {target.mean():.3f} on z_tar.",
@@ -155,6 +157,7 @@ def _hubs(experiment: FocalExperiment) -> Iterator[Verdict]:
         f"k = {k}: {row['attack_accuracy']:.3f}" for k, row in zip(ks.values(), rows, strict=True)
     )
     yield Verdict(
+        OF_K,
         "Leakage is least at a middling k (mean)",
         all_of(leaks_more(experiment.results, end, middle) for end in (rows[0], rows[-1])),
         f"{', '.join(leaks)}.",
@@ -162,6 +165,7 @@ def _hubs(experiment: FocalExperiment) -> Iterator[Verdict]:
     degrees = [experiment.analyses[run]["average_degree"] for run in ks]
     falls = {later < earlier for earlier, later in pairwise(degrees)}
     yield Verdict(
+        OF_K,
         "The remapping graph's average degree falls as k grows",
         falls.pop() if len(falls) == 1 and len(ks) >= FEWEST_KS else None,
         ", ".join(f"k = {k}: {d:.2f}" for k, d in zip(ks.values(), degrees, strict=True))
@@ -184,6 +188,7 @@ def _smooth(experiment: FocalExperiment) -> Iterator[Verdict]:
     if len(found) == 2 and all(one.shape[1] > 2 and np.isfinite(one).all() for one in found):
         focal, plain = map(oscillation, found)
         yield Verdict(
+            "It trains more smoothly",
             "The adversary's accuracy oscillates a fifth less under focal entropy",
             exceeds(over_seeds(pd.Series(0.8 * plain - focal))),
             f"Movement an epoch that is later undone: focal {focal.mean():.4f}, plain "
@@ -197,6 +202,7 @@ def _attributes(experiment: FocalExperiment) -> Iterator[Verdict]:
         rank = table["correlation"].corr(table["delta_accuracy"], method="spearman")
         is_clear = abs(rank) > 2 / np.sqrt(len(table))  # about two standard errors
         yield Verdict(
+            "Identity's own attributes gain less",
             "Attributes that are tied to identity gain less from z_tar",
             bool(rank < 0) if is_clear else None,
             f"Rank correlation of Δ-accuracy with the tie to identity: {rank:.2f}, for one seed.",

@@ -11,49 +11,21 @@ from scipy.special import entr
 from attrveil.papers.focal.experiment import FocalExperiment, RunName, front
 from attrveil.papers.focal.paper import FOCAL, PLAIN
 from attrveil.report.results import method_name
+from attrveil.report.scatter import sweeps
 from attrveil.report.style import BLACK, BLUE, GREEN, GREY, ORANGE, RED, canvas, mark
 
 
 def trade_off(experiment: FocalExperiment, stem: Path) -> None:
     leaks = {"own_adversary_accuracy": "Normal probe", "attack_accuracy": "Fresh attack"}
+    methods = experiment.contenders.groupby("method", sort=False)
+    fronts = [front(runs) for _, runs in methods]
+    means = experiment.means
+    certified = means[means["finite"] & ~means["release"].str.endswith("quantised")]
+    shown = pd.concat([*fronts, certified]).assign(release="")  # so that one line joins a front
     with canvas(stem, 9, 5) as figure:
         axes = figure.subplots(1, 2, sharex=True, sharey=True)
         for ax, (x, title) in zip(axes, leaks.items(), strict=True):
-            for method, runs in experiment.contenders.groupby("method", sort=False):
-                colour, marker = mark(experiment.results, method)
-                best = front(runs)
-                ax.plot(runs[x], runs["task_accuracy"], marker, color=colour, mfc="white", ms=4.5)
-                ax.plot(
-                    best[x],
-                    best["task_accuracy"],
-                    marker=marker,
-                    color=colour,
-                    ms=6,
-                    label=method_name(method),
-                )
-            finite = experiment.means[experiment.means["method"] == "channel"]
-            if x == "attack_accuracy" and len(finite):
-                ax.plot(
-                    finite["certified_accuracy"],
-                    finite["task_accuracy"],
-                    "o",
-                    color=BLUE,
-                    ms=8,
-                    label="channel, certified",
-                )
-            for _, run in experiment.means.dropna(subset="guarantee").iterrows():
-                colour, marker = mark(experiment.results, run["method"])
-                ax.plot(
-                    run[x], run["task_accuracy"], marker, color=colour, ms=8, label=run["label"]
-                )
-            floors = experiment.contenders
-            ax.plot(
-                floors["task_only_accuracy"],
-                floors["task_accuracy"],
-                "|",
-                color=GREY,
-                label="Task-only floor",
-            )
+            sweeps(ax, experiment.results, shown, x, "task_accuracy")
             ax.set_xlabel("Attacker's accuracy (lower is more private)")
             ax.set_title(title, fontweight="bold")
         figure.axes[0].set(ylabel="Task accuracy", xlim=(0, None))  # last, as it freezes the scale

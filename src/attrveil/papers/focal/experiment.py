@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from attrveil.papers.focal.paper import FOCAL
+from attrveil.papers.focal.paper import FOCAL, PLAIN
 from attrveil.report.comparison import Comparison
 from attrveil.report.results import Results
 
@@ -46,13 +46,16 @@ class FocalExperiment:
 
     def tuned(self, *methods: str) -> list[pd.Series]:
         """Each continuous release of these methods, or of all, at the setting chosen for it."""
-        runs = self.contenders
-        chosen = (
-            self.comparison.tuned(method, release)
-            for method in methods or runs["method"].unique()
-            for release in runs.loc[runs["method"] == method, "release"].unique()
-        )
-        return [row for row in chosen if row is not None]
+        return self.comparison.each_release(*methods or self.contenders["method"].unique())
+
+    @property
+    def rivals(self) -> list[pd.Series]:
+        """The other uncertified protections, each at its chosen setting."""
+        return [
+            row
+            for method, row in self.comparison.chosen.items()
+            if method not in (FOCAL, PLAIN, "norm-train") and not (row["finite"] or row["ablation"])
+        ]
 
     def unsanitised(self, release: str) -> pd.Series | None:
         """The same VAE with its predictors but no sanitiser, tuned by the same rule."""

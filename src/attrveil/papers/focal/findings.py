@@ -3,62 +3,90 @@
 from attrveil.papers.focal.claims import hides, worse_than_none
 from attrveil.papers.focal.experiment import FocalExperiment
 from attrveil.papers.focal.paper import FOCAL
-from attrveil.report.chapter import Finding
+from attrveil.report.chapter import Finding, unprotected
+from attrveil.report.results import listed, method_name
 from attrveil.report.tables import ceiling, number
-from attrveil.report.verdicts import gap, signed
+from attrveil.report.verdicts import beats, gap, signed
 
 HIDING = {
     True: "reveals little more of the class than its prediction does",
     False: "does not hide the class",
-    None: "is not shown to hide it, as the seeds cannot tell how much it adds to its prediction",
+    None: "is not shown to hide the class",
 }
+HELPING = {True: "improves on", False: "does not improve on", None: "is not shown to improve on"}
 
 
 def findings(experiment: FocalExperiment) -> list[Finding]:
-    found = _claims(experiment), _channel(experiment), _match(experiment)
-    return [finding for finding in found if finding.evidence]
+    found = (find(experiment) for find in (_hiding, _sanitiser, _rivals, _channel, _match))
+    # The title is needed only to tell several experiments apart.
+    title = experiment.results.title(experiment.name)
+    prefix = f"{title}. " if len(experiment.results.datasets) > 1 else ""
+    return [Finding(prefix + claim, evidence) for claim, evidence in found if evidence]
 
 
-def _claims(experiment: FocalExperiment) -> Finding:
-    rows, evidence = experiment.tuned(FOCAL), []
-    for row in rows:
-        evidence.append(
-            f"The {row['release']} of {row['label']} has task accuracy {row['task_accuracy']:.1%}. "
-            f"The paper's normal probe reads the hidden class for "
-            f"{row['own_adversary_accuracy']:.1%} of test rows and the fresh attack for "
-            f"{row['attack_accuracy']:.1%}, where the prediction alone gives "
-            f"{row['task_only_accuracy']:.1%}."
-        )
-        if (without := experiment.unsanitised(row["release"])) is not None:
-            task, attack = (
-                signed(gap(experiment.results, row, without, measure))
-                for measure in ("task_accuracy", "attack_accuracy")
-            )
-            evidence[-1] += (
-                f" Against the same VAE with no sanitiser, that is {task} in task accuracy and "
-                f"{attack} in the attack's."
-            )
-    constant = experiment.results.datasets[experiment.name]["constant_accuracy"]
-    evidence += [
-        f"A constant guess has task accuracy {constant:.1%}.",
-        *worse_than_none(experiment),
-    ]
+def _hiding(experiment: FocalExperiment) -> Finding:
+    rows = experiment.tuned(FOCAL)
     said = "; its ".join(f"{row['release']} {HIDING[hides(experiment, row)]}" for row in rows)
-    claim = f"{experiment.results.title(experiment.name)}: focal entropy's {said}."
-    return Finding(claim, evidence if rows else [])
+    attacks = " ".join(
+        f"From the {row['release']}, a fresh attack reads it for {row['attack_accuracy']:.1%} of "
+        f"rows, where the prediction alone gives {row['task_only_accuracy']:.1%}."
+        for row in rows
+    )
+    probes = [
+        f"The {row['release']} has task accuracy {row['task_accuracy']:.1%}, and the paper's "
+        f"normal probe reads it for {row['own_adversary_accuracy']:.1%}."
+        for row in rows
+    ]
+    evidence = [attacks, *probes, *worse_than_none(experiment)] if rows else []
+    return Finding(f"Focal entropy gives a random code. Its {said}.", evidence)
+
+
+def _sanitiser(experiment: FocalExperiment) -> Finding:
+    focal = experiment.comparison.chosen.get(FOCAL)
+    without = None if focal is None else experiment.unsanitised(focal["release"])
+    if focal is None or without is None:
+        return Finding("", [])
+    task, attack = (
+        signed(gap(experiment.results, focal, without, measure))
+        for measure in ("task_accuracy", "attack_accuracy")
+    )
+    claim = (
+        f"Its sanitiser {HELPING[beats(experiment.results, focal, without)]} the same network "
+        "trained without one."
+    )
+    evidence = (
+        f"For the {focal['release']}, it changes task accuracy by {task} and the attack's by "
+        f"{attack}."
+    )
+    return Finding(claim, [evidence])
+
+
+def _rivals(experiment: FocalExperiment) -> Finding:
+    comparison, rivals = experiment.comparison, experiment.rivals
+    if FOCAL not in comparison.chosen or not rivals:
+        return Finding("", [])
+    focal = comparison.chosen[FOCAL]
+    wins = [beats(experiment.results, focal, rival) for rival in rivals]
+    evidence = (
+        f"Its {focal['release']} has task accuracy {focal['task_accuracy']:.1%}, where a constant "
+        f"guess has {comparison.constant:.1%}."
+    )
+    if None in wins:
+        evidence += f" Against {wins.count(None)}, the seeds cannot tell."
+    if useless := [method_name(r["method"]) for r in rivals if not comparison.is_of_use(r)]:
+        evidence += f" Our {listed(useless)} hardly beat that guess, so a win there says little."
+    claim = f"It is shown to beat {wins.count(True)} of {len(rivals)} other uncertified methods."
+    return Finding(claim, [evidence])
 
 
 def _match(experiment: FocalExperiment) -> Finding:
     evidence = [
-        f"{row['label']}: task accuracy {row['task_accuracy']:.1%}. The fresh attack reads the "
+        f"It has task accuracy {row['task_accuracy']:.1%}. The fresh attack reads the "
         f"hidden class for {row['attack_accuracy']:.1%} of test rows, where the prediction alone "
         f"gives {row['task_only_accuracy']:.1%}. Its guarantee is {row['guarantee']}."
         for _, row in experiment.means.dropna(subset="guarantee").iterrows()
     ]
-    title = experiment.results.title(experiment.name)
-    return Finding(
-        f"{title}: match has a proof, but needs the hidden class when applied.", evidence
-    )
+    return Finding("match has a proof, but needs the hidden class when it is applied.", evidence)
 
 
 def _channel(experiment: FocalExperiment) -> Finding:
@@ -66,13 +94,10 @@ def _channel(experiment: FocalExperiment) -> Finding:
         subset="task_accuracy"
     )
     evidence = [
-        f"Task accuracy {row['task_accuracy']:.1%}, while with 95% confidence no attacker who sees "
-        f"one release alone has an accuracy above {ceiling(row['certified_accuracy'])}. The "
-        f"task-only floor is {row['task_only_accuracy']:.3f}. A low accuracy does not make the "
-        "attacker blind: its advantage in telling the most exposed class from the rest is "
-        f"{number(row['attack_advantage'], 2)}."
+        f"It has task accuracy {row['task_accuracy']:.1%}. {unprotected(row)}With 95% confidence, "
+        "no attacker who sees only its release is more accurate than "
+        f"{float(ceiling(row['certified_accuracy'])):.1%}. That is not blindness: the attack's "
+        f"advantage for the most exposed class is {number(row['attack_advantage'], 2)}."
         for _, row in channel.head(1).iterrows()
     ]
-    return Finding(
-        f"{experiment.results.title(experiment.name)}: channel's release is certified.", evidence
-    )
+    return Finding("channel's release is certified.", evidence)

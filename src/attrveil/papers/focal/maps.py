@@ -1,18 +1,18 @@
 """t-SNE of both streams, and the graphs of the adversary's remapping."""
 
-import math
+from collections import Counter
 from itertools import cycle
 from pathlib import Path
 
-import networkx as nx
 import numpy as np
+from matplotlib.axes import Axes
 
 from attrveil.papers.focal.experiment import FocalExperiment
 from attrveil.papers.focal.paper import PLAIN
-from attrveil.report.style import BLACK, BLUE, GREEN, ORANGE, PINK, RED, SKY, canvas
+from attrveil.report.style import BLACK, BLUE, GREEN, GREY, ORANGE, PINK, RED, SKY, canvas
 
 SHOWN = list(zip(cycle((BLUE, ORANGE, GREEN, RED, PINK, SKY, BLACK)), "os^Dv<>PXp"))
-GRAPH_NODES = 200
+HUBS = 6  # drawn for each run
 
 
 def t_sne(experiment: FocalExperiment, stem: Path) -> None:
@@ -40,24 +40,24 @@ def hub_graphs(experiment: FocalExperiment, stem: Path) -> None:
     runs = [run for run in titles if experiment.analyses[run].get("edges")]
     if not runs:
         return
-    columns = len(runs) if len(runs) <= 3 else min(4, (len(runs) + 1) // 2)
-    rows = math.ceil(len(runs) / columns)
-    # Thousands of thin lines compress badly, and the page embeds the file.
-    with canvas(stem, max(7, 3.2 * columns), 3.4 * rows, dpi=90) as figure:
-        for index, run in enumerate(runs, 1):
-            analysis, ax = experiment.analyses[run], figure.add_subplot(rows, columns, index)
-            graph = nx.DiGraph([(a, b) for a, b, _ in analysis["edges"]])
-            kept = set(sorted(graph)[:GRAPH_NODES])
-            graph = nx.DiGraph([(a, b) for a, b in graph.edges if a in kept])
-            places = nx.spring_layout(graph.to_undirected(), seed=0)
-            sizes = [4 + 3 * graph.in_degree(node) for node in graph]
-            nx.draw_networkx_edges(
-                graph, places, ax=ax, arrows=False, width=0.3, edge_color="#bbbbbb"
-            )
-            nx.draw_networkx_nodes(
-                graph, places, ax=ax, node_size=sizes, node_color=BLUE, alpha=0.75, linewidths=0
-            )
-            ax.set_title(
-                f"{titles[run]}: degree {analysis['average_degree']:.2f}", fontweight="bold"
-            )
+    with canvas(stem, 9, 1.35 * len(runs)) as figure:
+        axes = figure.subplots(len(runs), squeeze=False).flat
+        for ax, run in zip(axes, runs, strict=True):
+            analysis = experiment.analyses[run]
+            _busiest_hubs(ax, analysis["edges"])
+            title = f"{titles[run]}\naverage degree {analysis['average_degree']:.2f}"
+            ax.text(-0.7, 0, title, ha="right", va="center", fontweight="bold")
+            ax.set(xlim=(-2.4, HUBS - 0.5), ylim=(-0.5, 0.5), aspect="equal")
             ax.set_axis_off()
+
+
+def _busiest_hubs(ax: Axes, edges: list[list[int]]) -> None:
+    """A star for each hub. The whole graph has too many edges to be read."""
+    spokes = Counter(hub for _, hub, _ in edges)
+    for place, (_, count) in enumerate(spokes.most_common(HUBS)):
+        angles = np.linspace(0, 2 * np.pi, count, endpoint=False)
+        x, y = place + 0.42 * np.sin(angles), 0.42 * np.cos(angles)
+        ax.plot([np.full(count, place), x], [np.zeros(count), y], color="#bbbbbb", lw=0.5)
+        ax.plot(x, y, ".", color=GREY, ms=4)
+        disc = {"boxstyle": "circle", "color": BLUE}
+        ax.text(place, 0, str(count), ha="center", va="center", color="white", bbox=disc)

@@ -25,17 +25,13 @@ def _panels(results: Results, stem: Path) -> Iterator[tuple[Axes, pd.DataFrame, 
     """Each experiment's axes, its continuous releases, and the order of all the bars."""
     rows = results.rows[results.rows["certified_advantage"].isna()].dropna(subset="task_accuracy")
     rows = rows.assign(label=list(map(label, rows["method"], rows["setting"])))
-    lines = arrange(results, results.datasets)
+    lines = arrange(results.having(~results.means["finite"] & (results.means["seeds"] > 0)))
     orders = [list(rows.loc[rows["experiment"].isin(names), "label"].unique()) for names in lines]
     order_of = {name: order for names, order in zip(lines, orders, strict=True) for name in names}
     with panels(results, stem, lines, [0.9 + 0.27 * len(order) for order in orders]) as axes:
         for name, ax in axes.items():
-            own = rows[rows["experiment"] == name]
-            if len(own):
-                yield ax, own, order_of[name]
-                ax.set_ylabel("")
-            else:
-                ax.text(0.5, 0.5, "no continuous release", ha="center", transform=ax.transAxes)
+            yield ax, rows[rows["experiment"] == name], order_of[name]
+            ax.set_ylabel("")
             if legend := ax.get_legend():
                 legend.remove()
 

@@ -9,9 +9,11 @@ from attrveil.papers.tradeoffs.findings import findings
 from attrveil.papers.tradeoffs.theorem_table import theorem_table
 from attrveil.report.chapter import Chapter
 from attrveil.report.comparison import Comparison
+from attrveil.report.departures import scale
 from attrveil.report.rendering import render
 from attrveil.report.results import Results
 from attrveil.report.scatter import certified_frontier
+from attrveil.report.side_by_side import side_by_side
 from attrveil.report.tables import file_name
 from attrveil.report.verdicts import claims_table
 
@@ -33,6 +35,8 @@ def write_chapter(results: Results, published: Published, folder: Path) -> Chapt
     bars.attacker_errors(results, folder / "figures/figure-1")
     bars.joint_errors(results, folder / "figures/figure-2")
     certified_frontier(results, folder / "figures/certified-frontier")
+    if comparisons:
+        side_by_side(reproduction.plotted(results, comparisons), folder / "figures/table-6")
 
     theorems = {
         results.title(name): theorem_table(means)
@@ -40,8 +44,11 @@ def write_chapter(results: Results, published: Published, folder: Path) -> Chapt
         if means["theorem_3_1"].notna().any()
     }
     claims = {}
+    judged = reproduction.count_verdicts(results, published)
+    judged += reproduction.replica_verdicts(comparisons)
     for name in results.datasets:
         if found := verdicts(Comparison(results, name)):
+            judged += found
             table = claims[results.title(name)] = claims_table(found)
             table.write(folder / "tables" / f"{file_name(name)}-claims")
     body = render(
@@ -51,12 +58,15 @@ def write_chapter(results: Results, published: Published, folder: Path) -> Chapt
         tables=tables,
         theorems=theorems,
         claims=claims,
+        replicas=comparisons,
+        means=results.means,
     )
     return Chapter(
         anchor="published",
         title="The trade-offs paper",
+        scale=scale(results, published.setups),
         findings=findings(results, comparisons),
+        verdicts=judged,
         own_adversary=OWN_ADVERSARY,
         body=body,
-        lead=render("papers/tradeoffs/lead.html", folder=folder),
     )

@@ -27,6 +27,7 @@ from attrveil.report.verdicts import (
 ATTACKERS = {"own_adversary_accuracy": "its own adversary", "attack_accuracy": "a fresh attack"}
 EFFECTIVE = ("ldp", "plda", *ADVERSARIAL)
 LEAST_EFFECTIVE = ("norm-train", "pca")
+STEADY = "GRL bears a large λ best"
 LEARNT = (*LEAST_EFFECTIVE, "ppls", "plda", *ADVERSARIAL)
 
 
@@ -49,6 +50,7 @@ def _guarantee(comparison: Comparison) -> Iterator[Verdict]:
         ]
         worst, row = max(zip(shortfalls, runs, strict=True), key=lambda pair: pair[0].value)
         yield Verdict(
+            f"Theorem 3.1 bounds {attacker}",
             f"Theorem 3.1's least error holds for every learnt representation, against {attacker}",
             denied(any_of(map(exceeds, shortfalls))),
             f"The bound less the error is at most {signed(worst)}, for {row['label']}.",
@@ -66,6 +68,7 @@ def _effective(comparison: Comparison) -> Iterator[Verdict]:
                 for rival in rivals
             )
             yield Verdict(
+                f"A protection hides from {attacker}",
                 f"{method_name(row['method'])} hides more than {names}, from {attacker}",
                 all_of(leaks_more(comparison.results, rival, row, measure) for rival in rivals),
                 " ".join([f"{row['label']}: {row[measure]:.3f}.", *differences]),
@@ -77,6 +80,7 @@ def _against_noise(comparison: Comparison) -> Iterator[Verdict]:
     for rival in _tuned(comparison, PRIVATE) if learnt else ():
         least = min(learnt, key=lambda row: row["attack_accuracy"])
         yield Verdict(
+            "Learning beats adding noise",
             f"A learnt representation has a better trade-off than {method_name(rival['method'])}",
             any_of(beats(comparison.results, row, rival) for row in learnt),
             f"{point(rival)}. The learnt one that leaks least is {point(least)}.",
@@ -91,12 +95,14 @@ def _large_weights(comparison: Comparison) -> Iterator[Verdict]:
                 continue
             loss = gap(comparison.results, grl[0], row, "task_accuracy")
             yield Verdict(
+                STEADY,
                 f"{row['label']} loses accuracy that GRL keeps",
                 exceeds(loss, NEAR),
                 f"GRL's task accuracy less its own is {signed(loss)}.",
             )
             if name == "max-ent" and min(row["seeds"], grl[0]["seeds"]) > 1:
                 yield Verdict(
+                    STEADY,
                     f"{row['label']} is less stable than GRL",
                     _varies_more(row, grl[0]),
                     f"Task accuracy's standard deviation is {row['task_accuracy_sd']:.4f}, and "

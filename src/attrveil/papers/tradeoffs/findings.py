@@ -6,16 +6,18 @@ import pandas as pd
 
 from attrveil.papers.tradeoffs.methods import ADVERSARIAL, PRIVATE
 from attrveil.papers.tradeoffs.reproduction import MEASURES, NO, RULE, UNTELLING, YES, Replica
-from attrveil.report.chapter import Finding
-from attrveil.report.results import Results, method_name
-from attrveil.report.tables import ceiling
+from attrveil.papers.tradeoffs.surprises import cost_of_mixing, worse_than_none
+from attrveil.report.chapter import Finding, unprotected
+from attrveil.report.results import Results, listed, method_name, plain_name
 
 
 def findings(results: Results, comparisons: list[Replica]) -> list[Finding]:
     found = [
         *_fresh_attack(results),
         *_reproduction(results, comparisons),
+        *worse_than_none(results),
         *_certified(results),
+        *cost_of_mixing(results),
         *_exact(results),
         *_against_fare(results),
         *_theorem(results),
@@ -32,20 +34,16 @@ def _fresh_attack(results: Results) -> Iterator[Finding]:
         usual = runs[(runs["method"] == "grl") & (runs["lambda"] == 1)]
         run = (usual if len(usual) else runs).iloc[0]
         evidence.append(
-            f"{results.title(name)}: {run['label']} holds its own adversary to "
+            f"{results.title(name)}: {plain_name(run)} holds its own adversary to "
             f"{run['own_adversary_accuracy']:.1%}, where always guessing the larger group gives "
-            f"{run['majority_accuracy']:.1%}. An attacker trained afresh on the same release gets "
-            f"{run['sensitive']} right for {run['attack_accuracy']:.1%} of people "
-            f"(advantage {run['attack_advantage']:.2f}; 0 is blind, 1 is certain)."
+            f"{run['majority_accuracy']:.1%}. A fresh attack gets {run['attack_accuracy']:.1%}."
         )
     floor = shown[["majority_accuracy", "task_only_accuracy"]].max(axis=1)
     leaks = int((shown["attack_accuracy_low"] > floor).sum())
-    what = "GRL, ALT-UP or MAX-ENT" if len(adversarial) else "continuous"
+    what = "adversarially trained" if len(adversarial) else "uncertified"
     if leaks:
-        claim = (
-            f"{leaks} of {len(shown)} {what} releases do not hide the attribute. Anyone with the "
-            "release and some labelled examples reads it better than the prediction alone allows."
-        )
+        claim = f"{leaks} of {len(shown)} {what} releases do not hide the attribute."
+        evidence.append("A release counts if the attack's whole interval is above both floors.")
     else:
         claim = f"No attack beat the floors' accuracy on {what} releases. That proves no safety."
     yield Finding(claim, evidence)
@@ -54,27 +52,29 @@ def _fresh_attack(results: Results) -> Iterator[Finding]:
 def _reproduction(results: Results, comparisons: list[Replica]) -> Iterator[Finding]:
     cells = [(c, name) for c in comparisons if c.comparable for name in MEASURES]
     if not cells:
-        reason = "No run has both a published figure and the paper's data, network and schedule."
-        yield Finding("Nothing here counts as a reproduction of a published accuracy.", [reason])
         return
     verdicts: dict[str, set[str]] = {}
     for c, name in cells:
         verdicts.setdefault(method_name(c.ours["method"]), set()).add(c.verdict(name))
     groups: dict[str, list[str]] = {}
     for method, own in verdicts.items():
-        said = "reproduces" if own <= {YES, UNTELLING} else "is inconclusive"
-        groups.setdefault("has misses" if NO in own else said, []).append(method)
-    evidence = [RULE]
+        words = "reproduces" if own <= {YES, UNTELLING} else "is inconclusive"
+        groups.setdefault("has misses" if NO in own else words, []).append(method)
+    said = [c.verdict(name) for c, name in cells]
+    evidence = [f"{said.count(YES)} of its {len(said)} figures that were run are reproduced.", RULE]
+    if misses := [(abs(c.difference(n)), c, n) for c, n in cells if c.verdict(n) == NO]:
+        _, worst, name = max(misses, key=lambda miss: miss[0])
+        evidence[0] += f" {len(misses)} are missed, by up to {abs(worst.difference(name)):.3f}."
     if any(least := results.study["tolerance"].values()):
-        evidence[0] += (
+        evidence[1] += (
             " This preset always allows {:g} in the task and {:g} in the adversary.".format(*least)
         )
     evidence += _largest_misses(comparisons)
     if blind := [c for c, name in cells if c.verdict(name) == UNTELLING]:
-        listed = "; ".join(f"{c.ours['label']} on {c.ours['sensitive']}" for c in blind)
-        evidence.append(f"The tolerance cannot tell these from no protection: {listed}.")
-    claim = "; it ".join(f"{said} for {', '.join(methods)}" for said, methods in groups.items())
-    yield Finding(f"Table 6 {claim}.", evidence)
+        names = listed(f"{plain_name(c.ours)} on {c.ours['sensitive']}" for c in blind)
+        evidence.append(f"The tolerance cannot tell these from no protection: {names}.")
+    claim = "; it ".join(f"{words} for {listed(methods)}" for words, methods in groups.items())
+    yield Finding(f"The paper's Table 6 {claim}.", evidence)
 
 
 def _largest_misses(comparisons: list[Replica]) -> Iterator[str]:
@@ -87,7 +87,7 @@ def _largest_misses(comparisons: list[Replica]) -> Iterator[str]:
             if misses:
                 worst = max(misses, key=lambda c: abs(c.difference(name)))
                 yield (
-                    f"Largest miss in {title.lower()}: {worst.ours['label']} on "
+                    f"Largest miss in {title.lower()}: {plain_name(worst.ours)} on "
                     f"{worst.ours['sensitive']}, {worst.signed(name, 3)}."
                 )
 
@@ -98,24 +98,15 @@ def _certified(results: Results) -> Iterator[Finding]:
         # Named beforehand: picking the best certificate afterwards would flatter it.
         chosen = means[(means["method"] == "channel") & (means["release"] == f"budget={budget:g}")]
         for _, run in chosen.dropna(subset="task_accuracy").head(1).iterrows():
-            beside = f"a constant guess has {results.datasets[name]['constant_accuracy']:.1%}"
-            normal = means[(means["method"] == "norm-train") & ~means["finite"]]["task_accuracy"]
-            if normal.notna().any():
-                beside += f", NORM-TRAIN {normal.mean():.1%}"
             evidence.append(
-                f"{results.title(name)}: task accuracy {run['task_accuracy']:.1%} ({beside}) at "
-                f"certified advantage {ceiling(run['certified_advantage'])}. An attacker who also "
-                "knows the true target is not held to that, and reached "
-                f"{run['attack_advantage_given_target']:.2f} within one target class."
+                f"{results.title(name)}: it has task accuracy {run['task_accuracy']:.1%} and AUC "
+                f"{run['task_auc']:.3f}. {unprotected(run)}A constant guess has "
+                f"{results.datasets[name]['constant_accuracy']:.1%}. An attacker who also knows "
+                f"the true target reached {run['attack_advantage_given_target']:.2f}."
             )
-    if evidence:
-        evidence.append(
-            "This assumes people drawn independently from the test rows' population, and one "
-            "release for each. The certified advantage is the largest of the seeds'."
-        )
     claim = (
-        f"channel's release is certified: with 95% confidence, no attacker who sees it alone has "
-        f"an advantage above {budget:g}."
+        "channel is certified: with 95% confidence, no attacker who sees only its release has an "
+        f"advantage above {budget:g}."
     )
     yield Finding(claim, evidence)
 
@@ -127,8 +118,8 @@ def _exact(results: Results) -> Iterator[Finding]:
         for _, run in results.means[results.means["guarantee"] == "exact"].iterrows()
     ]
     claim = (
-        "match releases a stand-in for each whole row, and every attacker who sees that alone has "
-        "an advantage of exactly 0. It needs the attribute when applied."
+        "match releases whole rows at a proved advantage of 0, but needs the attribute when it is "
+        "applied."
     )
     yield Finding(claim, evidence)
 

@@ -3,13 +3,17 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
+from typing import Any
 
 import pandas as pd
 
-from attrveil.papers.published import Published
-from attrveil.report.caveats import departures, has_own_training
+from attrveil.papers.published import Distribution, Published
+from attrveil.report.caveats import has_own_training
+from attrveil.report.departures import departures
 from attrveil.report.results import Results, label
 from attrveil.report.tables import BLANK, Table, measure, number, spread
+from attrveil.report.verdicts import Verdict
 
 MEASURES = {"task_accuracy": "Task accuracy", "own_adversary_accuracy": "Own adversary"}
 YES, NO, UNTELLING = "yes", "no", "yes, but so would no protection"
@@ -49,7 +53,7 @@ class Replica:
             protects = name == "own_adversary_accuracy" and self.ours["method"] != "norm-train"
             is_blind = protects and abs(self.unprotected[name] - published) <= tolerance
             return UNTELLING if is_blind else YES
-        return "inconclusive" if self.ours["seeds"] == 1 else NO
+        return "inconclusive" if self.ours["seeds"] <= 1 else NO
 
 
 def comparisons(results: Results, published: Published) -> Iterator[Replica]:
@@ -69,6 +73,28 @@ def comparisons(results: Results, published: Published) -> Iterator[Replica]:
                     least = results.study["tolerance"]
                     yield Replica(ours, figures, unprotected, least, as_published)
                     break
+
+
+def replica_verdicts(found: list[Replica]) -> Iterator[Verdict]:
+    for replica, (name, title) in product(found, MEASURES.items()):
+        if replica.comparable:
+            held = {YES: True, NO: False}.get(replica.verdict(name))
+            yield Verdict(f"Table 6: {title.lower()}", replica.ours["label"], held, "")
+
+
+def plotted(results: Results, found: list[Replica]) -> pd.DataFrame:
+    """The rows for `side_by_side`."""
+    return pd.DataFrame(
+        {
+            "experiment": results.title(replica.ours["experiment"]),
+            "measure": title,
+            "name": replica.ours["label"],
+            **dict(zip(("published", "published_sd"), replica.published[name], strict=True)),
+            "ours": replica.ours[name],
+            "ours_sd": replica.ours[f"{name}_sd"],
+        }
+        for replica, (name, title) in product(found, MEASURES.items())
+    )
 
 
 def comparison_table(found: list[Replica]) -> Table:
@@ -124,24 +150,35 @@ def _cell(run: pd.Series, column: str) -> str:
 def distributions(results: Results, published: Published) -> dict[int, Table]:
     """Tables 1 to 5, by number."""
     tables = {}
-    for paper in published.distributions:
-        for name, data in results.datasets.items():
-            settings = results.study["experiments"][name]
-            if (settings["dataset"], settings["sensitive"]) != (paper.dataset, paper.sensitive):
-                continue
-            labels = data["labels"]
-            verdict = "equal" if data["counts"] == paper.counts else "differ from"
-            tables[paper.number] = Table(
-                f"Table {paper.number}: rows by target (Y) and {paper.sensitive} (A). "
-                f"Our counts {verdict} the published ones.",
-                ["", *(f"Y = {y} ({t})" for y, t in enumerate(labels["target"])), "Published"],
+    for paper, data in _counted(results, published):
+        labels = data["labels"]
+        verdict = "equal" if data["counts"] == paper.counts else "differ from"
+        tables[paper.number] = Table(
+            f"Table {paper.number}: rows by target (Y) and {paper.sensitive} (A). "
+            f"Our counts {verdict} the published ones.",
+            ["", *(f"Y = {y} ({t})" for y, t in enumerate(labels["target"])), "Published"],
+            [
                 [
-                    [
-                        f"A = {a} ({group})",
-                        *(number(count, 0) for count in data["counts"][a]),
-                        ", ".join(map(str, paper.counts[a])),
-                    ]
-                    for a, group in enumerate(labels["sensitive"])
-                ],
-            )
+                    f"A = {a} ({group})",
+                    *(number(count, 0) for count in data["counts"][a]),
+                    ", ".join(map(str, paper.counts[a])),
+                ]
+                for a, group in enumerate(labels["sensitive"])
+            ],
+        )
     return tables
+
+
+def count_verdicts(results: Results, published: Published) -> list[Verdict]:
+    equal = {p.number: data["counts"] == p.counts for p, data in _counted(results, published)}
+    return [Verdict("Tables 1 to 5: the data", f"Table {n}", held, "") for n, held in equal.items()]
+
+
+def _counted(
+    results: Results, published: Published
+) -> Iterator[tuple[Distribution, dict[str, Any]]]:
+    """Each published table of counts, with our data of the same dataset and attribute."""
+    for paper, (name, data) in product(published.distributions, results.datasets.items()):
+        settings = results.study["experiments"][name]
+        if (settings["dataset"], settings["sensitive"]) == (paper.dataset, paper.sensitive):
+            yield paper, data

@@ -11,6 +11,7 @@ from attrveil.core.arrays import flatten
 from attrveil.core.calls import Call, make
 from attrveil.core.dataset import Dataset
 from attrveil.core.files import read_json, remove, write_json
+from attrveil.core.randomness import stream
 from attrveil.core.storage import MANIFEST
 from attrveil.encoders.encoder import Encoder
 from attrveil.encoders.release import Release
@@ -54,6 +55,7 @@ def result_rows(trial: Trial, protocol: Protocol, checkpoints: Path) -> Iterator
     """
     encoder = trial.encoder
     unprotected = cache(lambda: probe_others(trial.data.map(flatten), trial.seed))
+    facts = encoder.facts | _own_models(trial)
     if not encoder.releases:
         yield {"release": "plain", "status": encoder.status}
     for index, (name, release) in enumerate(encoder.releases.items()):
@@ -61,8 +63,21 @@ def result_rows(trial: Trial, protocol: Protocol, checkpoints: Path) -> Iterator
         if not path.exists():
             log.info("seed %d, release %s", trial.seed, name)
             measured = _measured(trial, release, protocol, unprotected)
-            write_json(path, {"release": name, **encoder.facts, **measured}, FORMAT_VERSION)
+            write_json(path, {"release": name, **facts, **measured}, FORMAT_VERSION)
         yield read_json(path, FORMAT_VERSION)
+
+
+def _own_models(trial: Trial) -> dict[str, Any]:
+    """How well the models that an encoder is built on predict the target, with no protection."""
+    trunk, test, target = trial.encoder.trunk, trial.data.test, trial.data.target
+    rng = stream(trial.seed, "unprotected")
+    scores = trunk[0].unprotected_scores(test.x, rng) if trunk and target.classes else None
+    if scores is None:
+        return {}
+    return {
+        "unprotected_task_accuracy": target.accuracy(scores, test.y),
+        "unprotected_task_auc": target.auc(scores, test.y),
+    }
 
 
 def _measured(

@@ -1,4 +1,4 @@
-"""Write reports/<preset>/."""
+"""Write reports/<preset>/, and the page that gathers all the reports."""
 
 import pkgutil
 from pathlib import Path
@@ -9,6 +9,7 @@ from attrveil.papers.published import Published
 from attrveil.pipeline.layout import FORMAT_VERSION
 from attrveil.pipeline.stamps import stamped
 from attrveil.report.build import build_report
+from attrveil.report.overview import write_overview
 from attrveil.report.results import Results
 
 
@@ -31,3 +32,4 @@ def run(
             for write_chapter, experiments in chapters
         ]
         build_report(results, written, figures.setups, content["provenance"], scratch)
+    write_overview(folder.parent)

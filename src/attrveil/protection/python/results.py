@@ -63,7 +63,8 @@ def audit_from(figures: dict[str, Any], page: str, notes: list[str], arguments: 
 
     if figures["method"] and figures["certified_advantage"] is None:
         notes = [*notes, "This release is not certified. A better attacker may read more from it."]
-        figures = figures | {"met": figures["met"] and None}  # a useful release met no budget
+        if figures["met"]:  # it is of use, but was held to no budget
+            figures = figures | {"met": None}
     advice = figures.get("advice", [])
     shared = {
         "verdict": " ".join(worded([line for line in figures["verdict"] if line not in advice])),

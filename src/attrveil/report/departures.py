@@ -1,0 +1,85 @@
+"""Where a study's setup is not its paper's."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from attrveil.report.results import Results
+from attrveil.report.tables import Table
+
+Setups = dict[str, dict[str, Any]]  # by dataset: an experiment's keys as its paper has them
+
+
+class Departure(NamedTuple):
+    setting: str
+    ours: str
+    theirs: str
+
+
+def departures(experiment: dict[str, Any], setups: Setups) -> list[Departure]:
+    """Each key in which an experiment's config is not the paper's."""
+    return list(_departures([experiment], setups.get(experiment["dataset"], {})))
+
+
+def departures_table(results: Results, setups: Setups) -> Table:
+    rows = [
+        (results.name(name), *departure)
+        for name in results.datasets
+        for departure in departures(_as_run(results, name), setups)
+    ]
+    header = ["Data", "Setting", "Here", "In the paper"]
+    return Table("", header, list(map(list, dict.fromkeys(rows))), labels=4)
+
+
+def scale(results: Results, setups: Setups) -> str:
+    """How these experiments compare with their paper's, in a few words."""
+    experiments = [results.study["experiments"][name] for name in results.datasets]
+    theirs = [(own, setups[own["dataset"]]) for own in experiments if own["dataset"] in setups]
+    if not theirs:
+        setup = "other data than the paper's"
+    elif any(_is_smaller(*pair) for pair in theirs):
+        setup = "scaled down"
+    elif any(departures(own, setups) for own in experiments):
+        setup = "not the paper's setup"
+    else:
+        setup = "the paper's setup"
+    seeds = results.study["seeds"]
+    return f"{setup}, {seeds} seed{'s' if seeds > 1 else ''}"
+
+
+def _is_smaller(ours: dict[str, Any], paper: dict[str, Any]) -> bool:
+    least_epochs = paper.get("training", {}).get("epochs", 0)
+    return bool(ours["max_rows"]) or ours["training"]["epochs"] < least_epochs
+
+
+def _departures(
+    ours: list[dict[str, Any]], paper: dict[str, Any], prefix: str = ""
+) -> Iterator[Departure]:
+    """`ours` has the keys of each variant that was run."""
+    for key, theirs in paper.items():
+        if not isinstance(theirs, dict):
+            own = [variant.get(key) for variant in ours]
+            if any(value != theirs for value in own):
+                words = " or ".join(dict.fromkeys(map(_word, own)))
+                yield Departure(prefix + key.replace("_", " "), words, _word(theirs))
+        else:
+            inner = [variant[key] or {} for variant in ours if key in variant]
+            sweeps = [one for own in inner for one in (own if isinstance(own, list) else [own])]
+            yield from _departures(sweeps, theirs, f"{key}: ")
+
+
+def _as_run(results: Results, experiment: str) -> dict[str, Any]:
+    """An experiment's keys with what they leave unsaid: the seeds, and every method's settings."""
+    settings: dict[str, list[dict[str, Any]]] = {}
+    for record in results.records:
+        if record["experiment"] == experiment and not record.get("ablation"):
+            settings.setdefault(record["method"], []).append(record.get("settings", {}))
+    unsaid = {"study": {"seeds": results.study["seeds"]}, "settings": settings}
+    return results.study["experiments"][experiment] | unsaid
+
+
+def _word(value: Any) -> str:
+    if value is None:
+        return "not set"
+    if isinstance(value, list):
+        return ", ".join(map(_word, value))
+    return f"{value:g}" if isinstance(value, float) else str(value).lower()

@@ -1,0 +1,65 @@
+"""reports/index.html: all the studies on one screen, from the summary that each report leaves."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from attrveil.core.files import read_json, write_json, write_text
+from attrveil.report.chapter import Chapter
+from attrveil.report.comparison import Comparison
+from attrveil.report.rendering import render
+from attrveil.report.results import Results, plain_name
+from attrveil.report.tables import BLANK, ceiling, number
+from attrveil.report.verdicts import tallies
+
+SUMMARY, FORMAT_VERSION = "summary.json", 1
+
+
+def write_summary(
+    results: Results, chapters: list[Chapter], comparisons: list[Comparison], folder: Path
+) -> None:
+    summary = {
+        "seeds": results.study["seeds"],
+        "papers": {c.title: {"scale": c.scale, "verdicts": tallies(c.verdicts)} for c in chapters},
+        "best": {results.title(one.experiment): _best(one) for one in comparisons},
+    }
+    write_json(folder / SUMMARY, summary, FORMAT_VERSION)
+
+
+def write_overview(reports: Path) -> None:
+    files = sorted(reports.glob(f"[!.]*/{SUMMARY}"))
+    studies = {file.parent.name: read_json(file, FORMAT_VERSION) for file in files}
+    papers: dict[str, dict[str, Any]] = {}
+    best: dict[str, tuple[str, dict[str, str]]] = {}
+    # Where several studies have the same data, the one with the most seeds speaks.
+    for preset, study in sorted(studies.items(), key=lambda pair: -pair[1]["seeds"]):
+        for title, paper in study["papers"].items():
+            papers.setdefault(title, {})[preset] = paper
+        for title, cells in study["best"].items():
+            best.setdefault(title, (preset, cells))
+    page = render("report/templates/overview.html", studies=studies, papers=papers, best=best)
+    write_text(reports / "index.html", page)
+
+
+def _best(comparison: Comparison) -> dict[str, str]:
+    row = comparison.best
+    name = "none is of use" if row is None else plain_name(row)
+    if row is not None and (remarks := comparison.remarks(row)):
+        name += f": {remarks}"
+
+    def figure(column: str) -> float:
+        return float("nan") if row is None else row[column]
+
+    matched = [one for one in comparison.chosen.values() if pd.notna(one["guarantee"])]
+    return {
+        "Best release": name,
+        "Task accuracy": number(figure("task_accuracy")),
+        "Constant guess": number(comparison.constant),
+        "Fresh attack": number(figure("attack_accuracy")),
+        "From the prediction alone": number(figure("task_only_accuracy")),
+        "Certified accuracy": ceiling(figure("certified_accuracy")),
+        "Attack's advantage": number(figure("attack_advantage")),
+        "Certified advantage": ceiling(figure("certified_advantage")),
+        "match's task accuracy": number(matched[0]["task_accuracy"]) if matched else BLANK,
+    }

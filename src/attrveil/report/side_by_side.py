@@ -1,0 +1,40 @@
+"""Published figures beside ours, a row for each."""
+
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from attrveil.report.style import BLACK, BLUE, canvas
+
+SIDES = {"published": (BLACK, "s", -0.18), "ours": (BLUE, "o", 0.18)}
+
+
+def side_by_side(figures: pd.DataFrame, stem: Path) -> None:
+    """`figures` has an `experiment`, a `measure` and a `name`; each side's mean, and its `_sd`."""
+    # Experiments that have the same rows stand beside each other.
+    names = figures.groupby("experiment", sort=False)["name"].unique().map(tuple)
+    lines = figures.groupby(figures["experiment"].map(names), sort=False)
+    heights = [0.9 + 0.28 * own["name"].nunique() for _, own in lines]
+    width = 7 + 1.5 * max(own["experiment"].nunique() for _, own in lines)
+    with canvas(stem, width, 0.4 + sum(heights)) as figure:
+        parts = figure.subfigures(len(heights), height_ratios=heights, squeeze=False).flat
+        for part, (_, own) in zip(parts, lines, strict=True):
+            panels = own.groupby(["experiment", "measure"], sort=False)
+            axes = part.subplots(1, len(panels), sharey=True, squeeze=False).flat
+            for ax, ((experiment, measure), rows) in zip(axes, panels, strict=True):
+                _panel(ax, rows)
+                ax.set_xlabel(measure)
+                if measure == own["measure"].iloc[0]:
+                    ax.set_title(experiment, loc="left", fontweight="bold")
+
+
+def _panel(ax: Axes, rows: pd.DataFrame) -> None:
+    places = pd.RangeIndex(len(rows))
+    for side, (colour, shape, shift) in SIDES.items():
+        x, y, spread = rows[side], places + shift, rows[f"{side}_sd"].fillna(0)
+        ax.errorbar(x, y, xerr=spread, fmt=shape, color=colour, ms=4.5, label=side.capitalize())
+    ax.set_yticks(places, rows["name"])
+    ax.set_ylim(len(rows) - 0.5, -0.5)
+    ax.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))

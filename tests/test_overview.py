@@ -1,0 +1,54 @@
+"""The page that gathers the studies."""
+
+import json
+import re
+
+import pytest
+from made_up import DATA, results, tuned, two_seeds
+
+from attrveil.errors import InputError
+from attrveil.report.chapter import Chapter
+from attrveil.report.comparison import Comparison
+from attrveil.report.overview import write_overview, write_summary
+from attrveil.report.verdicts import Verdict
+
+
+def summarise(folder, *rows, seeds=2, held=()):
+    made = results(*rows)
+    made.study["seeds"] = seeds
+    verdicts = [Verdict("It hides", "", answer, "") for answer in held]
+    chapter = Chapter("a", "A paper", f"{seeds} seeds", [], verdicts, "", "")
+    write_summary(made, [chapter], [Comparison(made, rows[0]["experiment"])], folder)
+    [best] = json.loads((folder / "summary.json").read_text("utf-8"))["best"].values()
+    return best
+
+
+def test_the_best_release_is_of_use_and_needs_no_attribute(tmp_path):
+    leaky, constant = tuned(0.85, 0.8), tuned(DATA["constant_accuracy"], 0.674, method="fare")
+    matched = tuned(0.86, 0.674, method="match", guarantee="exact")
+    safe = tuned(0.8, 0.68, seen=(0.79, 0.681), method="leace")
+    best = summarise(tmp_path, *leaky, *constant, *matched, *safe)
+    assert (best["Best release"], best["Task accuracy"]) == ("LEACE (λ = 1)", "0.790")
+    assert best["match's task accuracy"] == "0.860"
+    assert summarise(tmp_path, *leaky, *constant)["Best release"] == "GRL (λ = 1): over the limit"
+    assert summarise(tmp_path, *constant)["Best release"] == "none is of use"
+
+
+def test_every_study_has_its_verdicts_and_the_largest_gives_the_best_release(tmp_path):
+    summarise(tmp_path / "few", *tuned(0.83, 0.68), held=[None])
+    summarise(tmp_path / "many", *tuned(0.81, 0.68), seeds=10, held=[True, True, False])
+    summarise(tmp_path / "own", *two_seeds("grl", experiment="<script>"))
+    write_overview(tmp_path)
+    page = (tmp_path / "index.html").read_text("utf-8")
+    cells = re.findall(r"<td[^>]*>(.*?)</td>", page)
+    assert cells[:4] == ["It hides", "2 held, 1 did not hold", "inconclusive", "–"]
+    assert ("0.810" in cells, "0.830" in cells) == (True, False)
+    assert "<script>" not in page
+
+
+def test_a_newer_summary_is_refused(tmp_path):
+    summarise(tmp_path / "p", *tuned(0.83, 0.68))
+    path = tmp_path / "p/summary.json"
+    path.write_text(json.dumps(json.loads(path.read_text("utf-8")) | {"format_version": 2}))
+    with pytest.raises(InputError, match="format version 2"):
+        write_overview(tmp_path)
