@@ -203,6 +203,9 @@ def attack(release: list[Tensor], data: list[list[Tensor]]) -> dict[str, float]:
         candidates.append((scores, fresh[0]))
     informed = [np.hstack([v, np.eye(2, dtype=v.dtype)[t]]) for v, t in zip(z, y, strict=True)]
     mlp((informed[0], a[0]), (informed[1], a[1]))(informed[2])
+    halves = [(informed[1][start::2], a[1][start::2]) for start in (0, 1)]
+    for own, other in (halves, halves[::-1]):
+        mlp(own, other)(other[0])
     KMeans(16, n_init=1, max_iter=20).fit(z[0]).predict(z[2])
 
     def best_cut(scores: np.ndarray) -> tuple[float, float]:

@@ -110,6 +110,12 @@ def test_a_leak_that_needs_the_target(rng, finite):
     assert result["attack_advantage_given_target"] > 0.95
 
 
+def test_a_leak_that_needs_the_target_and_is_only_outside_the_training_rows(rng):
+    a, y = rng.integers(2, size=(2, ROWS))
+    codes = np.where(np.arange(ROWS) < ROWS // 2, 0, 1 + (a ^ y))
+    assert attacked(codes, a, y)["attack_advantage_given_target"] > 0.95
+
+
 def test_test_labels_choose_nothing(rng):
     a = rng.integers(2, size=ROWS)
     data = dataset_of(

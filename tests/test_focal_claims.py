@@ -63,7 +63,7 @@ def test_a_verdict_is_inconclusive_where_the_seeds_cannot_tell(unsure):
 @pytest.mark.parametrize(("least", "expected"), [(0.4, False), (0.01, None)])
 def test_one_seed_can_show_a_leak(least, expected):
     [record] = run("focal-entropy", 0.85, 0.5, seeds=1)
-    assert held(study([record | {"attack_accuracy_low": least}]), "reveals no more") is expected
+    assert held(study([record | {"attack_accuracy_low": least}]), "reveals little more") is expected
 
 
 def test_focal_entropy_must_beat_a_tuned_and_fair_rival():

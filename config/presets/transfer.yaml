@@ -9,6 +9,7 @@ experiments:
     sensitive: gender
     other_targets: [over-35, degree, over-40-hours, private-sector, married]
     only: [unprotected, grl, leace, fare, channel, match]
+    selection: {baseline: unprotected}
     methods:
       unprotected: {}
       grl: {lambda: 1}

@@ -6,6 +6,7 @@
 import numpy as np
 
 from attrveil.certificates.intervals import upper_limit
+from attrveil.core.arrays import sums_by
 
 DELTA = 0.05  # attrveil's own certificates have 95% confidence
 
@@ -18,7 +19,7 @@ def tabulate(codes: np.ndarray, a: np.ndarray, classes: int) -> np.ndarray:
     if codes.ndim == 1:
         width = int(codes.max(initial=0)) + 1
         return np.bincount(a * width + codes, minlength=classes * width).reshape(classes, width)
-    return np.stack([np.bincount(a, column, classes) for column in codes.T], axis=1)
+    return sums_by(a, codes, classes)
 
 
 def total_variations(table: np.ndarray) -> np.ndarray:

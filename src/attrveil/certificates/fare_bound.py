@@ -4,6 +4,7 @@ import numpy as np
 
 from attrveil.certificates.bounds import tabulate
 from attrveil.certificates.intervals import lower_limit, upper_limit
+from attrveil.core.arrays import one_hot
 
 # Its three steps share δ = 0.05.
 DELTA_PRIOR, DELTA_CODES, DELTA_SUM = 0.005, 0.04, 0.005
@@ -17,7 +18,7 @@ def fare_bound(
     if not shares.all():
         return 1.0
     first, second = np.array_split(rng.permutation(len(a)), 2)
-    table = tabulate(np.eye(code_count)[codes[first]], a[first], 2)
+    table = tabulate(one_hot(codes[first], code_count), a[first], 2)
     within_code = upper_limit(table, table.sum(axis=0), DELTA_CODES / code_count / 2)
     worst = (within_code / (2 * shares[:, None])).max(axis=0)
     allowance = np.ptp(worst) * np.sqrt(np.log(1 / DELTA_SUM) / (2 * len(second)))

@@ -55,7 +55,7 @@ class Certifier:
         return min(1, (unmixed - budget) / (unmixed - constant) + ROUNDING)
 
     def bounds(self, mixing: float, accuracy_budgeted: bool) -> Bounds:
-        """The bounds at this mixing. That on the accuracy uses it only if `accuracy_budgeted`."""
+        """The bounds at this mixing. The accuracy's ignores it, unless `accuracy_budgeted`."""
         test, attribute, rng = self.data.test, self.data.attribute, self._rng()
         kept, width = 1 - mixing, self.probabilities.shape[1]
         codes = draw_codes(self.probabilities, rng)
@@ -68,9 +68,8 @@ class Certifier:
             return Bounds(width, mixing, accuracy)
         given = self.data.given
         within_given = kept * self._budgeted_advantage if given else None
-        if (
-            given and given.released
-        ):  # the other bounds are then for the code and the value together
+        if given and given.released:
+            # The other bounds are then for the code and the value together.
             together = bounds_of_codes(codes * given.values + test.strata, self.data)
             return replace(
                 together, codes=width, mixing=mixing, certified_advantage_given=within_given

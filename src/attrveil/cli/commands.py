@@ -86,6 +86,8 @@ def audit(
     with plain_errors():
         if not sensitive and (not encoder or pool or leave_out):
             raise InputError("name the column to guess with --sensitive")
+        if max_advantage is not None and not 0 <= max_advantage <= 1:  # Click's range admits nan
+            raise InputError("--max-advantage must be from 0 to 1")
         folder = OutFolder(out, "Audit into another folder, or its own report is lost.")
         predicted, person = options.only_one(target, "--target"), options.only_one(id, "--id")
         from attrveil.inputs.roles import roles_of

@@ -24,7 +24,7 @@ def _encoding(given: str | None) -> str | None:
 
 
 def only_one(given: list[str], flag: str) -> str | None:
-    """Of an option that is given twice, the first would be dropped without a word."""
+    """Refuse an option that is given twice. Typer would silently keep only the last."""
     if len(set(given)) > 1:
         raise BadParameter(
             f"takes one column, but was given {' and '.join(given)}", param_hint=flag

@@ -1,10 +1,12 @@
 """Small operations on arrays whose first axis is the rows."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
 EMBEDDING_WIDTH = 100
+ROWS_AT_ONCE = 2048  # a table of all rows by very many classes may not fit in memory
 
 
 def as_floats(x: np.ndarray) -> np.ndarray:
@@ -24,6 +26,17 @@ def is_image(shape: tuple[int, ...]) -> bool:
 
 def one_hot(labels: np.ndarray, classes: int) -> np.ndarray:
     return (labels[:, None] == np.arange(classes)).astype(np.float64)
+
+
+def sums_by(labels: np.ndarray, x: np.ndarray, classes: int = 0) -> np.ndarray:
+    """For each label, the sum of its rows."""
+    return np.stack([np.bincount(labels, column, classes) for column in x.T], axis=1)
+
+
+def best_classes(guess: Callable[[np.ndarray], np.ndarray], x: np.ndarray) -> np.ndarray:
+    """The class that `guess` scores highest for each row."""
+    pieces = np.array_split(x, 1 + len(x) // ROWS_AT_ONCE)
+    return np.concatenate([guess(piece).argmax(axis=1) for piece in pieces])
 
 
 def mean_and_scale(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -197,7 +197,7 @@ class Number(Target):
 
     @classmethod
     def spanning(cls, y: np.ndarray) -> Number:
-        """The ends are rounded outwards, so that neither is a person's own value."""
+        """The ends are rounded outwards, so that neither gives away a person's exact value."""
         low, high = np.quantile(y, [cls.OUTSIDE, 1 - cls.OUTSIDE])
         unit = 10 ** (np.floor(np.log10(high - low or np.ptp(y) or 1)) - 1)
         return cls(ends=(float(low // unit * unit), float((high // unit + 1) * unit)))
@@ -220,7 +220,7 @@ class Number(Target):
         return {"prediction": self.predict(scores).round(decimals)}
 
 
-NO_TARGET = Target(())  # for an audit that names none
+NO_TARGET = Target(())  # for an audit, or a protection, that names none
 
 
 def stored_kind(multilabel: bool) -> type[Target]:

@@ -39,12 +39,8 @@ COLUMNS = [
 ]
 NUMERIC = ["fnlwgt", "education-num", "capital-gain", "capital-loss", "hours-per-week"]
 AGE_EDGES = [18, *range(25, 70, 5)]
-COLLEGE = [
-    "Some-college",
-    "Bachelors",
-    "Masters",
-    "Doctorate",
-]  # no other set gives the paper's Table 3
+# No other set gives the paper's Table 3.
+COLLEGE = ["Some-college", "Bachelors", "Masters", "Doctorate"]
 
 INCOME = ["<=50K", ">50K"]
 LABELS = {

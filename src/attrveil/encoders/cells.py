@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from attrveil.core.arrays import flatten
+from attrveil.core.arrays import flatten, one_hot
 from attrveil.core.clustering import nearest_centre
 from attrveil.core.late import lightgbm
 from attrveil.core.storage import Part
@@ -59,12 +59,12 @@ class Grid(Partition):
 @dataclass(frozen=True, eq=False)
 class Clusters(Partition):
     centres: np.ndarray
-    stretch: float = 0  # how much more than the attribute's scores the target's count
+    stretch: float = 0  # the target's scores are multiplied by 1 + stretch
 
     @staticmethod
     def points(target: np.ndarray, attribute: np.ndarray, stretch: float) -> np.ndarray:
         # The first block keeps rows with different predictions apart.
-        predicted = np.eye(target.shape[1])[target.argmax(axis=1)]
+        predicted = one_hot(target.argmax(axis=1), target.shape[1])
         return np.hstack([predicted, (1 + stretch) * target, attribute])
 
     @property

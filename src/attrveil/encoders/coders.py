@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from attrveil.core.arrays import flatten
+from attrveil.core.arrays import flatten, one_hot
 from attrveil.core.clustering import nearest_centre
 from attrveil.core.storage import Part
 
@@ -21,7 +21,7 @@ class NearestCentre(Coder):
     centres: np.ndarray
 
     def probabilities(self, x: np.ndarray) -> np.ndarray:
-        return np.eye(len(self.centres))[nearest_centre(flatten(x), self.centres)]
+        return one_hot(nearest_centre(flatten(x), self.centres), len(self.centres))
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,4 +63,4 @@ class Tree(Coder):
         return codes
 
     def probabilities(self, x: np.ndarray) -> np.ndarray:
-        return np.eye(len(self.leaves) + 1)[self.codes(x)]
+        return one_hot(self.codes(x), len(self.leaves) + 1)

@@ -18,7 +18,7 @@ class Encoder(Part):
     trunk: tuple[Stage, ...]
     releases: dict[str, Release]
     status: str = "ok"
-    facts: dict[str, float | str] = field(default_factory=dict)  # become columns of results.csv
+    facts: dict[str, float] = field(default_factory=dict)  # become columns of results.csv
     # What the fit observed, such as a value for each epoch. A protection does not keep these.
     diagnostics: dict[str, np.ndarray] = field(default_factory=dict)
     # Other parts of the trained model, by name. Analyses use them, and they are never released.

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from attrveil.certificates.mixing import bounds_of_codes
-from attrveil.core.arrays import flatten, groups_of
+from attrveil.core.arrays import groups_of
 from attrveil.core.assessment import Bounds
 from attrveil.core.dataset import Dataset, Split
 from attrveil.core.form import Form
@@ -90,7 +90,7 @@ class Matches(Release):
         """All rows get the same models, or the people of a class would not be exchangeable."""
         if not self.scorers:
             return np.empty((len(x), 0))
-        return np.mean([scores_of(scorer, flatten(x), rng) for scorer in self.scorers], axis=0)
+        return np.mean([scores_of(scorer, x, rng) for scorer in self.scorers], axis=0)
 
     def _shares(self, stratum: int) -> np.ndarray:
         """A given value that has no prototypes of its own draws from all of them."""

@@ -87,8 +87,8 @@ def score(
         """The advantage among people who share a value of what is known, for the worst value."""
         informed = panel.fit_informed(released, known, seed)
         groups = [partial(_with_value, known, value) for value in range(known.values)]
-        rules = (r for among in groups for r in _rules([*candidates, informed], released, among))
-        rule = strongest(rules, informed)
+        rules = (r for among in groups for r in _rules(candidates + informed, released, among))
+        rule = strongest(rules, informed[0])
         return rule.advantage(released) if rule else None
 
     if released.target.classes:

@@ -2,16 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
+from attrveil.core.arrays import best_classes
 from attrveil.core.dataset import Dataset, Split
 from attrveil.core.randomness import draw_seed, stream
 from attrveil.encoders.release import Guess
 from attrveil.evaluation.attackers import Attacker
-
-ROWS_AT_ONCE = 2048  # a table of all rows by very many classes may not fit in memory
 
 
 @dataclass(frozen=True)
@@ -71,12 +70,7 @@ def _fit(
     attacker: Attacker, released: Dataset, train: Split, validation: Split, seed: int
 ) -> Guess:
     guess = attacker(train, validation, released.attribute.classes, seed)
-
-    def best_guesses(z: np.ndarray) -> np.ndarray:
-        pieces = np.array_split(z, 1 + len(z) // ROWS_AT_ONCE)
-        return np.concatenate([guess(piece).argmax(axis=1) for piece in pieces])
-
-    return best_guesses if released.attribute.has_many_classes else guess
+    return partial(best_classes, guess) if released.attribute.has_many_classes else guess
 
 
 def _best(guesses: np.ndarray) -> np.ndarray:

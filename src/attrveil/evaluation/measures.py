@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from scipy.stats import rankdata
 
-from attrveil.core.arrays import correlation, mean_or_none
+from attrveil.core.arrays import ROWS_AT_ONCE, correlation, mean_or_none
 from attrveil.core.assessment import Assessment, Floors, GroupErrors, Named, NumberErrors, Utility
 from attrveil.core.dataset import Dataset
 from attrveil.core.target import Number
-from attrveil.evaluation.candidates import ROWS_AT_ONCE, both_ways
+from attrveil.evaluation.candidates import both_ways
 from attrveil.evaluation.panels import PANELS
 from attrveil.evaluation.protocol import Evidence
 

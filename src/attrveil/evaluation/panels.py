@@ -31,15 +31,15 @@ class Panel:
         raise NotImplementedError
 
     def fit(self, released: Dataset, protocol: Protocol, seed: int) -> list[Candidate]:
-        """Every attacker twice: on the encoder's training rows, and on rows that it never saw."""
+        """Every attacker on the encoder's training rows, and usually also on rows it never saw."""
         raise NotImplementedError
 
     def beside(self, released: Dataset, known: Knowledge) -> Dataset:
         """The release together with what the attacker knows of each row, in the same form."""
         raise NotImplementedError
 
-    def fit_informed(self, released: Dataset, known: Knowledge, seed: int) -> Candidate:
-        """An attacker that reads both."""
+    def fit_informed(self, released: Dataset, known: Knowledge, seed: int) -> list[Candidate]:
+        """An attacker that reads both, fitted on training rows and then on fresh rows."""
         raise NotImplementedError
 
     def affordable(self, released: Dataset, protocol: Protocol) -> Dataset:
@@ -60,9 +60,9 @@ class CodePanel(Panel):
     def beside(self, released: Dataset, known: Knowledge) -> Dataset:
         return released.map_splits(lambda s: replace(s, x=s.x * known.values + known.of(s)))
 
-    def fit_informed(self, released: Dataset, known: Knowledge, seed: int) -> Candidate:
+    def fit_informed(self, released: Dataset, known: Knowledge, seed: int) -> list[Candidate]:
         informed = self.beside(released, known)
-        return on_training_rows(f"lookup with {known.name}", attackers.lookup, informed, seed)
+        return both_ways(f"lookup with {known.name}", attackers.lookup, informed, seed)
 
 
 class VectorPanel(Panel):
@@ -94,9 +94,9 @@ class VectorPanel(Panel):
 
         return released.map_splits(both)
 
-    def fit_informed(self, released: Dataset, known: Knowledge, seed: int) -> Candidate:
+    def fit_informed(self, released: Dataset, known: Knowledge, seed: int) -> list[Candidate]:
         informed = self.beside(standardised(released), known)
-        return on_training_rows(f"mlp with {known.name}", attackers.mlp, informed, seed)
+        return both_ways(f"mlp with {known.name}", attackers.mlp, informed, seed)
 
     def affordable(self, released: Dataset, protocol: Protocol) -> Dataset:
         return released.head(protocol.most_attacked_rows)

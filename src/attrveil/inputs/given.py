@@ -30,6 +30,11 @@ def places_among(values: Sequence[Value], known: Sequence[Value], decimal: str) 
     return np.array([place.get(key, -1) for key in keys(values)])
 
 
+def class_places(names: Sequence[str], known: Sequence[str], decimal: str) -> np.ndarray:
+    """`places_among`, for the classes of one column."""
+    return places_among([(name,) for name in names], [(name,) for name in known], decimal)
+
+
 def released_cells(
     table: pd.DataFrame, label: LabelColumn, decimal: str, known: Sequence[str]
 ) -> pd.Series:
@@ -42,7 +47,7 @@ def released_cells(
     if is_numeric_dtype(cells) and not label.is_cut_in(table):
         return cells
     values = label.read(table, decimal).with_missing_class()
-    places = places_among([(n,) for n in values.names], [(n,) for n in known], decimal)
+    places = class_places(values.names, known, decimal)
     words = [own if at < 0 else known[at] for own, at in zip(values.names, places, strict=True)]
     return pd.Series(np.array(words, object)[values.of_row], cells.index, "string", cells.name)
 

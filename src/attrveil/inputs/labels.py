@@ -11,12 +11,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from attrveil.core.attribute import MOST_JUDGED_CLASSES
 from attrveil.core.storage import Part
 from attrveil.errors import InputError, unknown
 from attrveil.inputs.source import find_column
 from attrveil.inputs.values import BLANKS, distinct, fold, read_keys, read_numbers
 
-MAX_CLASSES, MAX_NUMBERS = 100, 20
+MAX_CLASSES, MAX_NUMBERS = MOST_JUDGED_CLASSES, 20
 LARGEST_NUMBER = 1e100  # of a target, so that its errors can be squared
 MISSING, LEFT_OUT = -1, -2
 CUT = re.compile(r"(.+?)\s*(>=|<=|>|<)\s*([-+]?\d*\.?\d+(?:[eE][-+]?\d+)?)")

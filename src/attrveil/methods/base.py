@@ -35,10 +35,9 @@ class Task:
 
     @classmethod
     def of(cls, data: Dataset, recipe: Recipe, checkpoints: Path | None = None) -> Self:
+        # A release is judged on the other targets, so it may not be fitted to them.
         return cls(
-            train=replace(
-                data.train, others=None
-            ),  # a release is judged on those, not fitted to them
+            train=replace(data.train, others=None),
             validation=replace(data.validation, others=None),
             test_rows=len(data.test),
             target=data.target,

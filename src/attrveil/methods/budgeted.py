@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from attrveil.certificates.bounds import DELTA, slack
+from attrveil.core.attribute import MOST_JUDGED_CLASSES
 from attrveil.core.target import Target
 from attrveil.methods.base import Method, Task
 
@@ -18,7 +19,7 @@ Budgets = Annotated[
 class Budgeted(Method):
     uses_gpu = False
     takes_multilabel = False
-    max_classes = 100
+    max_classes = MOST_JUDGED_CLASSES
     holds_all_rows = True
 
     max_advantage: Budgets = Field((0.05,), description="One or more; one fit serves them all")

@@ -35,7 +35,7 @@ class Dpsgd(Method):
             task.checkpoint("task"),
         )
         rate = 1 / steps_per_epoch(len(task.train.x), task.schedule.batch_size)
-        facts: dict[str, float | str] = {"epsilon": self.epsilon(rate, results[0].steps)}
+        facts = {"epsilon": self.epsilon(rate, results[0].steps)}
         trunks = [Network.of(f, result.net["encoder"]) for result in results]
         heads = [(Network.of(h, result.net["task"]),) for result in results]
         entries = [released_entry(task, *pair) for pair in zip(seeds, trunks, strict=True)]

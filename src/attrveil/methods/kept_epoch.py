@@ -12,7 +12,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from attrveil.core.arrays import flatten, is_usable
+from attrveil.core.arrays import best_classes, flatten, is_usable, sums_by
 from attrveil.core.dataset import Split
 from attrveil.core.late import nn
 from attrveil.core.randomness import stream
@@ -23,7 +23,6 @@ from attrveil.training.game import Game
 
 FIGURES = ("task", "attack", "floor")  # accuracies, followed for each release
 MOST_EPOCHS = 100  # of a longer training, only so many are attacked, at even steps to the last
-ROWS_AT_ONCE = 2048  # a table of all rows by very many classes may not fit in memory
 RIDGE = 1e-3  # as a share of each input's variance
 
 
@@ -87,7 +86,11 @@ def quick_figures(
 
 
 def _floor(train: Split, validation: Split) -> float:
-    """Both have the predictions as features. Those of an overfitted network's own rows mislead."""
+    """The accuracy of guessing the attribute from the predictions, which are the features here.
+
+    An overfitted network's predictions for its training rows mislead, so each half of the
+    validation rows also teaches a guess for the other half.
+    """
     first, second = (validation.take(slice(start, None, 2)) for start in (0, 1))
     fresh = _accuracy(discriminant(first), second) + _accuracy(discriminant(second), first)
     return max(_accuracy(discriminant(train), validation), fresh / 2)
@@ -98,8 +101,7 @@ def discriminant(train: Split) -> Guess:
     x, counts = flatten(train.x).astype(np.float64), np.bincount(train.a)
     centre = x.mean(axis=0)
     x -= centre
-    sums = np.stack([np.bincount(train.a, column) for column in x.T], axis=1)
-    means = sums / np.maximum(counts, 1)[:, None]
+    means = sums_by(train.a, x) / np.maximum(counts, 1)[:, None]
     within = x - means[train.a]
     covariance = within.T @ within / len(x) + np.diag(RIDGE * x.var(axis=0) + 1e-12)
     weights = np.linalg.solve(covariance, means.T)
@@ -108,5 +110,4 @@ def discriminant(train: Split) -> Guess:
 
 
 def _accuracy(guess: Guess, rows: Split) -> float:
-    pieces = np.array_split(rows.x, 1 + len(rows) // ROWS_AT_ONCE)
-    return float(np.mean(np.concatenate([guess(z).argmax(axis=1) for z in pieces]) == rows.a))
+    return float(np.mean(best_classes(guess, rows.x) == rows.a))

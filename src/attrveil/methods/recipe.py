@@ -1,31 +1,22 @@
 """How an experiment's networks are built and trained. A paper may bring a recipe of its own."""
 
-from typing import TYPE_CHECKING
-
 from attrveil.core.arrays import is_image
 from attrveil.core.settings import Settings
+from attrveil.networks.blueprints import Blueprint, Mlp
 from attrveil.training.schedule import Schedule
-
-if TYPE_CHECKING:
-    from attrveil.networks.blueprints import Blueprint
 
 
 class Recipe(Settings):
-    """Every fit is handed one, so the networks, which need torch, are imported on first use."""
-
     hidden: tuple[int, ...]
     training: Schedule
     max_leak: float | None = None  # if set, it has a say in which epoch a protection keeps
 
-    def extractor(self, shape: tuple[int, ...]) -> "Blueprint":
+    def extractor(self, shape: tuple[int, ...]) -> Blueprint:
         """The feature network f, for rows of this shape."""
-        from attrveil.networks.blueprints import Mlp
-        from attrveil.networks.convolutional import WideResNet
+        from attrveil.networks.convolutional import WideResNet  # it imports torch
 
         return WideResNet(shape, self.hidden) if is_image(shape) else Mlp(shape, self.hidden)
 
-    def head(self, inputs: int, outputs: int) -> "Blueprint":
+    def head(self, inputs: int, outputs: int) -> Blueprint:
         """The network that reads a label from f's output."""
-        from attrveil.networks.blueprints import Mlp
-
         return Mlp((inputs,), outputs=outputs)

@@ -1,20 +1,55 @@
 """Models that score a row's classes, for the methods that build on such scores."""
 
-from collections.abc import Callable
-from typing import Literal
+import logging
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from attrveil.core.arrays import looks_like_embeddings
 from attrveil.core.dataset import Split
-from attrveil.encoders.cells import Scorer
+from attrveil.core.progress import counted
+from attrveil.core.randomness import draw_seed
+from attrveil.encoders.cells import Scorer, scores_of
+from attrveil.encoders.network import Network
+from attrveil.networks.blueprints import Mlp
 from attrveil.training.boosting import boost
 from attrveil.training.schedule import Schedule
+from attrveil.training.supervised import fit_classifier
+
+log = logging.getLogger(__name__)
 
 TREES = {"learning_rate": 0.2, "num_leaves": 8, "min_data_in_leaf": 10, "lambda_l2": 1.0}
 HIDDEN = (512,)
 
 ScorerFitter = Callable[[Split, Split, int, int], Scorer]  # train, validation, classes and seed
+
+
+class Scores(NamedTuple):
+    """A model for each fold, and each training row's scores by the one that did not see it."""
+
+    models: tuple[Scorer, ...]
+    of_row: np.ndarray
+
+
+def cross_fit(
+    problems: Sequence[tuple[Split, Split, int]],
+    folds: int,
+    fit_scorer: ScorerFitter,
+    rng: np.random.Generator,
+) -> list[Scores]:
+    """Each problem is training rows, validation rows and classes. They share their folds."""
+    rows = len(problems[0][0])
+    fold_of = rng.permutation(rows) % folds
+    models: list[list[Scorer]] = [[] for _ in problems]
+    scores = [np.empty((rows, classes)) for _, _, classes in problems]
+    for fold in range(folds):
+        log.info("Fold %d of %d", fold + 1, folds, extra=counted(fold, folds))
+        held = fold_of == fold
+        for (train, validation, classes), own, of_row in zip(problems, models, scores, strict=True):
+            own.append(fit_scorer(train.take(~held), validation, classes, draw_seed(rng)))
+            of_row[held] = scores_of(own[-1], train.x[held], rng)
+    return [Scores(tuple(own), of_row) for own, of_row in zip(models, scores, strict=True)]
 
 
 def scorer_fitter(kind: Literal["auto", "trees", "network"], x: np.ndarray) -> ScorerFitter:
@@ -28,11 +63,6 @@ def _trees(train: Split, validation: Split, classes: int, seed: int) -> Scorer:
 
 
 def _network(train: Split, validation: Split, classes: int, seed: int) -> Scorer:
-    # Imported here, since the trees need no torch.
-    from attrveil.encoders.network import Network
-    from attrveil.networks.blueprints import Mlp
-    from attrveil.training.supervised import fit_classifier
-
     blueprint = Mlp(train.x.shape[1:], HIDDEN, classes)
     epochs = int(np.clip(250_000 / len(train), 10, 60))  # few rows need more passes
     schedule = Schedule(

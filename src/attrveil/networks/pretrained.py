@@ -3,6 +3,7 @@
 import inspect
 import logging
 from pathlib import Path
+from typing import Any
 
 import torch
 from PIL import Image
@@ -19,21 +20,26 @@ PROCESSOR_FILES = ("preprocessor_config.json", "processor_config.json")
 COLOURS = ((0, 0, 0), (255, 0, 0), (0, 255, 0), (0, 0, 255), (51, 102, 204))
 
 
+def load_model(folder: Path) -> tuple[Any, dict[str, Any]]:
+    """The model, and what was noticed in loading it. Neither pickles nor its own code are run."""
+    from transformers import AutoModel
+
+    return AutoModel.from_pretrained(
+        folder,
+        use_safetensors=True,
+        trust_remote_code=False,
+        output_loading_info=True,
+        dtype=torch.float32,
+    )
+
+
 class Pretrained(nn.Module):
     """It takes images of any size, with values in [-1, 1]."""
 
     def __init__(self, folder: Path, size: int) -> None:
         super().__init__()
-        from transformers import AutoModel
-
         try:
-            model, loading = AutoModel.from_pretrained(
-                folder,
-                use_safetensors=True,
-                trust_remote_code=False,
-                output_loading_info=True,
-                dtype=torch.float32,
-            )
+            model, loading = load_model(folder)
         except (OSError, ValueError, ImportError, RuntimeError) as error:
             raise InputError(f"cannot load the model in {folder}: {error}") from error
         self.model, self.size = getattr(model, "vision_model", model), size

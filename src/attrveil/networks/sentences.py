@@ -12,6 +12,7 @@ import numpy as np
 import torch
 
 from attrveil.errors import InputError
+from attrveil.networks.pretrained import load_model
 
 BATCH, MOST_TOKENS = 32, 512
 LAYERS = {"Transformer", "Pooling", "Normalize"}
@@ -20,19 +21,13 @@ POOLINGS = {"pooling_mode_mean_tokens": "mean", "pooling_mode_cls_token": "cls"}
 
 class Sentences:
     def __init__(self, folder: Path, device: torch.device) -> None:
-        from transformers import AutoModel, AutoTokenizer
+        from transformers import AutoTokenizer
         from transformers.utils.logging import disable_progress_bar
 
         disable_progress_bar()
         try:
             self.tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-            model, loading = AutoModel.from_pretrained(
-                folder,
-                use_safetensors=True,
-                trust_remote_code=False,
-                output_loading_info=True,
-                dtype=torch.float32,
-            )
+            model, loading = load_model(folder)
         except (OSError, ValueError, ImportError, RuntimeError, KeyError) as error:
             raise InputError(f"cannot load the model as one of texts: {error}") from error
         name = type(model).__name__

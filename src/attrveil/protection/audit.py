@@ -13,7 +13,7 @@ from attrveil.errors import InputError, located
 from attrveil.inputs.caveats import inherited
 from attrveil.inputs.cohort import AUDIT_SHARES, Cohort, cohort_of, has_number_target
 from attrveil.inputs.drift import tally
-from attrveil.inputs.given import places_among
+from attrveil.inputs.given import class_places, places_among
 from attrveil.inputs.labels import Combinations
 from attrveil.inputs.roles import Roles
 from attrveil.inputs.source import Source, find_column
@@ -98,6 +98,7 @@ def audit_encoder(
     saved = [line for line in protection.caveats if line not in cohort.caveats]
     cohort.caveats.extend(inherited(saved))
     if not matching:
+        cohort.caveats.extend(line for line in caveats.of_combination(roles) if line not in saved)
         cohort.caveats.append(
             "A certificate from these rows holds only if none of these people was in the data "
             "given to protect."
@@ -127,11 +128,10 @@ def _completed(named: Roles, saved: Roles, table: pd.DataFrame) -> Roles:
 
 def _refuse_other_roles(roles: Roles, saved: Roles) -> None:
     """A trial would match by the new attribute, which `apply` does not do, and so flatter it."""
-    if roles.sensitive != saved.sensitive or (roles.target and not saved.target):
+    if roles.sensitive != saved.sensitive:
         raise InputError(
-            "match hides only the attributes that protect was given, and predicts only its target. "
-            "Leave out --sensitive and --target. To look for another attribute, apply the "
-            "protection and audit the result."
+            "match hides only the attributes that protect was given. Leave out --sensitive. To "
+            "look for another attribute, apply the protection and audit the result."
         )
 
 
@@ -150,10 +150,10 @@ def _absent_classes(cohort: Cohort, protection: SavedProtection) -> dict[str, li
     """For each attribute, the classes that the encoder knows and these rows lack."""
     if protection.release.needs_attribute:  # its guarantee needs no rows of a class
         return {}
-    found = {}
+    found, known = {}, {fold(name): own for name, own in protection.classes.items()}
     for name, classes in cohort.attributes.items():
         present = set(map(fold, classes.names))
-        if absent := [c for c in protection.classes.get(name, ()) if fold(c) not in present]:
+        if absent := [c for c in known.get(fold(name), ()) if fold(c) not in present]:
             found[name] = absent
     return found
 
@@ -161,9 +161,8 @@ def _absent_classes(cohort: Cohort, protection: SavedProtection) -> dict[str, li
 def _class_numbers(cohort: Cohort, protection: SavedProtection) -> np.ndarray:
     """The encoder's number for each class of the cohort's target."""
     names, decimal = cohort.target.names, cohort.decimal
-    numbers = places_among([(n,) for n in names], [(n,) for n in protection.targets], decimal)
+    numbers = class_places(names, protection.targets, decimal)
     if (numbers < 0).any():
-        raise InputError(
-            f"the encoder does not know the target's class '{names[numbers.argmin()]}'"
-        )
+        problem = "the encoder does not know the target's class"
+        raise InputError(f"{problem} '{names[numbers.argmin()]}'", f"{problem} of some rows")
     return numbers

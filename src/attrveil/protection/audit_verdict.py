@@ -7,6 +7,7 @@ from attrveil.inputs.wording import listed, option
 from attrveil.protection.examination.dropping import MOST_DROPS
 from attrveil.protection.examination.exposure import FEWEST_SEEN
 from attrveil.protection.examination.readings import ROW_ORDER
+from attrveil.protection.fitting import MOST_ATTACKED_ROWS
 from attrveil.protection.outcome import ClassLeak, Drop, Finding, Leak, Outcome, Verdict
 from attrveil.protection.wording import about, interval, source, telling
 
@@ -159,7 +160,9 @@ def _about_budget(outcome: Outcome, budget: float, found: Finding) -> str:
     line = f"The attack stayed within {budget:g} for every class. A better attacker might not."
     if any(leak.exposed_people for leak in leaks):
         return f"{line} The budget is an average, and does not protect those who are identified."
-    return f"{line} Up to about {FEWEST_SEEN} people could be identified without that showing here."
+    examined = min(outcome.people, sum(filter(None, MOST_ATTACKED_ROWS)))
+    unseen = about(FEWEST_SEEN * outcome.people // examined)
+    return f"{line} Up to about {unseen} people could be identified without that showing here."
 
 
 def _advice(leak: Leak, roles: Roles, id: str | None) -> Iterator[str]:

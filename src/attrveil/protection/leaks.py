@@ -46,6 +46,6 @@ def _leak(cohort: Cohort, trial: Trial, name: str, assessment: Assessment) -> Le
         constant = data.target.constant_accuracy(data.train.y, data.test.y)
     # FARE's bound would count all of a person's training rows as independent.
     bounds = replace(assessment.bounds, fare_certified_advantage=None)
-    if cohort.repeats and not bounds.guarantee:  # so would every other bound, of all rows
+    if cohort.repeats and not bounds.guarantee:  # every sampled bound needs distinct people
         bounds = Bounds(bounds.codes, bounds.mixing)
     return Leak(name, replace(assessment, bounds=bounds), cohort.small_classes(name), constant)

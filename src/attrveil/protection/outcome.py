@@ -119,7 +119,8 @@ class Leak(Record):
     def is_read(self) -> bool:
         """Whether the attack did better than chance can explain."""
         accuracy = self.assessment.attack.attack_accuracy
-        surely = accuracy.value - 1.32 * (accuracy.value - accuracy.low)  # from 2.5% to 0.5%
+        # The interval is widened by 2.58 / 1.96, so that chance passes 0.5% of the time, not 2.5%.
+        surely = accuracy.value - 1.32 * (accuracy.value - accuracy.low)
         beats_guessing = surely > self.assessment.floors.majority_accuracy
         return bool(
             beats_guessing or self.exposure or (self.has_advantage and self.advantage.low > 0)
@@ -217,7 +218,7 @@ class Outcome(Record):
 
     @property
     def worst(self) -> Leak:
-        """The attribute that leaks the most."""
+        """The attribute with the largest bound; or, with no bounds, the largest advantage."""
 
         def size(leak: Leak) -> tuple[float, float]:
             return leak.budgeted_advantage or 0, leak.advantage.value if leak.has_advantage else 0

@@ -90,7 +90,7 @@ def _plainly(outcome: Outcome) -> str | None:
 
 
 def _tone(outcome: Outcome, verdict: Verdict) -> str:
-    """The colour of the opening. None of them is green, since none means that nothing can leak."""
+    """The colour of the opening. It is never green, as no result rules out every leak."""
     unproved = [leak for leak in outcome.attributes if leak.budgeted_advantage is None]
     if verdict.finding is Finding.LEAKS or any(leak.is_read for leak in unproved):
         return "alarm"

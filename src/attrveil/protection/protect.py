@@ -44,7 +44,7 @@ def protect(
     if key and key.exists():
         secret.read_key(key)  # a bad one should stop the command before the long part
     findings, protection = fit_protection(source, roles, request, seed)
-    if not findings.verdict.met and out.had_encoder:  # that stays, with its own report
+    if findings.verdict.met is False and out.had_encoder:  # that stays, with its own report
         return findings, False
     if not findings.verdict.useful:
         write_folder(findings.report(), out)
@@ -148,7 +148,10 @@ def _refuse_kept_attribute(cohort: Cohort) -> None:
 def _leaks_before(
     cohort: Cohort, columns: list[str], features: Features, matching: bool, seed: int
 ) -> list[Leak]:
-    """`apply` may hand out the id and keeps the order. For match, it tests those by itself."""
+    """The id and the rows' order are attacked too, as `apply` may pass them on.
+
+    Not so for match, whose `apply` tests them on each batch.
+    """
     log.info("Attacking '%s' in the data as it stands", "', '".join(cohort.attributes))
     cohort.notes.extend(target_notes(features))
     aside = [] if matching else [name for name in (cohort.id, ROW_ORDER) if name]

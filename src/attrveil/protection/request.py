@@ -21,7 +21,7 @@ def usual_method(has_target: bool) -> str:
 
 @dataclass(frozen=True)
 class Request:
-    method: str = "channel"
+    method: str
     max_advantage: float | None = None
     codes: int | None = None
     settings: dict[str, Any] = field(default_factory=dict)
@@ -35,7 +35,7 @@ class Request:
         # A saved folder cannot name code to run, so it could not open a method of the user's own.
         if self.method not in METHODS:
             raise unknown("method", self.method, METHODS)
-        choices = find_method(self.method).release_choices
+        choices = self.kind.release_choices
         if self.release and not choices:
             raise InputError(f"{self.method} has only one release. Remove --release.")
         if self.release and self.release not in choices:
@@ -68,11 +68,11 @@ class Request:
     @property
     def chosen_release(self) -> str:
         """Empty if the method has no choice of releases."""
-        return self.release or next(iter(find_method(self.method).release_choices), "")
+        return self.release or next(iter(self.kind.release_choices), "")
 
     def refuse_roles(self, target: bool, given: bool, keep: bool, class_rules: bool) -> None:
         """Each argument says whether the user gave that option, or --pool or --leave-out."""
-        kind = find_method(self.method)
+        kind = self.kind
         if not target and kind.needs_target:
             raise InputError(f"{self.method} needs --target. Only match and leace need none.")
         if not target and (self.budget or self.codes):
@@ -98,7 +98,7 @@ class Request:
 
         if self.needs_attribute:  # its advantage is 0, which meets any
             return None
-        budgeted = issubclass(find_method(self.method), Budgeted)
+        budgeted = issubclass(self.kind, Budgeted)
         return self.max_advantage or (DEFAULT_BUDGET if budgeted else None)
 
     @property
@@ -109,7 +109,7 @@ class Request:
         """The method, set up for such a target."""
         from attrveil.core.settings import validated
 
-        kind = find_method(self.method)
+        kind = self.kind
         implied = kind.settings_to_protect(self.budgets, self.codes, target)
         with located(self.method):
             return validated(kind, implied | self.settings)

@@ -45,7 +45,7 @@ class SavedProtection(Part):
     rows_sum: int | None = None  # by which `apply` knows the rows that `protect` was given
     classes: dict[str, tuple[str, ...]] = field(default_factory=dict)  # of each attribute
     key_digest: str | None = None
-    image_size: int | None = None  # set if the folder has a pretrained model
+    image_size: int | None = None  # set if the folder has a model for images
     given_values: tuple[tuple[str, ...], ...] = ()  # that it was fitted for, by their index
     stand_ins: "StandIns | None" = None  # only for `match`
     caveats: tuple[str, ...] = ()  # what its figures do not cover

@@ -25,7 +25,7 @@ def of_encoder(outcome: Outcome) -> Verdict:
     lines += [*_about_release(outcome), *outcome.caveats]
     budget = outcome.fitted_max_advantage if asked is None else asked
     if budget is None:
-        return Verdict(lines, met=None)
+        return Verdict(doubt_first(lines), met=None)
     found, sentence = _against_budget(outcome, budget)
     met = None if asked is None else found is Finding.WITHIN_BUDGET
     return Verdict(doubt_first([sentence, *lines]), met, found)
@@ -64,7 +64,10 @@ def of_protection(outcome: Outcome) -> Verdict:
     verdict = _of_use(outcome)
     lines = doubt_first([*verdict.paragraphs, *outcome.caveats])
     is_void = outcome.people_repeat and outcome.max_advantage is not None
-    met, found = verdict.useful and not is_void, Finding.PEOPLE_REPEAT if is_void else None
+    met: bool | None = verdict.useful and not is_void
+    if met and outcome.max_advantage is None and not outcome.worst.assessment.bounds.guarantee:
+        met = None  # it is of use, but was held to no budget
+    found = Finding.PEOPLE_REPEAT if is_void else None
     return replace(verdict, paragraphs=lines, met=met, finding=found)
 
 

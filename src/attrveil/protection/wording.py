@@ -11,7 +11,7 @@ def interval(estimate: Estimate, form: str) -> str:
 
 
 def about(people: int) -> str:
-    """An estimated number of people, without digits that mean nothing. It is never above all."""
+    """An estimated number of people, rounded down so that it never exceeds the total."""
     digits = 2 if people < 1000 else 3
     unit = 10 ** max(0, len(str(people)) - digits)
     return f"{people // unit * unit:,}"

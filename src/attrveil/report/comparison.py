@@ -38,7 +38,7 @@ class Comparison:
     def _preferred(self, own: pd.DataFrame) -> pd.DataFrame:
         headline = f"budget={self.results.study['headline_budget']:g}"
         for preferred in (
-            ~own["release"].str.endswith("quantised"),
+            ~own["quantised"],
             ~own["ablation"],
             own["release"] == headline,
         ):
@@ -68,7 +68,7 @@ class Comparison:
     def best(self) -> pd.Series | None:
         """The best release of any use that does not need the attribute, by validation rows."""
         rows = [row for row in self.chosen.values() if pd.isna(row["guarantee"])]
-        useful = list(filter(self.is_of_use, rows))
+        useful = [row for row in rows if self.is_of_use(row["validation_task_accuracy"])]
         rule = Selection(max_leak=self.selection.max_leak)
         return rule.choose(pd.DataFrame(useful)) if useful else None
 
@@ -82,15 +82,15 @@ class Comparison:
         """The task accuracy of always guessing the commonest class."""
         return self.results.datasets[self.experiment]["constant_accuracy"]
 
-    def is_of_use(self, row: pd.Series) -> bool:
-        return row["task_accuracy"] >= self.constant + LEAST_LEAD
+    def is_of_use(self, task_accuracy: float) -> bool:
+        return task_accuracy >= self.constant + LEAST_LEAD
 
     def remarks(self, row: pd.Series) -> str:
         """What would make a chosen setting look better than it is."""
         remarks = [row["trouble"]] if row["trouble"] else []
         if validation_leak(row) > self.selection.max_leak:
             remarks.append("over the limit")
-        if not self.is_of_use(row):
+        if not self.is_of_use(row["task_accuracy"]):
             remarks.append("no use")
         return ", ".join(remarks)
 
@@ -128,7 +128,8 @@ class Comparison:
             *("Δ advantage", "Remarks"),
         ]
         caption = (
-            f"{self.selection.sentence} “Over the limit” marks a leak beyond that. “No use” marks "
+            f"{self.selection.sentence} A budget is not chosen, but named in the preset. "
+            f"“Over the limit” marks a leak above {self.selection.max_leak:g}. “No use” marks "
             f"a task accuracy under {LEAST_LEAD:g} above a constant guess's {self.constant:.3f}. "
             "The other figures are on test rows. ± is the standard deviation over the seeds, of "
             f"which there are {self.results.study['seeds']}. Δ is the difference from the "
@@ -145,7 +146,7 @@ class Comparison:
         aliases = self.results.study["experiments"][self.experiment].get("aliases") or {}
         baseline, found = self.baseline, []
         for method, row in self.chosen.items():
-            if baseline is None or row is baseline or not (":" in method or method in aliases):
+            if row is baseline or row["ablation"] or not (":" in method or method in aliases):
                 continue
             task, attack, advantage = (signed(gap(self.results, row, baseline, n)) for n in PAIRED)
             evidence = (

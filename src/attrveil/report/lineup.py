@@ -41,7 +41,7 @@ def _rows(comparison: Comparison) -> pd.DataFrame:
             name = f"{method_name(row['method'])}'s models, unprotected"
             rows.append({"name": name, "task_accuracy": unprotected})
         rows.append(dict(row) | {"name": plain_name(row)})
-        if row["finite"]:  # such a method trains no adversary
+        if row["finite"]:  # no paper names an adversary for such a release
             rows[-1]["own_adversary_accuracy"] = None
     return pd.DataFrame(rows).assign(constant_accuracy=comparison.constant)
 
@@ -64,8 +64,8 @@ def _accuracy(ax: Axes, rows: pd.DataFrame) -> None:
     ax.plot(own, own.index, color=RED, **OWN_ADVERSARY)
     _dots(ax, fresh, RED, PERCENT)
     _floor(ax, rows["task_only_accuracy"].dropna(), "from the prediction alone")
-    # A bound on the advantage says more, and has its own panel.
-    by_accuracy = rows["certified_advantage"].isna() | rows["release"].str.startswith("accuracy=")
+    # A bound on the advantage, if it is below 1, says more and has its own panel.
+    by_accuracy = ~rows["certified_advantage"].lt(1) | rows["release"].str.startswith("accuracy=")
     _bounds(ax, rows.loc[by_accuracy, "certified_accuracy"].dropna(), PERCENT)
 
     for row, x in fresh.dropna().head(1).items():

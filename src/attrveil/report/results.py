@@ -94,6 +94,7 @@ class Results:
         means["label"] = list(map(label, means["method"], means["setting"]))
         means["finite"] = means[["certified_advantage", "certified_accuracy"]].notna().any(axis=1)
         means["budgeted"] = means["release"].str.startswith("budget=")
+        means["quantised"] = means["release"].str.endswith("quantised")
         ablations = {_run(record) for record in self.records if record.get("ablation")}
         means["ablation"] = [_run(row) in ablations for _, row in means.iterrows()]
         return means

@@ -15,7 +15,7 @@ def each_panel(results: Results, stem: Path) -> Iterator[tuple[Axes, pd.DataFram
     rows = arrange(results)
     with panels(results, stem, rows, [3.6] * len(rows)) as axes:
         for name, means in results.experiments():
-            yield axes[name], means[~means["release"].str.endswith("quantised")]
+            yield axes[name], means[~means["quantised"]]
 
 
 def sweeps(ax: Axes, results: Results, means: pd.DataFrame, x: str, y: str) -> None:

@@ -53,8 +53,9 @@ class Selection(Settings):
         if self.epoch_limit is None:
             return f"{self._of_settings} Each training kept its most accurate epoch."
         return (
-            f"{self._of_settings} Each training kept its most accurate late epoch at which a quick "
-            f"attack stayed within {self.max_leak:g} of the floor, or else the least leaky."
+            f"{self._of_settings} Each adversarial or two-stream training kept its most accurate "
+            f"late epoch at which a quick attack stayed within {self.max_leak:g} of the floor, or "
+            "else the least leaky."
         )
 
     @property

@@ -28,13 +28,12 @@ def fit_classifier(
     validation: Split,
     seed: int,
     target: type[Target] = SingleLabel,
-    by_loss: bool = True,
     checkpoint: Path | None = None,
 ) -> nn.Module:
-    """Learn y, and keep the epoch with the best validation loss, or else the best accuracy."""
+    """Learn y, and keep the epoch with the best validation loss."""
     batch_size = fitting_batch(schedule.batch_size, len(train))
     schedule = schedule.model_copy(update={"batch_size": batch_size})
-    game = supervised({"net": blueprint}, target, by_loss)
+    game = supervised({"net": blueprint}, target, by_loss=True)
     [result] = train_models(game, [Entry(seed, train, validation)], schedule, checkpoint=checkpoint)
     return result.net["net"]
 

@@ -1,19 +1,14 @@
 """Cross-fitted models of the target and the attribute, and the cells that their scores define."""
 
-import logging
 from typing import NamedTuple
 
 import numpy as np
 
 from attrveil.core.clustering import k_means
-from attrveil.core.progress import counted
-from attrveil.core.randomness import draw_seed
 from attrveil.core.target import Number
-from attrveil.encoders.cells import Clusters, FoldCells, Grid, Partition, scores_of
+from attrveil.encoders.cells import Clusters, FoldCells, Grid, Partition
 from attrveil.methods.base import Task
-from attrveil.methods.scorers import ScorerFitter
-
-log = logging.getLogger(__name__)
+from attrveil.methods.scorers import ScorerFitter, cross_fit
 
 BANDS, PLACES, CLUSTERS = 48, 16, 240
 CELL_ROWS = 15  # the least that a cell should have on average; with fewer, cells are made coarser
@@ -32,24 +27,11 @@ def fit_cells(
     task: Task, folds: int, fit_scorer: ScorerFitter, rng: np.random.Generator
 ) -> FittedCells:
     train, validation = task.for_scorers
-    target_scores = np.empty((len(train), task.targets))
-    attribute_scores = np.empty((len(train), task.classes))
-    fold_of = rng.permutation(len(train)) % folds
-    models = []
-    for fold in range(folds):
-        log.info("Fold %d of %d", fold + 1, folds, extra=counted(fold, folds))
-        held = fold_of == fold
-        rest = train.take(~held)
-        of_target = fit_scorer(rest, validation, task.targets, draw_seed(rng))
-        of_attribute = fit_scorer(
-            rest.attribute_as_target(),
-            validation.attribute_as_target(),
-            task.classes,
-            draw_seed(rng),
-        )
-        target_scores[held] = scores_of(of_target, train.x[held], rng)
-        attribute_scores[held] = scores_of(of_attribute, train.x[held], rng)
-        models.append((of_target, of_attribute))
+    of_attribute = train.attribute_as_target(), validation.attribute_as_target(), task.classes
+    problems = [(train, validation, task.targets), of_attribute]
+    target, attribute = cross_fit(problems, folds, fit_scorer, rng)
+    target_scores, attribute_scores = target.of_row, attribute.of_row
+    models = zip(target.models, attribute.models, strict=True)
 
     partition = _partition(target_scores, attribute_scores, isinstance(task.target, Number), rng)
     cells = partition.cells(target_scores, attribute_scores)

@@ -68,7 +68,7 @@ class Channel(Budgeted):
         return [self._fit_one(task, seed) for seed in seeds]
 
     def _fit_one(self, task: Task, seed: int) -> Encoder:
-        # LightGBM and the solver take seconds to import. Checking a setting should not wait.
+        # SciPy's solver is slow to import. Checking a setting should not wait.
         from attrveil.methods.channel.cells import fit_cells
         from attrveil.methods.channel.programmes import best_channel, best_channel_for_accuracy
         from attrveil.methods.scorers import scorer_fitter

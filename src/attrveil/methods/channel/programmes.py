@@ -16,7 +16,7 @@ def best_channel(
     membership: np.ndarray,
     peers: np.ndarray,
 ) -> np.ndarray:
-    """The codes of each group g of `membership` stay within `limits[g]` of its other peers'.
+    """Keeps the codes of each group g within a total variation of `limits[g]` from its peers'.
 
     That total variation is Σ_code max(0, gap_g · Q[:, code]), and each term gets a variable.
     """

@@ -1,14 +1,12 @@
 """Making the prototypes of `match`. No step here looks at the attribute."""
 
 import logging
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from attrveil.core.arrays import flatten, looks_like_embeddings
-from attrveil.core.progress import counted
 from attrveil.core.randomness import draw_seed, stream
-from attrveil.encoders.cells import Scorer, scores_of
 from attrveil.encoders.encoder import Encoder
 from attrveil.encoders.matches import Matches
 from attrveil.encoders.stages import Curves, InTurn, Stage
@@ -17,7 +15,7 @@ from attrveil.methods.base import Task
 from attrveil.methods.match import space as spaces
 from attrveil.methods.match.donors import NO_DONOR, choose_donors
 from attrveil.methods.match.groups import means_of, small_groups
-from attrveil.methods.scorers import scorer_fitter
+from attrveil.methods.scorers import Scores, cross_fit, scorer_fitter
 
 if TYPE_CHECKING:
     from attrveil.methods.match.method import Match
@@ -27,13 +25,6 @@ log = logging.getLogger(__name__)
 FOLDS = 3
 # These two were chosen on validation rows; docs/match.md has the figures.
 TABLE_EMPHASIS, VECTOR_EMPHASIS = 0.5, 1.0
-
-
-class Scores(NamedTuple):
-    """Models of the target, and each training row's scores by the one that did not see it."""
-
-    models: tuple[Scorer, ...]
-    of_row: np.ndarray
 
 
 def fit_match(method: "Match", task: Task, seed: int) -> Encoder:
@@ -103,12 +94,8 @@ def _space(x: np.ndarray, columns: list[Curves], rng: np.random.Generator) -> St
 
 
 def _target_scores(task: Task, rng: np.random.Generator) -> Scores:
+    if not task.targets:
+        return Scores((), np.empty((len(task.train), 0)))
     train, validation = task.for_scorers
-    of_row, models = np.empty((len(train), task.targets)), []
-    fold_of, fit_scorer = rng.permutation(len(train)) % FOLDS, scorer_fitter("auto", train.x)
-    for fold in range(FOLDS if task.targets else 0):
-        log.info("Fold %d of %d", fold + 1, FOLDS, extra=counted(fold, FOLDS))
-        held = fold_of == fold
-        models.append(fit_scorer(train.take(~held), validation, task.targets, draw_seed(rng)))
-        of_row[held] = scores_of(models[-1], train.x[held], rng)
-    return Scores(tuple(models), of_row)
+    problem = train, validation, task.targets
+    return cross_fit([problem], FOLDS, scorer_fitter("auto", train.x), rng)[0]

@@ -9,7 +9,7 @@ from attrveil.core.arrays import groups_of
 from attrveil.encoders.assignment import principal_direction
 from attrveil.encoders.matches import ANY_VALUE
 
-FEWEST_GROUPS = 5  # a given value with people for fewer has no prototypes of its own
+FEWEST_GROUPS = 5  # a given value needs people for this many to get prototypes of its own
 
 
 class Group(NamedTuple):

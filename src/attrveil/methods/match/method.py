@@ -34,7 +34,7 @@ class Match(Method):
     )
 
     def fit(self, task: Task, seeds: Sequence[int]) -> list[Encoder]:
-        # LightGBM and scikit-learn take seconds to import. Checking a setting should not wait.
+        # scikit-learn takes seconds to import. Checking a setting should not wait.
         from attrveil.methods.match.fitting import fit_match
 
         return [fit_match(self, task, seed) for seed in seeds]

@@ -38,10 +38,9 @@ class DrNet(Paired):
             same, _ = pair_logits(net["discriminator"], *poses)
             loss = squared_error(decode(net, pose, content[partner]), batch.x)
             loss = loss + self.similarity * squared_error(content, content[partner].detach())
-            loss = (
-                loss
-                + self.weight * (nn.functional.softplus(same) + nn.functional.softplus(-same)) / 2
-            )  # least at one half
+            # This is least where the discriminator says one half.
+            certainty = nn.functional.softplus(same) + nn.functional.softplus(-same)
+            loss = loss + self.weight * certainty / 2
             yield Move(loss, (*ENCODER, "decoder"))
             yield discriminator_move(net, *poses)
             yield heads_move(net, batch, pose)

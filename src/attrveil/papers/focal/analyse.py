@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from attrveil.core.arrays import is_usable
+from attrveil.core.arrays import best_classes, is_usable
 from attrveil.core.dataset import Dataset
 from attrveil.core.randomness import stream
 from attrveil.encoders.encoder import Encoder
 from attrveil.encoders.stages import run_stages
-from attrveil.evaluation.candidates import ROWS_AT_ONCE, on_training_rows
+from attrveil.evaluation.candidates import on_training_rows
 from attrveil.evaluation.panels import standardised
 from attrveil.papers.focal.probes import Probes
 from attrveil.papers.focal.remapping import hubs, remapping
@@ -38,8 +38,7 @@ class Analysis:
         if not encoder.views or not is_usable(test_features):
             return {}, {}
         z_tar, z_res = view("target", test_features), view("residual", test_features)
-        pieces = np.array_split(z_tar, 1 + len(z_tar) // ROWS_AT_ONCE)
-        guessed = np.concatenate([view("adversary", piece).argmax(axis=1) for piece in pieces])
+        guessed = best_classes(lambda z: view("adversary", z), z_tar)
         found = remapping(data.test.a, guessed)
         if not self.full:
             return found, {}

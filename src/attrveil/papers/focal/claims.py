@@ -24,7 +24,7 @@ from attrveil.report.verdicts import (
 
 RELEASES = ("mean", "sample")
 OF_K = "Leak and hubs follow k"
-FEWEST_KS = 4  # fewer fall in a row by luck more than once in twenty
+FEWEST_KS = 4  # fewer would be in order by chance over 5% of the time
 
 
 def verdicts(experiment: FocalExperiment) -> list[Verdict]:
@@ -73,8 +73,8 @@ def _hides(experiment: FocalExperiment) -> Iterator[Verdict]:
     for row in experiment.tuned(FOCAL):
         leak, release = row["attack_accuracy"], row["release"]
         yield Verdict(
-            f"The code's {release} hides the class",
-            f"z_tar ({release}) reveals no more than the prediction does",
+            f"The code's {release} leaks little beyond its prediction",
+            f"z_tar ({release}) reveals little more than the prediction does",
             hides(experiment, row),
             f"Leakage {leak:.3f}; floor {row['task_only_accuracy']:.3f}.",
         )
@@ -143,7 +143,7 @@ def _residual(experiment: FocalExperiment) -> Iterator[Verdict]:
             "The class moves to the other stream",
             "The class is read better from z_res than from z_tar",
             exceeds(over_seeds(residual - target), leak_margin(target.mean())),
-            f"Normal probe: {residual:.3f} on z_res, {target.mean():.3f} on z_tar.",
+            f"Normal probe: {residual:.3f} on z_res, for one seed; {target.mean():.3f} on z_tar.",
         )
 
 

@@ -20,7 +20,7 @@ def trade_off(experiment: FocalExperiment, stem: Path) -> None:
     methods = experiment.contenders.groupby("method", sort=False)
     fronts = [front(runs) for _, runs in methods]
     means = experiment.means
-    certified = means[means["finite"] & ~means["release"].str.endswith("quantised")]
+    certified = means[means["finite"] & ~means["quantised"]]
     shown = pd.concat([*fronts, certified]).assign(release="")  # so that one line joins a front
     with canvas(stem, 9, 5) as figure:
         axes = figure.subplots(1, 2, sharex=True, sharey=True)

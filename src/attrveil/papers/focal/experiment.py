@@ -46,7 +46,8 @@ class FocalExperiment:
 
     def tuned(self, *methods: str) -> list[pd.Series]:
         """Each continuous release of these methods, or of all, at the setting chosen for it."""
-        return self.comparison.each_release(*methods or self.contenders["method"].unique())
+        methods = methods or tuple(self.contenders["method"].unique())
+        return self.comparison.each_release(*methods) if methods else []
 
     @property
     def rivals(self) -> list[pd.Series]:

@@ -13,7 +13,7 @@ HIDING = {
     False: "does not hide the class",
     None: "is not shown to hide the class",
 }
-HELPING = {True: "improves on", False: "does not improve on", None: "is not shown to improve on"}
+HELPING = {True: "improves on", False: "is no clear gain over", None: "is not shown to improve on"}
 
 
 def findings(experiment: FocalExperiment) -> list[Finding]:
@@ -73,9 +73,10 @@ def _rivals(experiment: FocalExperiment) -> Finding:
     )
     if None in wins:
         evidence += f" Against {wins.count(None)}, the seeds cannot tell."
-    if useless := [method_name(r["method"]) for r in rivals if not comparison.is_of_use(r)]:
-        evidence += f" Our {listed(useless)} hardly beat that guess, so a win there says little."
-    claim = f"It is shown to beat {wins.count(True)} of {len(rivals)} other uncertified methods."
+    if useless := [row for row in rivals if not comparison.is_of_use(row["task_accuracy"])]:
+        names = listed(method_name(row["method"]) for row in useless)
+        evidence += f" Our {names} hardly beat that guess, so a win there says little."
+    claim = f"It is shown to beat {wins.count(True)} of {len(rivals)} uncertified baselines."
     return Finding(claim, [evidence])
 
 

@@ -65,7 +65,7 @@ def figure_verdicts(experiment: FocalExperiment, published: Published) -> Iterat
         )
         evidence = (
             f"Task accuracy {task['ours']:.3f} and normal probe {probe['ours']:.3f}; published, "
-            f"{task['published']:g} and {probe['published']:g}."
+            f"{task['published']:g} and at most {probe['published']:g}."
         )
         yield Verdict(
             "Tables 1 and 2: its figures",

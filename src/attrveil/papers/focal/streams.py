@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.manifold import TSNE
 
+from attrveil.core.arrays import sums_by
 from attrveil.core.dataset import Dataset
 from attrveil.core.randomness import stream
 from attrveil.papers.focal.probes import Probes
@@ -56,7 +57,7 @@ def correlation_ratio(y: np.ndarray, a: np.ndarray) -> np.ndarray:
     It compares unbiased variances, or many small classes would seem to explain much by chance.
     """
     _, index, counts = np.unique(a, return_inverse=True, return_counts=True)
-    means = np.stack([np.bincount(index, column) for column in y.T], axis=1) / counts[:, None]
+    means = sums_by(index, y) / counts[:, None]
     within = ((y - means[index]) ** 2).sum(axis=0) / max(1, len(a) - len(counts))
     total = y.var(axis=0, ddof=1)
     return np.sqrt(np.maximum(total - within, 0) / np.maximum(total, 1e-12))

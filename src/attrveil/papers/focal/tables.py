@@ -28,11 +28,9 @@ def focal_tables(experiment: FocalExperiment, published: list[Quoted]) -> dict[s
             if rows and (q.table, q.dataset) == (name, experiment.config["dataset"])
         ]
         header = ["Method", "Release", *COLUMNS.values(), "Trouble"]
-        if not any(row[-1] for row in rows):
-            header, rows = header[:-1], [row[:-1] for row in rows]
         if any(row[1] == "quoted" for row in rows):
             caption += " Rows marked “quoted” are the paper's figures, at its own scale."
-        return name, Table(caption, header, rows, labels=2)
+        return name, Table(caption, header, rows, labels=2).without_blank_columns()
 
     def labelled(rows: list[pd.Series]) -> list[tuple[str, pd.Series]]:
         return [(row["label"], row) for row in rows]

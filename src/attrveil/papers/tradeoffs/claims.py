@@ -68,7 +68,7 @@ def _effective(comparison: Comparison) -> Iterator[Verdict]:
                 for rival in rivals
             )
             yield Verdict(
-                f"A protection hides from {attacker}",
+                f"A protection leaks less to {attacker}",
                 f"{method_name(row['method'])} hides more than {names}, from {attacker}",
                 all_of(leaks_more(comparison.results, rival, row, measure) for rival in rivals),
                 " ".join([f"{row['label']}: {row[measure]:.3f}.", *differences]),

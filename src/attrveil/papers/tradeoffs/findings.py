@@ -61,10 +61,10 @@ def _reproduction(results: Results, comparisons: list[Replica]) -> Iterator[Find
         words = "reproduces" if own <= {YES, UNTELLING} else "is inconclusive"
         groups.setdefault("has misses" if NO in own else words, []).append(method)
     said = [c.verdict(name) for c, name in cells]
-    evidence = [f"{said.count(YES)} of its {len(said)} figures that were run are reproduced.", RULE]
+    evidence = [f"{said.count(YES)} of {len(said)} comparisons with its figures agree.", RULE]
     if misses := [(abs(c.difference(n)), c, n) for c, n in cells if c.verdict(n) == NO]:
         _, worst, name = max(misses, key=lambda miss: miss[0])
-        evidence[0] += f" {len(misses)} are missed, by up to {abs(worst.difference(name)):.3f}."
+        evidence[0] += f" {len(misses)} miss, by up to {abs(worst.difference(name)):.3f}."
     if any(least := results.study["tolerance"].values()):
         evidence[1] += (
             " This preset always allows {:g} in the task and {:g} in the adversary.".format(*least)
@@ -74,7 +74,7 @@ def _reproduction(results: Results, comparisons: list[Replica]) -> Iterator[Find
         names = listed(f"{plain_name(c.ours)} on {c.ours['sensitive']}" for c in blind)
         evidence.append(f"The tolerance cannot tell these from no protection: {names}.")
     claim = "; it ".join(f"{words} for {listed(methods)}" for words, methods in groups.items())
-    yield Finding(f"The paper's Table 6 {claim}.", evidence)
+    yield Finding(f"At the settings run here, the paper's Table 6 {claim}.", evidence)
 
 
 def _largest_misses(comparisons: list[Replica]) -> Iterator[str]:
@@ -102,7 +102,7 @@ def _certified(results: Results) -> Iterator[Finding]:
                 f"{results.title(name)}: it has task accuracy {run['task_accuracy']:.1%} and AUC "
                 f"{run['task_auc']:.3f}. {unprotected(run)}A constant guess has "
                 f"{results.datasets[name]['constant_accuracy']:.1%}. An attacker who also knows "
-                f"the true target reached {run['attack_advantage_given_target']:.2f}."
+                f"the true target has an advantage of {run['attack_advantage_given_target']:.2f}."
             )
     claim = (
         "channel is certified: with 95% confidence, no attacker who sees only its release has an "

@@ -118,7 +118,7 @@ def comparison_table(found: list[Replica]) -> Table:
         [*header, "Reproduced", "Fresh attack", "Trouble"],
         rows,
         labels=3,
-    )
+    ).without_blank_columns()
 
 
 def table_6(results: Results, published: Published) -> Table:

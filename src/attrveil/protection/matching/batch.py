@@ -12,7 +12,7 @@ from attrveil.core.dataset import Split
 from attrveil.errors import InputError
 from attrveil.inputs.caveats import repeats_sign
 from attrveil.inputs.cohort import repeats_in
-from attrveil.inputs.given import places_among, read_given
+from attrveil.inputs.given import class_places, places_among, read_given
 from attrveil.inputs.labels import Combinations, RowClasses
 from attrveil.inputs.people import person_keys, refuse_repeated_people
 from attrveil.inputs.source import find_column
@@ -106,7 +106,7 @@ def _about_strangers(
     missing = int((found.of_row < 0).sum())
     if missing > len(found.of_row) / 2:
         raise InputError(f"match needs each person's '{name}', but {missing:,} people have none")
-    places = places_among([(n,) for n in found.names], [(n,) for n in fitted], decimal)
+    places = class_places(found.names, fitted, decimal)
     new = int((places[found.of_row[found.of_row >= 0]] < 0).sum())
     if new + missing > len(found.of_row) / 2:
         raise InputError(

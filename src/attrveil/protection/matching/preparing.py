@@ -7,7 +7,7 @@ import pandas as pd
 from pandas.api.types import is_float_dtype
 
 from attrveil.errors import InputError
-from attrveil.inputs.caveats import about_repeats
+from attrveil.inputs.caveats import is_about_repeats
 from attrveil.inputs.cohort import Cohort, Features, cohort_of, has_number_target
 from attrveil.inputs.labels import RowClasses
 from attrveil.inputs.people import refuse_repeated_people
@@ -44,7 +44,7 @@ def match_cohort(table: pd.DataFrame, decimal: str, roles: Roles, seed: int) -> 
         table.iloc[order], decimal, roles, SHARES, seed, any_number=True, number_target=is_number
     )
     # Missing labels limit the figures, but not the guarantee, which rests on no sample.
-    caveats = [about_repeats(cohort.repeats, None)] if cohort.repeats else []
+    caveats = [line for line in cohort.caveats if is_about_repeats(line)]
     notes = [*cohort.notes, *(line for line in cohort.caveats if line not in caveats)]
     return _without_rare_names(replace(cohort, notes=notes, caveats=caveats))
 

@@ -8,6 +8,7 @@ import pandas as pd
 from attrveil.encoders.matches import Matches
 from attrveil.inputs.source import find_column
 from attrveil.inputs.values import fold
+from attrveil.inputs.wording import listed
 from attrveil.protection.matching.batch import Batch, generator_for
 from attrveil.protection.saved import SavedProtection
 from attrveil.protection.writing import side_by_side
@@ -62,6 +63,5 @@ def _left_out(protection: SavedProtection, table: pd.DataFrame, written: pd.Data
     others = [name for name in table if name not in written and fold(name) not in expected]
     if not others:
         return []
-    listed = ", ".join(f"'{name}'" for name in others[:20])
     advice = " --keep writes the id." if roles.id and fold(roles.id) in map(fold, others) else ""
-    return [f"These columns have no stand-ins, and are not written: {listed}.{advice}"]
+    return [f"These columns have no stand-ins, and are not written: {listed(others[:20])}.{advice}"]

@@ -92,7 +92,8 @@ def protect(
         )
         if not roles.sensitive:
             raise InputError("sensitive must name a column to hide")
-        request.refuse_roles(bool(roles.target), bool(given), bool(keep), bool(pool or leave_out))
+        rules = bool(pool or leave_out)
+        request.refuse_roles(bool(roles.target), bool(roles.given), bool(roles.keep), rules)
         secret_key = None
         if roles.id or request.needs_attribute:
             secret_key = secret.obtain_key(Path(key)) if key else secret.new_key()

@@ -13,8 +13,8 @@ class Audit:
 
     These are lower bounds on the leak: a failed attack is no proof of safety. The fields are named
     as in audit.json, and are None where they do not apply. With several attributes they are those
-    of the one with the largest advantage, and `exposed_people` is the most of any. A notebook shows
-    the page.
+    of the one with the largest certified advantage, or else the largest measured one, and
+    `exposed_people` is the most of any. A notebook shows the page.
     """
 
     verdict: str
@@ -61,9 +61,9 @@ def audit_from(figures: dict[str, Any], page: str, notes: list[str], arguments: 
     def worded(lines: list[str]) -> tuple[str, ...]:
         return tuple(filter(None, (without_options(line, arguments) for line in lines)))
 
-    if figures["method"] and figures["certified_advantage"] is None:
+    if figures["method"] and figures["certified_advantage"] is None and "guarantee" not in figures:
         notes = [*notes, "This release is not certified. A better attacker may read more from it."]
-        if figures["met"]:  # it is of use, but was held to no budget
+        if figures["met"]:  # as the first release wrote it of a release that had no budget
             figures = figures | {"met": None}
     advice = figures.get("advice", [])
     shared = {
