@@ -12,6 +12,7 @@ for seeds, runs in wiring.blocks("model").items():
             f"logs/train/{{run}}/seeds-{seeds[0]}-{seeds[-1]}.log",
         wildcard_constraints:
             run=runs,
+        priority: 1  # a training that starts last would leave the other cores idle until its attack
         conda:
             ENVIRONMENT
         threads: wiring.threads("train")
