@@ -158,7 +158,8 @@ def write_sentence_model(folder):
     torch.manual_seed(0)
     tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS]
     sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
-    BertModel(BertConfig(vocab_size=len(tokens), **sizes)).save_pretrained(folder)
+    config = BertConfig(vocab_size=len(tokens), intermediate_size=64, **sizes)
+    BertModel(config).save_pretrained(folder)
     BertTokenizer({token: n for n, token in enumerate(tokens)}).save_pretrained(folder)
     layers = {"Transformer": "", "Pooling": "1_Pooling", "Normalize": "2_Normalize"}
     files = {

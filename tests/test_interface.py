@@ -1,6 +1,6 @@
 """What releases have promised: their names, and that what they stored still opens.
 
-`formats/make_fixtures_1.py` made the fixtures with release a864eb5. They are never changed.
+The scripts in `formats/` made the fixtures, each with its own release. They are never changed.
 """
 
 import inspect
@@ -8,6 +8,7 @@ import json
 import re
 import shutil
 import tarfile
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -22,39 +23,68 @@ from attrveil import extend
 from attrveil.cli import app
 from attrveil.core.dataset import Dataset
 from attrveil.core.randomness import stream
+from attrveil.core.stored_names import ADDED_IN
 from attrveil.data.gallery import read_dataset
 from attrveil.encoders.encoder import Encoder
 from attrveil.methods.registry import find_method
 from attrveil.papers.focal.setup import FocalSetup
 from attrveil.pipeline import config, experiment
 from attrveil.pipeline.plan import Plan
+from attrveil.report.selection import Selection
 from attrveil.training.schedule import Schedule
 
 ROOT = Path(__file__).parents[1]
 FORMATS = ROOT / "tests/formats"
 PAGE = (ROOT / "docs/interface.md").read_text("utf-8")
-RELEASED = json.loads((FORMATS / "release-1.json").read_bytes())
-PROTECTIONS = [
-    *("trees", "trees-keyed", "fare", "network", "network-quantised", "linear", "eraser"),
-    *("noise-keyed", "noise-quantised-keyed", "embeddings"),
-    pytest.param("image-model", marks=pytest.mark.xdist_group("embeddings")),
-]
+RELEASES = [json.loads(path.read_bytes()) for path in sorted(FORMATS.glob("release-*.json"))]
+FIRST = RELEASES[0]
+CONFIG = {
+    model.__name__: model
+    for model in (
+        *(config.Config, config.Cluster, config.Preset, config.Tolerance, experiment.Experiment),
+        *(experiment.Resources, experiment.Needs, experiment.Embedding, Selection),
+        *(Schedule, FocalSetup),
+    )
+}
+PROTECTIONS = {
+    1: "trees trees-keyed fare network network-quantised linear eraser noise-keyed "
+    "noise-quantised-keyed embeddings image-model",
+    2: "match match-given combined number eraser-alone text",
+}
+
+each_release = pytest.mark.parametrize("released", RELEASES)
 
 
 @pytest.fixture(scope="module")
-def stored(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("release-1")
-    with tarfile.open(FORMATS / "release-1.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
-    return folder
+def releases(tmp_path_factory):
+    """What each release stored, by its number."""
+    folders = {number: tmp_path_factory.mktemp("release") for number in PROTECTIONS}
+    for number, folder in folders.items():
+        with tarfile.open(FORMATS / f"release-{number}.tar.xz") as archive:
+            archive.extractall(folder, filter="data")
+    return folders
+
+
+@pytest.fixture
+def stored(releases):
+    return releases[1]
+
+
+def rules():
+    files = (ROOT / "Snakefile", *sorted(ROOT.glob("workflow/*/*.smk")))
+    return re.findall(r"^rule (\w+):", "".join(path.read_text() for path in files), re.M)
+
+
+def manifests(folder):
+    return "".join(path.read_text("utf-8") for path in folder.rglob("encoder.json"))
 
 
 def words_of(command):
     return [word for option in command.params for word in (*option.opts, *option.secondary_opts)]
 
 
-def arguments_of(function):
-    return list(inspect.signature(function).parameters)
+def arguments_of(module, name):
+    return list(inspect.signature(attrgetter(name)(module)).parameters)
 
 
 def keys_of(model):
@@ -70,36 +100,36 @@ def names_in(value):
     return {*value} | {f"{key}.{name}" for key, item in value.items() for name in names_in(item)}
 
 
-def test_the_released_commands_keep_their_options():
+@each_release
+def test_the_released_commands_keep_their_options(released):
     commands = typer.main.get_command(app).commands
-    for name, words in RELEASED["commands"].items():
+    for name, words in released["commands"].items():
         assert set(words) <= set(words_of(commands[name]))
 
 
-def test_the_released_python_names_keep_their_arguments_in_order():
-    assert set(RELEASED["python"]) <= set(attrveil.__all__)
-    assert all(hasattr(extend, name) for name in RELEASED["extend"])
+@each_release
+def test_the_released_python_names_keep_their_arguments_in_order(released):
+    assert {name.partition(".")[0] for name in released["python"]} <= set(attrveil.__all__)
+    assert all(hasattr(extend, name) for name in released["extend"])
     for module, functions in ((attrveil, "python"), (extend, "extend functions")):
-        for name, arguments in RELEASED[functions].items():
-            assert arguments_of(getattr(module, name))[: len(arguments)] == arguments
+        for name, arguments in released[functions].items():
+            assert arguments_of(module, name)[: len(arguments)] == arguments
 
 
-def test_the_released_config_keeps_its_keys():
-    models = vars(config) | vars(experiment) | {"Schedule": Schedule, "FocalSetup": FocalSetup}
-    for name, keys in RELEASED["config"].items():
-        assert set(keys) <= keys_of(models[name])
-    for name, keys in RELEASED["methods"].items():
+@each_release
+def test_the_released_config_keeps_its_keys(released):
+    for name, keys in released["config"].items():
+        assert set(keys) <= keys_of(CONFIG[name])
+    for name, keys in released["methods"].items():
         assert set(keys) <= keys_of(find_method(name))
-    assert all((ROOT / f"config/presets/{name}.yaml").exists() for name in RELEASED["presets"])
+    assert all((ROOT / f"config/presets/{name}.yaml").exists() for name in released["presets"])
 
 
-def test_the_released_targets_of_make_and_snakemake_remain():
+@each_release
+def test_the_released_targets_of_make_and_snakemake_remain(released):
     makefile = (ROOT / "Makefile").read_text()
-    rules = "".join(
-        path.read_text() for path in (ROOT / "Snakefile", *ROOT.glob("workflow/*/*.smk"))
-    )
-    assert set(RELEASED["make"]) <= set(re.findall(r"^(\w+):", makefile, re.M))
-    assert set(RELEASED["snakemake"]) <= set(re.findall(r"^rule (\w+):", rules, re.M))
+    assert set(released["make"]) <= set(re.findall(r"^([\w-]+):", makefile, re.M))
+    assert set(released["snakemake"]) <= set(rules())
 
 
 def test_audit_json_keeps_its_names(tmp_path, monkeypatch):
@@ -116,12 +146,17 @@ def test_audit_json_keeps_its_names(tmp_path, monkeypatch):
         folder = Path(name.replace(" ", ""))
         run(f"{command} --out {folder}")
         written = names_in(json.loads((folder / "audit.json").read_bytes()))
-        assert set(RELEASED["audit.json"][name]) <= written
+        assert set(FIRST["audit.json"][name]) <= written
 
 
-@pytest.mark.parametrize("name", PROTECTIONS)
-def test_a_released_protection_gives_its_recorded_output(name, stored, tmp_path, monkeypatch):
-    monkeypatch.chdir(stored / "protections")
+@pytest.mark.xdist_group("embeddings")  # two of them import transformers, which is slow
+@pytest.mark.parametrize(
+    ("number", "name"), [(n, name) for n, names in PROTECTIONS.items() for name in names.split()]
+)
+def test_a_released_protection_gives_its_recorded_output(
+    number, name, releases, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(releases[number] / "protections")
     arguments = json.loads(Path("arguments.json").read_bytes())[name]
     run(f"apply {name} {arguments} --out {tmp_path}/out.csv")
     ours, recorded = pd.read_csv(tmp_path / "out.csv"), pd.read_csv(f"{name}.csv")
@@ -142,9 +177,15 @@ def test_a_released_encoder_gives_its_recorded_output(name, stored):
 
 
 def test_the_fixtures_hold_every_kind_of_part_of_format_1(stored):
-    manifests = "".join(path.read_text("utf-8") for path in stored.rglob("encoder.json"))
     kinds = json.loads((FORMATS / "parts-1.json").read_bytes())
-    assert set(re.findall(r'"part": "(\w+)"', manifests)) == set(kinds)
+    assert set(re.findall(r'"part": "(\w+)"', manifests(stored))) == set(kinds)
+
+
+def test_the_fixtures_hold_all_that_format_2_added(releases):
+    text = manifests(releases[2])
+    added = [name for name, version in ADDED_IN.items() if version == 2]
+    absent = [name for name in added if f'"{name.rpartition(".")[2]}"' not in text]
+    assert absent == ["CodeTable"]  # which only a training has
 
 
 def test_released_images_and_datasets_open(stored):
@@ -158,7 +199,7 @@ def test_a_released_study_folder_runs(stored, tmp_path):
     study = Study(shutil.copytree(stored / "study", tmp_path / "study")).configure()
     study.run("git init --quiet && dvc repro && snakemake prune")
     results = study.results()
-    assert list(results)[: len(RELEASED["results.csv"])] == RELEASED["results.csv"]
+    assert list(results)[: len(FIRST["results.csv"])] == FIRST["results.csv"]
     assert results["attack_accuracy"][0] > 0.7
 
 
@@ -182,8 +223,8 @@ def test_the_manual_lists_the_commands_options():
 
 def test_the_manual_lists_the_python_names():
     for name in set(attrveil.__all__) - {"Protection"}:
-        assert arguments_of(getattr(attrveil, name)) == listed(name)
+        assert arguments_of(attrveil, name) == listed(name)
     for name in ("apply", "save"):
-        assert arguments_of(getattr(attrveil.Protection, name))[1:] == listed(f"Protection.{name}")
+        assert arguments_of(attrveil.Protection, name)[1:] == listed(f"Protection.{name}")
     paragraph = re.search(r"`attrveil.extend` has(.*?)as far as", PAGE, re.S)[1]
     assert re.findall("`(.*?)`", paragraph) == extend.__all__

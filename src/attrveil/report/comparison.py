@@ -105,38 +105,53 @@ class Comparison:
             yield record | {"settings": self.settings_given(method), "remarks": self.remarks(row)}
 
     @cached_property
-    def table(self) -> Table:
-        baseline, rows = self.baseline, []
-        for method, row in self.chosen.items():
-            gaps = [
-                "baseline" if row is baseline else signed(gap(self.results, row, baseline, name))
-                for name in PAIRED
+    def figures(self) -> Table:
+        rows = [
+            [
+                *(row["label"], row["release"], str(self.settings_given(method))),
+                *(number(row["validation_task_accuracy"]), number(validation_leak(row))),
+                *(measure(row, "task_accuracy"), measure(row, "attack_accuracy")),
+                *(number(row["task_only_accuracy"]), number(row["attack_advantage"])),
+                *(ceiling(row["certified_advantage"]), self.remarks(row) or BLANK),
             ]
-            rows.append(
-                [
-                    *(row["label"], row["release"], str(self.settings_given(method))),
-                    *(number(row["validation_task_accuracy"]), number(validation_leak(row))),
-                    *(measure(row, "task_accuracy"), measure(row, "attack_accuracy")),
-                    *(number(row["task_only_accuracy"]), number(row["attack_advantage"])),
-                    *(ceiling(row["certified_advantage"]), *gaps, self.remarks(row) or BLANK),
-                ]
-            )
+            for method, row in self.chosen.items()
+        ]
         header = [
             *("Method", "Release", "Settings given", "Validation: task"),
             *("Validation: attack over floor", "Task accuracy", "Fresh attack", "Task-only floor"),
-            *("Attack's advantage", "Certified advantage", "Δ task", "Δ attack"),
-            *("Δ advantage", "Remarks"),
+            *("Attack's advantage", "Certified advantage", "Remarks"),
         ]
         caption = (
             f"{self.selection.sentence} A budget is not chosen, but named in the preset. "
             f"“Over the limit” marks a leak above {self.selection.max_leak:g}. “No use” marks "
             f"a task accuracy under {LEAST_LEAD:g} above a constant guess's {self.constant:.3f}. "
             "The other figures are on test rows. ± is the standard deviation over the seeds, of "
-            f"which there are {self.results.study['seeds']}. Δ is the difference from the "
-            "baseline, paired by seed. Its 95% interval is over the seeds, which share their test "
-            "rows."
+            f"which there are {self.results.study['seeds']}."
         )
         return Table(caption, header, rows, labels=2).without_blank_columns()
+
+    @cached_property
+    def differences(self) -> Table:
+        def cell(row: pd.Series, name: str) -> str:
+            if row is self.baseline:
+                return "baseline"
+            return signed(gap(self.results, row, self.baseline, name))
+
+        rows = [
+            [row["label"], row["release"], *(cell(row, name) for name in PAIRED)]
+            for row in self.chosen.values()
+        ]
+        caption = (
+            "Δ is the difference from the baseline, paired by seed. Its 95% interval is over the "
+            "seeds, which share their test rows."
+        )
+        header = ["Method", "Release", "Δ task", "Δ attack", "Δ advantage"]
+        return Table(caption, header, rows, labels=2)
+
+    @property
+    def table(self) -> Table:
+        """Both tables as one, which is too wide for a page."""
+        return self.figures.beside(self.differences)
 
     def settings_given(self, method: str) -> int:
         return int(self.candidates(method)["setting"].nunique())

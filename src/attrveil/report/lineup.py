@@ -69,9 +69,12 @@ def _accuracy(ax: Axes, rows: pd.DataFrame) -> None:
     _bounds(ax, rows.loc[by_accuracy, "certified_accuracy"].dropna(), PERCENT)
 
     for row, x in fresh.dropna().head(1).items():
-        _name(ax, "fresh attack", (x, row), -1.7, _roomier_side(ax, x))
+        _name(ax, "fresh attack", (x, row), -1.7, _roomier_side(ax.get_xlim(), x))
         for own_row, own_x in own.head(1).items():
-            _name(ax, "own adversary", (own_x, own_row), -0.95, "right" if own_x <= x else "left")
+            # The text may neither leave the panel nor cross the other's line.
+            ends = [*ax.get_xlim(), x]
+            room = max(end for end in ends if end < own_x), min(end for end in ends if end >= own_x)
+            _name(ax, "own adversary", (own_x, own_row), -0.95, _roomier_side(room, own_x))
 
 
 def _advantage(ax: Axes, rows: pd.DataFrame) -> None:
@@ -105,14 +108,14 @@ def _dots(ax: Axes, values: pd.Series, colour: str, written: Callable[[float], s
 def _floor(ax: Axes, floors: pd.Series, words: str) -> None:
     ax.plot(floors, floors.index, **FLOOR)
     for row, x in floors.tail(1).items():
-        _name(ax, words, (x, row), ax.get_ylim()[0] - 0.5, _roomier_side(ax, x))
+        _name(ax, words, (x, row), ax.get_ylim()[0] - 0.5, _roomier_side(ax.get_xlim(), x))
 
 
 def _bounds(ax: Axes, bounds: pd.Series, written: Callable[[float], str] = ceiling) -> None:
     for row, bound in bounds.items():
         ax.plot(bound, row, **CERTIFIED)
         words = f"certified: at most {written(float(ceiling(bound)))}" if bound else "proved: 0"
-        side = _roomier_side(ax, bound)
+        side = _roomier_side(ax.get_xlim(), bound)
         ax.annotate(
             words,
             (bound, row),
@@ -125,9 +128,9 @@ def _bounds(ax: Axes, bounds: pd.Series, written: Callable[[float], str] = ceili
         )
 
 
-def _roomier_side(ax: Axes, x: float) -> str:
+def _roomier_side(room: tuple[float, float], x: float) -> str:
     """The alignment with which a text that starts at x has more room."""
-    return "left" if x < sum(ax.get_xlim()) / 2 else "right"
+    return "left" if x < sum(room) / 2 else "right"
 
 
 def _name(ax: Axes, words: str, mark: tuple[float, int], y: float, side: str) -> None:

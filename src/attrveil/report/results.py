@@ -30,6 +30,7 @@ REMARKS = [
 COLUMNS = [*RUN, "seed", "status", *MEASURES, *REMARKS, *BY]
 NESTED = ["ablation", "settings", "groups", "validation_accuracies", "probe_accuracies", "transfer"]
 
+FEW_CLASSES = 6  # of the attribute, for a page to show each
 DATASETS = {"adult": "Adult", "utkface": "UTKFace", "cifar100": "CIFAR-100", "celeba": "CelebA"}
 
 
@@ -116,6 +117,9 @@ class Results:
             return
         means = self.means[self.means["dataset"] == dataset] if dataset else self.means
         yield from means.groupby("experiment", sort=False)
+
+    def has_few_classes(self, experiment: str) -> bool:
+        return self.datasets[experiment]["classes"] <= FEW_CLASSES
 
     def subject(self, experiment: str) -> str:
         """The name of the data that an experiment's methods are given."""

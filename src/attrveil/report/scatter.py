@@ -30,9 +30,14 @@ def sweeps(ax: Axes, results: Results, means: pd.DataFrame, x: str, y: str) -> N
 
 def privacy_utility(results: Results, stem: Path) -> None:
     for ax, means in each_panel(results, stem):
-        sweeps(ax, results, means, "attack_accuracy", "task_accuracy")
-        ax.axvline(means["majority_accuracy"].mean(), color=GREY, ls="--", label="Majority guess")
-        ax.set(xlabel="Fresh attack's accuracy (lower is more private)", ylabel="Task accuracy")
+        # Where one class is large, a leak can leave the attack's accuracy at the majority's share.
+        if all(map(results.has_few_classes, means["experiment"])):
+            leak = "advantage"
+        else:
+            leak = "accuracy"
+            ax.axvline(means["majority_accuracy"].mean(), c=GREY, ls="--", label="Majority guess")
+        sweeps(ax, results, means, f"attack_{leak}", "task_accuracy")
+        ax.set(xlabel=f"Fresh attack's {leak} (lower is more private)", ylabel="Task accuracy")
 
 
 def certified_frontier(results: Results, stem: Path) -> None:

@@ -44,7 +44,7 @@ def attacked(means: pd.DataFrame) -> Table:
         "… on validation rows": mean_cell("validation_task_accuracy"),
         "Own adversary": partial(measure, name="own_adversary_accuracy"),
         "Fresh attack": _interval("attack_accuracy"),
-        "The same on validation rows": mean_cell("validation_attack_accuracy"),
+        "Attack on validation rows": mean_cell("validation_attack_accuracy"),
         "Majority floor": mean_cell("majority_accuracy"),
         "Task-only floor": mean_cell("task_only_accuracy"),
         "Attack's advantage": _interval("attack_advantage"),

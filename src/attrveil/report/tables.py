@@ -34,6 +34,12 @@ class Table:
         header, *rows = ([row[i] for i in filled] for row in (self.header, *self.rows))
         return replace(self, header=header, rows=rows)
 
+    def beside(self, other: "Table") -> "Table":
+        """With the figures of a table that has the same rows."""
+        pairs = zip([self.header, *self.rows], [other.header, *other.rows], strict=True)
+        header, *rows = (own + more[other.labels :] for own, more in pairs)
+        return Table(f"{self.caption} {other.caption}", header, rows, self.labels)
+
     def write(self, stem: Path) -> None:
         stem.parent.mkdir(parents=True, exist_ok=True)
         with stem.with_suffix(".csv").open("w", encoding="utf-8", newline="") as file:

@@ -95,10 +95,10 @@ def signed(difference: Estimate) -> str:
 
 def claims_table(verdicts: list[Verdict]) -> Table:
     caption = (
-        f"The paper's claims at this scale. Accuracies within {NEAR} count as comparable, and a "
-        "leak exceeds another if by that or by a fifth. A verdict needs the whole 95% interval of "
-        "the paired seeds on one side of that, so one seed can only show a leak. Leakage is the "
-        "fresh attack's accuracy. Evidence that is “for one seed” has a simpler test."
+        f"The paper's claims at this scale. A gap in accuracy counts from {NEAR}, or from a fifth "
+        "of a leak if that is less. A verdict needs the whole 95% interval of the paired seeds, in "
+        "brackets, on one side of that, so one seed can only show a leak. Leakage is the fresh "
+        "attack's accuracy. Evidence that is “for one seed” has a simpler test."
     )
     rows = [[v.claim, WORDS[v.held], v.evidence] for v in verdicts]
     return Table(caption, ["Claim", "Verdict", "Evidence"], rows, labels=3)

@@ -159,12 +159,12 @@ def _theorem(results: Results) -> Iterator[Finding]:
     rows = results.rows
     runs = rows[rows["certified_advantage"].isna() & ~rows["method"].isin(PRIVATE)]
     runs = runs.dropna(subset="theorem_3_1")
-    loose = runs["theorem_3_1_beaten"].eq(True).sum()
-    exact = runs["theorem_3_1_exact_beaten"].eq(True).sum()
+    error = 1 - runs["attack_accuracy_low"]
+    loose, exact = ((error < runs[name]).sum() for name in ("theorem_3_1", "theorem_3_1_exact"))
     evidence = (
         "It needs the true H(A|Z), and gets the own adversary's cross-entropy, which is larger. "
-        f"The fresh attack erred less than it allows in {loose} of {len(runs)} runs, and less than "
-        f"its exact form allows in {exact}."
+        f"The fresh attack erred clearly less than it allows in {loose} of {len(runs)} runs, and "
+        f"than its exact form allows in {exact}."
     )
     claim = "The paper's guarantee (Theorem 3.1), as the paper computes it, is only an estimate."
     yield Finding(claim, [evidence] if len(runs) else [])

@@ -19,15 +19,16 @@ def theorem_table(means: pd.DataFrame) -> Table:
         "Basis of 3.2, 3.3": _basis,
     }
     caption = (
-        "Theorem 3.1 is always an estimate. Theorem 3.3 applies only where the advantage is at "
-        "most D_JS, and is averaged over the seeds where it does."
+        "Theorem 3.1 is always an estimate, and is “beaten” if the whole interval of the attack's "
+        "error lies below it. Theorem 3.3 applies only where the advantage is at most D_JS, and is "
+        "averaged over the seeds where it does."
     )
     return release_table(caption, means, columns)
 
 
 def _least_error(name: str) -> Cell:
     def cell(row: pd.Series) -> str:
-        beaten = 1 - row["attack_accuracy"] < row[name]
+        beaten = 1 - row["attack_accuracy_low"] < row[name]
         return number(row[name]) + (" beaten" if beaten else "")
 
     return cell
