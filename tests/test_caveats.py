@@ -122,14 +122,16 @@ def test_repeated_people_get_no_certificate_until_they_have_an_id():
 
 
 def test_match_doubts_its_guarantee_if_people_repeat_under_different_ids():
-    _, found = protected(panel(400, 4).assign(loan=range(1600)), "--method match --id loan")
+    panel(400, 4).assign(loan=range(1600)).to_csv("loans.csv", index=False)
+    run("protect loans.csv --sensitive sex --id loan --out p")
+    found = json.loads(Path("p/audit.json").read_bytes())
     assert found["verdict"][0].startswith("People may repeat")
     assert found["caveats"][0] == found["verdict"][0]
 
 
 def test_a_release_that_was_held_to_no_budget_has_met_none():
     make_loans(1000).to_csv("loans.csv", index=False)
-    for method in ("leace", "pca"):
+    for method in ("leace", "norm-train"):
         run(f"protect loans.csv --sensitive sex --target repaid --method {method} --force --out p")
         found = json.loads(Path("p/audit.json").read_bytes())
         assert (found["method"], found["met"]) == (method, None)

@@ -38,7 +38,7 @@ def scorer():
 
 def test_the_guide():
     follow_guide(GUIDE)
-    assert Path("scorer.key").exists()
+    assert Path("service.key").exists()
 
 
 def test_python_fits_what_the_command_fits(scorer):

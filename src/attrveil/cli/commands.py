@@ -234,7 +234,9 @@ def apply(
     encoding: options.Encoding = None,
     seed: Annotated[
         int | None,
-        Option(min=0, help="Repeatable noise, for tests. By default it is unpredictable."),
+        Option(
+            min=0, help="Repeatable noise, for tests only: whoever knows it can undo the noise."
+        ),
     ] = None,
     shuffle: Annotated[
         bool, Option("--shuffle", help="For match: write the rows in a random order.")
