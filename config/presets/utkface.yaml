@@ -2,7 +2,7 @@ version: 1
 description: >-
   A scaled-down study, and no reproduction: all of UTKFace and all nine methods, but smaller images,
   networks and filters, a short schedule and fewer settings, so that it fits two cores.
-seeds: 1
+seeds: 3
 headline_budget: 0.08
 experiments:
   utkface-age: &small
