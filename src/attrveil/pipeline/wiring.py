@@ -131,7 +131,8 @@ class Wiring:
 
     def title(self, stem: str, seeds: Seeds) -> str:
         """What Snakemake calls the job. If its key has changed, this names the first cause."""
-        title = f"{self.runs[stem].title}, seeds {seeds[0]} to {seeds[-1]}"
+        block = f"seeds {seeds[0]} to {seeds[-1]}" if len(seeds) > 1 else f"seed {seeds[0]}"
+        title = f"{self.runs[stem].title}, {block}"
         job = self.outputs[stem].job
         changes = job.history.changes(job.ingredients)
         if not changes:
