@@ -21,7 +21,7 @@ onstart:
 
 
 onsuccess:
-    if Path(STAMP).exists():
+    if any(job.name == "all" for job in workflow.dag.jobs):
         print(wiring.farewell(), file=sys.stderr)
 
 

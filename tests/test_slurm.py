@@ -111,10 +111,17 @@ def test_no_job_waits_for_ever_or_wastes_its_gpu(tmp_path):
     study.run(f"{INSIDE} env SNAKEMAKE_PROFILE=slurm dvc repro data")
     assert [job["JobState"] for job in submitted(study)] == ["COMPLETED"]
 
-    output = study.run(f"{SNAKEMAKE} --retries 0 train", code=1)
-    assert "Slurm gave this job a GPU, which torch" in output
-    assert submitted(study)[-1]["TresPerJob"] == "gres:gpu:fake-80gb:1"
+    output = study.run(f"{SNAKEMAKE} train", code=1)
+    assert "Slurm gave this job a GPU, which torch" in output.partition("These jobs failed:")[2]
+    assert len(output.splitlines()) < 60
+    _, only_try = submitted(study)
+    assert only_try["TresPerJob"] == "gres:gpu:fake-80gb:1"
     assert not list(tmp_path.glob("results/models/*/*/*"))
+
+    output = study.run(f"{SNAKEMAKE} train --config 'cluster={{gpu_partition: gpu}}'", code=1)
+    assert "Slurm lists these partitions: main (gpu:fake-80gb:2), urgent" in output
+    assert "restart" not in output
+    assert "gave this job a GPU" not in output, "that was an earlier job's error"
 
     replace_command(study, "sinfo", "exit 1")  # so the partition's limit is unknown
     study.edit("config/config.yaml", " partition: null", " partition: main")

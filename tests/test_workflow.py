@@ -73,7 +73,7 @@ class TestAFinishedStudy:
 
     def test_shows_a_line_a_job_and_then_its_headline_results(self, finished):
         started = re.findall(r"^\[\d+/15\] (.*)", finished.output, re.M)
-        assert len(started) == 14
+        assert len(started) == 15
         assert "Training adult-gender grl lambda=1, seeds 0 to 1" in started
         assert len(finished.output.splitlines()) < 60
         rows = finished.results().query("method == 'grl' and release == 'plain'")
@@ -110,6 +110,17 @@ class TestAFinishedStudy:
 
     def test_does_nothing_the_second_time(self, finished):
         assert "Nothing to be done" in finished.run("snakemake --cores 2")
+
+    def test_attacks_and_reports_a_forced_model_anew(self, finished):
+        models = sorted(finished.folder.glob("results/models/*/seed-0/encoder.json"))
+        for model in models:  # as after `dvc pull`, which writes them last
+            model.touch()
+        target = models[0].relative_to(finished.folder)
+        plan = finished.run(f"snakemake all --dry-run --quiet rules --forcerun {target}")
+        assert dict(re.findall(r"^([a-z_]+?)(?:_seeds\S+)? +(\d+)$", plan, re.M)) == {
+            **dict.fromkeys(["train", "attack", "aggregate", "write_report", "all"], "1"),
+            "total": "5",
+        }
 
     def test_gives_snakemakes_own_report_with_captions(self, finished):
         finished.run("snakemake --report report.html")
@@ -181,3 +192,7 @@ def test_a_rehearsal_takes_a_few_steps_and_scales_their_cost_up(tmp_path):
     assert row["train_hours"] == pytest.approx(epoch * 800 * 3 / 3600, rel=1e-4)
     assert row["train_hours"] > 0
     assert "preprocess" not in study.run("snakemake --dry-run --quiet rules"), "the data is shared"
+
+    output = study.run("snakemake keys --config preset=smoke", code=1)
+    assert "DVC cannot run a rehearsal" in output.partition("These jobs failed:")[2]
+    assert "step.py" not in output, "no command line"

@@ -5,7 +5,7 @@ for seeds, runs in wiring.blocks("attack").items():
             f"attack_seeds_{seeds[0]}_to_{seeds[-1]}"
         input:
             ancient(lambda w: wiring.data_file(w.run)),
-            ancient(lambda w, seeds=seeds: wiring.model_files(w.run, seeds)),
+            lambda w, seeds=seeds: models(w.run, seeds),
         output:
             [f"{layout.ATTACKS}/{{run}}/seed-{seed}.json" for seed in seeds],
         log:
@@ -30,7 +30,7 @@ for seeds, runs in wiring.blocks("attack").items():
 rule analyse:
     input:
         ancient(lambda w: wiring.data_file(w.run)),
-        ancient(lambda w: wiring.model_files(w.run, (0,))),
+        lambda w: models(w.run, (0,)),
     output:
         f"{layout.ATTACKS}/{{run}}/{layout.ANALYSIS}",
     log:

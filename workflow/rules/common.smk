@@ -1,5 +1,5 @@
 # Every output's path holds a key of its settings, inputs and code, and every input is ancient():
-# a job runs if and only if its output is missing.
+# a job runs if and only if its output is missing, or --forcerun remakes what it was made from.
 
 import gc
 import os
@@ -41,6 +41,22 @@ STEP = [
     os.path.join(workflow.basedir, "workflow", "scripts", "step.py"),
     attrveil.__file__,
 ]
+
+
+def forced():
+    return [str(target) for target in workflow.dag_settings.forcerun]
+
+
+def models(run, seeds):
+    """A model that is made anew must be attacked anew: on a GPU it is another model."""
+    files = wiring.model_files(run, seeds)
+    names = ("train_seeds_", wiring.runs[run].model.stem)
+    remade = any(name in target for name in names for target in forced())
+    return files if remade else ancient(files)
+
+
+def ancient_unless_forced(files):
+    return lambda wildcards: files if forced() else ancient(files)
 
 
 wildcard_constraints:

@@ -4,7 +4,7 @@ REPORT = wiring.report_folder
 rule aggregate:
     input:
         ancient(wiring.targets("data")),
-        ancient(wiring.targets("attacks")),
+        ancient_unless_forced(wiring.targets("attacks")),
     output:
         f"{wiring.plan.aggregate.path}.json",
     log:
@@ -23,7 +23,7 @@ rule aggregate:
 
 rule write_report:
     input:
-        ancient(rules.aggregate.output),
+        ancient_unless_forced(f"{wiring.plan.aggregate.path}.json"),
     output:
         STAMP,
         report(f"{REPORT}/index.html", caption="../report/page.rst", category="Findings"),

@@ -16,6 +16,7 @@ import snakemake_executor_plugin_slurm as plugin
 from snakemake_interface_executor_plugins.registry import ExecutorPluginRegistry
 
 from attrveil.pipeline import layout
+from attrveil.pipeline.console import refusal
 
 GONE = "no longer listed"
 INTERRUPTED = {"TIMEOUT", "NODE_FAIL", GONE}
@@ -24,6 +25,13 @@ FAILED = {"BOOT_FAIL", "CANCELLED", "DEADLINE", "FAILED", "OUT_OF_MEMORY"}
 HOPELESS = re.compile(
     r"PartitionTimeLimit|MaxMemPerLimit|Max\w+Per(Job|Node)|(Account|QOS)NotAllowed"
 )
+
+
+# What sbatch says to a request that the cluster can never meet.
+UNKNOWN_NAME = re.compile(
+    r"Invalid (partition|account|generic resource)|node configuration is not available"
+)
+UNITS = {"mem_mb": "MB", "runtime": "minutes"}
 
 
 def install() -> None:
@@ -36,6 +44,7 @@ class Executor(plugin.Executor):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.saved_before: dict[int, int] = {}  # each job's newest checkpoint when it was submitted
+        self.said: set[str] = set()
 
     def get_account_arg(self, job: Any) -> Iterator[str]:
         """Without an account, Slurm's default applies. The plugin would guess one."""
@@ -46,9 +55,25 @@ class Executor(plugin.Executor):
         for name, most in partition_limits(job.resources.get("slurm_partition")).items():
             asked = job.resources.get(name)
             if asked and asked > most:
-                self.logger.warning(f"Job {job.jobid} gets its partition's most {name}, {most}.")
+                self._say_once(f"Jobs that ask for more get the partition's {most} {UNITS[name]}.")
                 setattr(job.resources, name, most)
+        for log in job.log:  # or a job that never begins would show an earlier one's error
+            Path(log).unlink(missing_ok=True)
         super().run_job(job)
+
+    def _say_once(self, text: str) -> None:
+        if text not in self.said:
+            self.said.add(text)
+            self.logger.warning(text)
+
+    def print_job_error(self, job_info: Any, msg: str | None = None, **details: Any) -> None:
+        """Say it briefly, and spend no retry on a mistake that only the user can mend."""
+        job, text = job_info.job, (msg or "").partition("    sbatch call:")[0].strip()
+        if misnamed := UNKNOWN_NAME.search(text):
+            text += f"\nCheck the names under `cluster` in config/config.yaml. {_on_offer()}"
+        if misnamed or any(refusal(Path(log)) for log in job.log):
+            job.attempt = job.restart_times + 1
+        job.log_error(text, **details)
 
     async def check_active_jobs(self, active_jobs: list[Any]) -> AsyncIterator[Any]:
         settings = self.workflow.executor_settings
@@ -112,6 +137,12 @@ def _gpu_options(job: Any, usual: Any = plugin.set_gres_string) -> str:
     if not model or job.resources.get("gres"):
         return usual(job)
     return f" --gpus={shlex.quote(model)}:{job.resources.get('gpu', 1)}"
+
+
+def _on_offer() -> str:
+    lines = _ask("sinfo", "--format=%R|%G|%a") or []
+    names = (name if gres == "(null)" else f"{name} ({gres})" for name, gres, _ in lines)
+    return f"Slurm lists these partitions: {', '.join(names) or 'none'}."
 
 
 @cache

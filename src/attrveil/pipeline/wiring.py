@@ -123,7 +123,7 @@ class Wiring:
             "train": digest(self.targets("models") + self.targets("attacks")),
             "report": self.plan.report.key,
         }
-        return Job("keys", keys).message()
+        return Job("keys", {"digests": keys, "rehearsal": bool(self.plan.whole)}).message()
 
     def stamp(self) -> str:
         """The file whose presence says that the report on disk is the current one."""

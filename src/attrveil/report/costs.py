@@ -1,5 +1,6 @@
 """The cost of a preset, estimated from a few steps of each of its methods."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from attrveil.report.rendering import render
-from attrveil.report.tables import Table, write_frame
+from attrveil.report.tables import BLANK, Table, write_frame
 
 HOUR, GIGABYTE = 3600, 10**9
 
@@ -28,7 +29,8 @@ class Rehearsed:
 
     def row(self, seeds: int) -> dict[str, Any]:
         fits = seeds * len(self.epochs)
-        epoch = self.training["epoch_seconds"] / self.share_of_rows
+        # A method that has no epochs, such as trees or a solver, gets no estimate.
+        epoch = (self.training["epoch_seconds"] or math.nan) / self.share_of_rows
         return {
             "experiment": self.experiment,
             "method": self.method,
@@ -76,15 +78,16 @@ class Costs:
         on_gpu = rows["gpu_mb"] > 0
         trainings = {"on a GPU": rows[on_gpu], "on the CPU": rows[~on_gpu]}
         hours = [
-            f"{_figure(own['train_hours'].sum())} hours {where}"
+            f"{_duration(own['train_hours'].sum())} {where}"
             for where, own in trainings.items()
             if len(own)
         ]
         disk = rows["disk_gb"].sum() + self.data_bytes / GIGABYTE
         text = (
             f"By estimate, the {rows['fits'].sum()} fits of the preset {self.preset} train for "
-            f"{' and '.join(hours)}, and it needs {_figure(disk)} GB of disk. "
-            f"The longest fit takes {_figure(rows['longest_fit_hours'].max())} hours."
+            f"{' and '.join(hours)}. Their attacks take {_duration(rows['attack_hours'].sum())}. "
+            f"The longest fit takes {_duration(rows['longest_fit_hours'].fillna(0).max())}, "
+            f"and the preset needs {_figure(disk)} GB of disk."
         )
         if (rows["uses_gpu"] & ~on_gpu).any():
             text += " Methods that can use a GPU had none, so this is not their time on one."
@@ -92,7 +95,9 @@ class Costs:
 
     def write(self, folder: Path) -> None:
         write_frame(self.rows, folder / "results.csv")
-        measured = self._table("Measured, on a few rows and for two epochs.", MEASURED, "status")
+        measured = self._table(
+            "Measured in the rehearsal, which has two epochs.", MEASURED, "status"
+        )
         estimated = self._table(
             f"Estimated, for all settings and seeds of {self.preset}.", ESTIMATED
         )
@@ -107,4 +112,14 @@ class Costs:
 
 
 def _figure(value: float) -> str:
-    return f"{value:,.0f}" if value >= 10 else f"{round(value, 3):.2g}"
+    if math.isnan(value):
+        return BLANK
+    if 0 < value < 0.01:
+        return "< 0.01"
+    return f"{value:,.0f}" if value >= 10 else f"{value:.2g}"
+
+
+def _duration(hours: float) -> str:
+    if hours >= 1:
+        return f"{_figure(hours)} hours"
+    return f"{_figure(60 * hours)} minutes" if 60 * hours >= 1 else "under a minute"
