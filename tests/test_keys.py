@@ -217,8 +217,8 @@ def test_a_job_refuses_to_run_under_an_outdated_key():
 
 
 def test_a_large_studys_message_fits_a_command_line(study):
-    settings = {"data": "a long setting" * 20_000}
-    message = Job("keys", settings).message()
+    digests = {"data": "a long setting" * 20_000}
+    message = Job("keys", {"digests": digests, "rehearsal": False}).message()
     assert len(message) < 2**17
     load(message)()
-    assert Path("results/keys/data.txt").read_text() == settings["data"] + "\n"
+    assert Path("results/keys/data.txt").read_text() == digests["data"] + "\n"
