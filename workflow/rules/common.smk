@@ -4,7 +4,6 @@
 import gc
 import os
 import sys
-from pathlib import Path
 
 from snakemake.settings.types import DeploymentMethod
 

@@ -7,6 +7,7 @@ import pandas as pd
 from attrveil.papers.tradeoffs.methods import ADVERSARIAL, PRIVATE
 from attrveil.papers.tradeoffs.reproduction import MEASURES, NO, RULE, UNTELLING, YES, Replica
 from attrveil.papers.tradeoffs.surprises import cost_of_mixing, worse_than_none
+from attrveil.papers.tradeoffs.theorem_table import is_beaten
 from attrveil.report.chapter import Finding, unprotected
 from attrveil.report.results import Results, listed, method_name, plain_name
 
@@ -159,8 +160,8 @@ def _theorem(results: Results) -> Iterator[Finding]:
     rows = results.rows
     runs = rows[rows["certified_advantage"].isna() & ~rows["method"].isin(PRIVATE)]
     runs = runs.dropna(subset="theorem_3_1")
-    error = 1 - runs["attack_accuracy_low"]
-    loose, exact = ((error < runs[name]).sum() for name in ("theorem_3_1", "theorem_3_1_exact"))
+    loose = sum(is_beaten(run, "theorem_3_1") for _, run in runs.iterrows())
+    exact = sum(is_beaten(run, "theorem_3_1_exact") for _, run in runs.iterrows())
     evidence = (
         "It needs the true H(A|Z), and gets the own adversary's cross-entropy, which is larger. "
         f"The fresh attack erred clearly less than it allows in {loose} of {len(runs)} runs, and "

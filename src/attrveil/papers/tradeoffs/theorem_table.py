@@ -26,10 +26,14 @@ def theorem_table(means: pd.DataFrame) -> Table:
     return release_table(caption, means, columns)
 
 
+def is_beaten(row: pd.Series, estimate: str) -> bool:
+    """Whether the whole interval of the fresh attack's error lies below the estimate."""
+    return bool(1 - row["attack_accuracy_low"] < row[estimate])
+
+
 def _least_error(name: str) -> Cell:
     def cell(row: pd.Series) -> str:
-        beaten = 1 - row["attack_accuracy_low"] < row[name]
-        return number(row[name]) + (" beaten" if beaten else "")
+        return number(row[name]) + (" beaten" if is_beaten(row, name) else "")
 
     return cell
 
