@@ -16,6 +16,7 @@ report: "workflow/report/workflow.rst"
 
 
 onstart:
+    drop_default_rate_limit()
     if not workflow.output_settings.verbose:
         console.shorten_progress(len(workflow.dag))
 

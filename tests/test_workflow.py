@@ -196,3 +196,12 @@ def test_a_rehearsal_takes_a_few_steps_and_scales_their_cost_up(tmp_path):
     output = study.run("snakemake keys --config preset=smoke", code=1)
     assert "DVC cannot run a rehearsal" in output.partition("These jobs failed:")[2]
     assert "step.py" not in output, "no command line"
+
+
+def test_the_scheduler_sleeps_until_a_job_ends_unless_the_user_limits_its_rate(tmp_path):
+    study = Study.create(tmp_path, methods={"grl": {"lambda": [1, 2]}})
+    output = study.run("snakemake train --cores 1 --verbose")
+    assert 0 < output.count("Resources before job selection") <= output.count("Finished jobid")
+
+    command = "snakemake data --forcerun data --verbose --max-jobs-per-timespan 5/1s"
+    assert "Submitting maximum 5 job(s)" in study.run(command)

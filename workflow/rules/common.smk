@@ -42,6 +42,14 @@ STEP = [
 ]
 
 
+def drop_default_rate_limit():
+    """Snakemake's limit on job starts gains a repeating timer with each job that ends, and
+    these come to eat a core. Its default of 100 a second holds nothing back."""
+    limiter = workflow.scheduler.job_rate_limiter
+    if limiter and (limiter.max_jobs, limiter.timespan) == (100, 1):
+        workflow.scheduler.job_rate_limiter = None
+
+
 def forced():
     return [str(target) for target in workflow.dag_settings.forcerun]
 
