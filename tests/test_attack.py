@@ -7,6 +7,7 @@ import pytest
 from synthetic import dataset_of, fitted, make_dataset, rows_of
 
 from attrveil.core.assessment import Floors
+from attrveil.core.dataset import Split
 from attrveil.core.form import Form
 from attrveil.evaluation import attackers, measures
 from attrveil.evaluation.attack import attack
@@ -68,6 +69,28 @@ def test_the_linear_attacker_copes_with_as_many_inputs_as_rows(rng):
     data = dataset_of(0.2 * a[:, None] + rng.normal(size=(1200, 500)), a, a)
     guess = attackers.linear(data.train, data.validation, 2, 0)
     assert np.mean(guess(data.test.x).argmax(axis=1) == data.test.a) > 0.9
+
+
+def test_the_linear_attacker_learns_many_classes_from_few_rows_each(rng):
+    centres = 0.5 * rng.normal(size=(200, 32))
+    train, validation = (
+        Split(centres[a] + rng.normal(size=(len(a), 32)), a, a) for a in [np.arange(3000) % 200] * 2
+    )
+    guessed = attackers.linear(train, validation, 200, 0)(validation.x).argmax(axis=1)
+    # The classes are round and equally likely, so the nearest sample mean is hard to beat.
+    means = train.x.reshape(-1, 200, 32).mean(axis=0)
+    nearest = np.square(validation.x[:, None] - means).sum(axis=2).argmin(axis=1)
+    assert np.mean(guessed == validation.a) > np.mean(nearest == validation.a) - 0.015
+
+
+@pytest.mark.parametrize("rows", [5, 6, 40])
+@pytest.mark.parametrize("scale", [0, 1])
+def test_the_linear_attacker_copes_with_classes_that_have_no_spread(rows, scale):
+    a = np.arange(rows) % 5
+    split = Split(scale * np.eye(5, dtype=np.float32)[a], a, a)
+    probabilities = attackers.linear(split, split, 7, 0)(split.x)
+    assert probabilities.sum(axis=1) == pytest.approx(1)
+    assert (probabilities.argmax(axis=1) == a).all() == bool(scale)
 
 
 def test_a_leak_only_outside_the_encoders_training_rows(rng):

@@ -9,18 +9,22 @@ from collections.abc import Callable
 
 import numpy as np
 from sklearn.base import ClassifierMixin
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 
+from attrveil.core.arrays import best_classes
 from attrveil.core.dataset import Split
 from attrveil.core.randomness import stream
 from attrveil.encoders.release import Guess
 from attrveil.training.boosting import boost, class_probabilities
 
 Attacker = Callable[[Split, Split, int, int], Guess]  # train, validation, classes and seed
+View = Callable[[np.ndarray], np.ndarray]  # what a model sees of released rows
 
 CLIP = 0.25  # standard deviations
+ENOUGH_ROWS = 10  # for each weight of a logistic regression
 NEIGHBOURS = 25
 MAX_REFERENCE_ROWS = 30_000  # keeps the search linear in the rows
 MLP_HIDDEN = (128, 64)
@@ -32,16 +36,24 @@ def linear(train: Split, validation: Split, classes: int, seed: int) -> Guess:
     # Whitening exposes a signal that sits in a small difference between large columns.
     variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(train.x, rowvar=False)))
 
-    def fitted(ridge: float, c: float) -> Guess:
+    def whitened(ridge: float) -> View:
         whiten = axes / np.sqrt(np.maximum(variances, 1e-10) + ridge)
-        return _logistic(lambda z: z @ whiten, c, train, validation, classes, seed)
+        return lambda z: z @ whiten
 
-    if len(train.x) >= 10 * len(axes):
-        return fitted(0, 1)
+    def fitted(ridge: float, c: float) -> Guess:
+        return _logistic(whitened(ridge), c, train, validation, classes, seed)
+
+    guesses, rows = [fitted(ridge=0, c=1)], len(train.x)
     # With few rows for each column, full whitening overfits, so regularised fits compete.
-    guesses = [fitted(ridge=0, c=1), fitted(ridge=0.01, c=0.01), fitted(ridge=1, c=0.01)]
+    if rows < ENOUGH_ROWS * len(axes):
+        guesses += [fitted(ridge=0.01, c=0.01), fitted(ridge=1, c=0.01)]
+    # With few rows for each of many classes, Fisher's discriminant learns more from them.
+    if classes > 2 and len(np.unique(train.a)) < rows < ENOUGH_ROWS * len(axes) * classes:
+        guesses.append(_discriminant(whitened(ridge=0), train, classes))
+    if len(guesses) == 1:
+        return guesses[0]
     return max(
-        guesses, key=lambda guess: np.mean(guess(validation.x).argmax(axis=1) == validation.a)
+        guesses, key=lambda guess: np.mean(best_classes(guess, validation.x) == validation.a)
     )
 
 
@@ -90,8 +102,16 @@ def lookup(train: Split, validation: Split, classes: int, seed: int) -> Guess:
     return lambda z: table[np.where(np.isin(z, codes), np.searchsorted(codes, z), -1)]
 
 
+def _discriminant(view: View, train: Split, classes: int) -> Guess:
+    model = LinearDiscriminantAnalysis("lsqr", shrinkage=1e-3)
+    # It warns of every class that has a single row.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        guess = _fit(model, view(train.x), train.a, classes)
+    return lambda z: guess(view(z))
+
+
 def _logistic(
-    view: Callable[[np.ndarray], np.ndarray],
+    view: View,
     c: float,
     train: Split,
     validation: Split,
