@@ -55,11 +55,11 @@ def decode(catalogue: Catalogue, size: int, max_rows: int | None, folder: Path) 
         rows = all_rows[:max_rows]
         if len(rows) < FEWEST_ROWS:
             raise InputError(f"too few images: {split} would get {len(rows)}. {' '.join(notes)}")
-        repeats = len(rows) - len({digests[row] for row in rows})
-        if split == "test" and repeats:
+        distinct = len({digests[row] for row in rows})
+        if split == "test" and distinct < len(rows):
             notes.append(
-                f"{repeats:,} of {catalogue.title}'s {len(rows):,} test images repeat another one. "
-                "Intervals and certificates count them as independent."
+                f"{catalogue.title}'s {len(rows):,} test images show only {distinct:,} different "
+                "pictures. Intervals and certificates count the repeats as independent."
             )
         placed = open_memmap(
             features_file(folder, split), "w+", np.uint8, (len(rows), 3, size, size)
