@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from synthetic import dataset_of
 
+from attrveil.papers.focal import findings
 from attrveil.papers.focal.claims import oscillation, verdicts, worse_than_none
 from attrveil.papers.focal.experiment import FocalExperiment, front
 from attrveil.report.results import Results
@@ -30,7 +31,10 @@ def study(*runs):
         [one for own in runs for one in own],
         {"curves": [{"adversary_accuracy": [0.1]}]},
     )
-    return FocalExperiment(Results(records, {}, config, [each | curves for each in records]), "e")
+    datasets = {"e": {"constant_accuracy": 0.5}}
+    return FocalExperiment(
+        Results(records, datasets, config, [each | curves for each in records]), "e"
+    )
 
 
 def held(made, words):
@@ -96,8 +100,26 @@ def test_a_front_is_chosen_on_validation_rows():
 def test_a_setting_that_leaks_more_than_no_protection_is_named():
     runs = [run("focal-entropy", 0.86, leak, k=k) for k, leak in [(1, 0.28), (16, 0.18)]]
     [line] = worse_than_none(study(run("norm-train", 0.88, 0.23), *runs))
-    assert line.startswith("1 of its 2 releases leak more than no protection")
-    assert line.endswith("up to 28.0%, against 23.0%.")
+    assert line == (
+        "In 1 of its 2 releases, over all its settings, the attack reads more than with no "
+        "protection: up to 28.0%, against 23.0%."
+    )
+
+
+def test_the_finding_on_rivals_counts_the_losses_too():
+    runs = [run("focal-entropy", 0.86, 0.1), run("lord", 0.81, 0.2), run("odr", 0.9, 0.05)]
+    claim, [evidence] = findings._rivals(study(*runs, run("d2ae", 0.86, 0.15, spread=0.05)))
+    assert "beat 1 of 3" in claim
+    assert "It does not beat 1. Against 1, the seeds cannot tell." in evidence
+
+
+@pytest.mark.parametrize(("leak_without", "is_said"), [(0.205, True), (0.4, False)])
+def test_a_gain_in_the_task_alone_is_not_passed_off_as_hiding(leak_without, is_said):
+    runs = [run("focal-entropy", 0.85, 0.2), run("focal-entropy", 0.82, leak_without, beta=0)]
+    samples = [[seed | {"release": "sample"} for seed in one] for one in runs]
+    claim, _ = findings._sanitiser(study(*samples))
+    assert claim.startswith("Its sanitiser improves on")
+    assert ("not shown to hide more than the sample's noise" in claim) is is_said
 
 
 def test_a_constant_guess_takes_each_labels_commoner_value():

@@ -3,7 +3,8 @@ description: >-
   A scaled-down study, and no reproduction: all of CIFAR-100, but as a frozen model's embeddings, with
   small networks and a short schedule, so that it fits two cores. Each protection that has weights
   was given six tries on validation rows, and runs here at two of them. The networks and the schedule
-  were chosen with focal entropy in view.
+  were chosen with focal entropy in view. It also started from weights that were known to work, and
+  its similar classes come from the labels, which is more supervision for the task.
 seeds: 3
 experiments:
   cifar100-fine_class-embedded:

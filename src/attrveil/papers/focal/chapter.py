@@ -51,7 +51,11 @@ def write_chapter(results: Results, published: Published, folder: Path) -> Chapt
     experiments = [FocalExperiment(results, name) for name in results.datasets]
     sections = [_write_section(experiment, published, folder) for experiment in experiments]
     body = render(
-        "papers/focal/chapter.html", folder=folder, source=published.focal.source, sections=sections
+        "papers/focal/chapter.html",
+        folder=folder,
+        source=published.focal.source,
+        sections=sections,
+        has_codes=(results.means["finite"] & ~results.means["quantised"]).any(),
     )
     return Chapter(
         anchor="focal",

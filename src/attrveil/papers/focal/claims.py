@@ -20,6 +20,7 @@ from attrveil.report.verdicts import (
     leaks_more,
     over_seeds,
     point,
+    task_and_leak_gaps,
 )
 
 RELEASES = ("mean", "sample")
@@ -53,8 +54,8 @@ def worse_than_none(experiment: FocalExperiment) -> Iterator[str]:
     if leaks:
         none = experiment.tuned("norm-train")[0]["attack_accuracy"]
         yield (
-            f"{len(leaks)} of its {len(runs)} releases leak more than no protection does: up to "
-            f"{max(leaks):.1%}, against {none:.1%}."
+            f"In {len(leaks)} of its {len(runs)} releases, over all its settings, the attack reads "
+            f"more than with no protection: up to {max(leaks):.1%}, against {none:.1%}."
         )
 
 
@@ -67,6 +68,11 @@ def _reads_better(experiment: FocalExperiment, row: pd.Series, one: str, other: 
     """`one` and `other` are the measures of two attackers of the same release."""
     by_seed = experiment.results.by_seed
     return exceeds(over_seeds(by_seed(row, one) - by_seed(row, other)), leak_margin(row[other]))
+
+
+def _contest(experiment: FocalExperiment, focal: pd.Series, rival: pd.Series) -> str:
+    task, leak = task_and_leak_gaps(experiment.results, focal, rival)
+    return f"{point(focal)}. {point(rival)}. They differ by {task} in task, and {leak} in leakage."
 
 
 def _hides(experiment: FocalExperiment) -> Iterator[Verdict]:
@@ -100,7 +106,7 @@ def _beats_entropy(experiment: FocalExperiment) -> Iterator[Verdict]:
         focal, plain = (experiment.comparison.tuned(name, release) for name in (FOCAL, PLAIN))
         if focal is None or plain is None:
             continue
-        held, evidence = beats(experiment.results, focal, plain), f"{point(focal)}. {point(plain)}."
+        held, evidence = beats(experiment.results, focal, plain), _contest(experiment, focal, plain)
         if held and _seems_worse_than_none(experiment, plain):
             held = None
             evidence += " Plain entropy leaks more than no protection, so it is no fair rival yet."
@@ -115,7 +121,7 @@ def _beats_baselines(experiment: FocalExperiment) -> Iterator[Verdict]:
             "It beats the other methods",
             f"Focal entropy beats {method_name(rival['method'])}",
             beats(experiment.results, chosen[FOCAL], rival),
-            f"{point(chosen[FOCAL])}. {point(rival)}.",
+            _contest(experiment, chosen[FOCAL], rival),
         )
 
 
@@ -130,7 +136,7 @@ def _sanitiser(experiment: FocalExperiment) -> Iterator[Verdict]:
                 "Its sanitiser helps",
                 f"The sanitising terms improve on the same VAE without them ({release})",
                 beats(experiment.results, focal, without),
-                f"{point(focal)}. {point(without)}.",
+                _contest(experiment, focal, without),
             )
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import NullLocator
+from matplotlib.ticker import MaxNLocator, NullLocator
 from scipy.special import entr
 
 from attrveil.papers.focal.experiment import FocalExperiment, RunName, front
@@ -106,6 +106,7 @@ def _band(
     ax.plot(epochs + 1, seeds.mean(axis=0), style, color=colour, label=label)
     ax.fill_between(epochs + 1, seeds.min(axis=0), seeds.max(axis=0), color=colour, alpha=0.2, lw=0)
     ax.set(xlabel="Epoch of the encoder", ylabel="Validation accuracy")
+    ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
 
 
 def convergence(experiment: FocalExperiment, stem: Path) -> None:

@@ -6,7 +6,7 @@ from attrveil.papers.focal.paper import FOCAL
 from attrveil.report.chapter import Finding, unprotected
 from attrveil.report.results import listed, method_name
 from attrveil.report.tables import ceiling, number
-from attrveil.report.verdicts import beats, gap, signed
+from attrveil.report.verdicts import beats, leaks_more, task_and_leak_gaps
 
 HIDING = {
     True: "reveals little more of the class than its prediction does",
@@ -14,6 +14,7 @@ HIDING = {
     None: "is not shown to hide the class",
 }
 HELPING = {True: "improves on", False: "is no clear gain over", None: "is not shown to improve on"}
+BEYOND_GIVEN = " The proof leaves out what is declared as given, such as that prediction."
 
 
 def findings(experiment: FocalExperiment) -> list[Finding]:
@@ -46,17 +47,17 @@ def _sanitiser(experiment: FocalExperiment) -> Finding:
     without = None if focal is None else experiment.unsanitised(focal["release"])
     if focal is None or without is None:
         return Finding("", [])
-    task, attack = (
-        signed(gap(experiment.results, focal, without, measure))
-        for measure in ("task_accuracy", "attack_accuracy")
-    )
+    task, attack = task_and_leak_gaps(experiment.results, focal, without)
     claim = (
         f"Its sanitiser {HELPING[beats(experiment.results, focal, without)]} the same network "
-        "trained without one."
+        "without one."
     )
+    if focal["release"] == "sample" and not leaks_more(experiment.results, without, focal):
+        claim += " It is not shown to hide more than the sample's noise does alone."
     evidence = (
-        f"For the {focal['release']}, it changes task accuracy by {task} and the attack's by "
-        f"{attack}."
+        f"With no sanitiser, the attack on the {focal['release']} gets "
+        f"{without['attack_accuracy']:.1%}. With each at its own chosen weights, the sanitiser "
+        f"changes task accuracy by {task} and the attack's by {attack}."
     )
     return Finding(claim, [evidence])
 
@@ -71,6 +72,10 @@ def _rivals(experiment: FocalExperiment) -> Finding:
         f"Its {focal['release']} has task accuracy {focal['task_accuracy']:.1%}, where a constant "
         f"guess has {comparison.constant:.1%}."
     )
+    if not all(wins):
+        evidence += " To beat one is to be better in task or leak, and comparable in the other."
+    if False in wins:
+        evidence += f" It does not beat {wins.count(False)}."
     if None in wins:
         evidence += f" Against {wins.count(None)}, the seeds cannot tell."
     if useless := [row for row in rivals if not comparison.is_of_use(row["task_accuracy"])]:
@@ -84,7 +89,8 @@ def _match(experiment: FocalExperiment) -> Finding:
     evidence = [
         f"It has task accuracy {row['task_accuracy']:.1%}. The fresh attack reads the "
         f"hidden class for {row['attack_accuracy']:.1%} of test rows, where the prediction alone "
-        f"gives {row['task_only_accuracy']:.1%}. Its guarantee is {row['guarantee']}."
+        f"gives {row['task_only_accuracy']:.1%}."
+        + ("" if row["guarantee"] == "exact" else BEYOND_GIVEN)
         for _, row in experiment.means.dropna(subset="guarantee").iterrows()
     ]
     return Finding("match has a proof, but needs the hidden class when it is applied.", evidence)
@@ -95,8 +101,9 @@ def _channel(experiment: FocalExperiment) -> Finding:
         subset="task_accuracy"
     )
     evidence = [
-        f"It has task accuracy {row['task_accuracy']:.1%}. {unprotected(row)}With 95% confidence, "
-        "no attacker who sees only its release is more accurate than "
+        f"It has task accuracy {row['task_accuracy']:.1%} and AUC {number(row['task_auc'])}. "
+        f"{unprotected(row)}With 95% confidence, no attacker who sees only its release is more "
+        "accurate than "
         f"{float(ceiling(row['certified_accuracy'])):.1%}. That is not blindness: the attack's "
         f"advantage for the most exposed class is {number(row['attack_advantage'], 2)}."
         for _, row in channel.head(1).iterrows()
