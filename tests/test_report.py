@@ -10,7 +10,12 @@ from made_up import DATA, PUBLISHED, build, results, row, tuned, two_seeds
 
 from attrveil.papers.tradeoffs.claims import verdicts
 from attrveil.papers.tradeoffs.findings import findings
-from attrveil.papers.tradeoffs.reproduction import comparisons, distributions, table_6
+from attrveil.papers.tradeoffs.reproduction import (
+    comparisons,
+    count_verdicts,
+    distributions,
+    table_6,
+)
 from attrveil.pipeline.console import headlines
 from attrveil.report.caveats import caveats
 from attrveil.report.comparison import Comparison
@@ -42,6 +47,17 @@ def test_the_findings_follow_the_numbers():
 def test_a_method_that_leaks_more_than_no_protection_is_named(unprotected, is_said):
     text = words(results(*tuned(0.85, unprotected, method="norm-train"), *tuned(0.85, 0.82)))
     assert ("GRL can leak more than no protection" in text) is is_said
+
+
+@pytest.mark.parametrize(("accuracy", "is_said"), [(0.54, True), (0.67, False)])
+def test_an_adversary_that_is_worse_than_a_constant_guess_is_named(tmp_path, accuracy, is_said):
+    page = build(results(row(own_adversary_accuracy=accuracy)), tmp_path)
+    assert ("adversary of GRL does worse than a constant guess" in page) is is_said
+
+
+def test_only_the_whole_data_gets_a_verdict_on_its_counts():
+    assert [verdict.held for verdict in count_verdicts(results(row()), PUBLISHED)] == [True]
+    assert count_verdicts(results(row(), max_rows=1000), PUBLISHED) == []
 
 
 def budget(size, task, certified, **changes):
@@ -112,7 +128,7 @@ def test_every_method_is_in_the_findings_and_the_table_with_its_own_mark(tmp_pat
     made = results(*tuned(0.85, 0.8, method="norm-train"), *own)
     page = build(made, tmp_path)
     opening = page[page.index("<h2>Findings") : page.index("<figure>")]
-    assert "That Two (λ = 1) has a better trade-off than NORM-TRAIN (λ = 1): did not" in opening
+    assert "Two (λ = 1) does not beat NORM-TRAIN (λ = 1)." in opening
     table = pd.read_csv(tmp_path / "tables/adult-gender-methods.csv")
     assert list(table["Settings given"]) == [1, 2, 1]
     # The seeds differ by 0.002 in every method alike, which pairing takes out.

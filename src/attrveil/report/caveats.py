@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from attrveil.report.results import Results, listed, method_name
+from attrveil.report.verdicts import NEAR
 
 TROUBLE = {"collapsed": "collapsed to a constant"}  # any other status is plain by itself
 
@@ -17,6 +18,14 @@ def caveats(results: Results) -> list[str]:
                 f"Some runs of {methods} {fate}. The tables mark them, and those that have figures "
                 "count in every mean."
             )
+    means = results.means
+    lost = means[means["own_adversary_accuracy"] < means["majority_accuracy"] - NEAR]
+    if len(lost):
+        found.append(
+            f"At some settings, the own adversary of {listed(map(method_name, lost['method']))} "
+            "does worse than a constant guess. It is untrained or outplayed, so its figures, and "
+            "the theorems that use them, overstate the protection."
+        )
     if (results.rows["method"] == "match").any():
         found.append(
             "match needs each person's attribute when it is applied, and a whole batch of people. "

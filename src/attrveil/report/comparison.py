@@ -11,10 +11,11 @@ from attrveil.report.chapter import Finding
 from attrveil.report.results import RUN, Results, plain_name
 from attrveil.report.selection import USUAL_BASELINE, Selection, validation_leak
 from attrveil.report.tables import BLANK, Table, ceiling, measure, number
-from attrveil.report.verdicts import WORDS, beats, gap, signed
+from attrveil.report.verdicts import beats, gap, signed
 
 LEAST_LEAD = 0.01  # in task accuracy over a constant guess, for a release to be of any use
 PAIRED = ("task_accuracy", "attack_accuracy", "attack_advantage")
+BEATING = {True: "beats", False: "does not beat", None: "is not shown to beat"}
 
 
 @dataclass(frozen=True)
@@ -170,10 +171,10 @@ class Comparison:
             )
             if remarks := self.remarks(row):
                 evidence += f" In the table of methods it is marked: {remarks}."
-            verdict = WORDS[beats(self.results, row, baseline)]
+            verdict = beats(self.results, row, baseline)
             claim = (
-                f"{self.results.title(self.experiment)}. That {plain_name(row)} has a better "
-                f"trade-off than {plain_name(baseline)}: {verdict}."
+                f"{self.results.title(self.experiment)}. {plain_name(row)} {BEATING[verdict]} "
+                f"{plain_name(baseline)}."
             )
             found.append(Finding(claim, [evidence]))
         return found

@@ -82,7 +82,7 @@ def _advantage(ax: Axes, rows: pd.DataFrame) -> None:
     _dots(ax, rows["attack_advantage"], RED, "{:z.2f}".format)
     ax.set_xlim(-0.08, 1.04)
     ax.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
-    _bounds(ax, rows["certified_advantage"].dropna())
+    _bounds(ax, rows.loc[rows["certified_advantage"].lt(1), "certified_advantage"])
 
 
 PANELS = {

@@ -55,8 +55,8 @@ def mark(results: Results, method: str) -> tuple[str, str]:
     """A method's colour and marker. Each of a user's methods gets a pair that no other has."""
     if method in MARKS:
         return MARKS[method]
-    pairs = product("h8*dD^v<>", (BLUE, RED, GREEN, PINK, ORANGE, SKY))
-    free = [(colour, shape) for shape, colour in pairs if (colour, shape) not in MARKS.values()]
+    pairs = product((BLUE, RED, GREEN, PINK, ORANGE, SKY), "PD^sv>Xd<")  # no dot, and no star
+    free = [pair for pair in pairs if pair not in MARKS.values()]
     listed = (
         name for one in results.study["experiments"].values() for name in one.get("methods", ())
     )

@@ -93,12 +93,18 @@ def signed(difference: Estimate) -> str:
     return value if math.isinf(difference.low) else f"{value} [{low}, {high}]"
 
 
+def task_and_leak_gaps(results: Results, row: pd.Series, rival: pd.Series) -> list[str]:
+    """Both differences from `rival`, written with their intervals."""
+    return [signed(gap(results, row, rival, name)) for name in ("task_accuracy", "attack_accuracy")]
+
+
 def claims_table(verdicts: list[Verdict]) -> Table:
     caption = (
         f"The paper's claims at this scale. A gap in accuracy counts from {NEAR}, or from a fifth "
-        "of a leak if that is less. A verdict needs the whole 95% interval of the paired seeds, in "
-        "brackets, on one side of that, so one seed can only show a leak. Leakage is the fresh "
-        "attack's accuracy. Evidence that is “for one seed” has a simpler test."
+        "of a leak if that is less. A verdict needs the whole 95% interval of the paired seeds on "
+        "one side of that, so one seed can only show a leak. Any brackets hold that interval. "
+        "Leakage is the fresh attack's accuracy. Evidence that is “for one seed” has a simpler "
+        "test."
     )
     rows = [[v.claim, WORDS[v.held], v.evidence] for v in verdicts]
     return Table(caption, ["Claim", "Verdict", "Evidence"], rows, labels=3)

@@ -35,7 +35,7 @@ def _fresh_attack(results: Results) -> Iterator[Finding]:
         usual = runs[(runs["method"] == "grl") & (runs["lambda"] == 1)]
         run = (usual if len(usual) else runs).iloc[0]
         evidence.append(
-            f"{results.title(name)}: {plain_name(run)} holds its own adversary to "
+            f"{results.title(name)}: against {plain_name(run)}, its own adversary gets "
             f"{run['own_adversary_accuracy']:.1%}, where always guessing the larger group gives "
             f"{run['majority_accuracy']:.1%}. A fresh attack gets {run['attack_accuracy']:.1%}."
         )
@@ -164,8 +164,8 @@ def _theorem(results: Results) -> Iterator[Finding]:
     exact = sum(is_beaten(run, "theorem_3_1_exact") for _, run in runs.iterrows())
     evidence = (
         "It needs the true H(A|Z), and gets the own adversary's cross-entropy, which is larger. "
-        f"The fresh attack erred clearly less than it allows in {loose} of {len(runs)} runs, and "
-        f"than its exact form allows in {exact}."
+        f"Of {len(runs)} runs, the fresh attack clearly beat this estimate in {loose}, and the "
+        f"estimate from the theorem's exact form in {exact}."
     )
     claim = "The paper's guarantee (Theorem 3.1), as the paper computes it, is only an estimate."
     yield Finding(claim, [evidence] if len(runs) else [])

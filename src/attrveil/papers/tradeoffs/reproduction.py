@@ -170,7 +170,9 @@ def distributions(results: Results, published: Published) -> dict[int, Table]:
 
 
 def count_verdicts(results: Results, published: Published) -> list[Verdict]:
-    equal = {p.number: data["counts"] == p.counts for p, data in _counted(results, published)}
+    experiments = results.study["experiments"]
+    whole = results.of([name for name in results.datasets if not experiments[name]["max_rows"]])
+    equal = {p.number: data["counts"] == p.counts for p, data in _counted(whole, published)}
     return [Verdict("Tables 1 to 5: the data", f"Table {n}", held, "") for n, held in equal.items()]
 
 
