@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
+from attrveil.report.crowding import set_apart
 from attrveil.report.results import Results
 
 BLUE, SKY, GREEN = "#0072B2", "#56B4E9", "#009E73"
@@ -96,6 +97,8 @@ def canvas(stem: Path, width: float, height: float, pdf: bool = True) -> Iterato
         # Laying out is the slowest part, and each saving would do it again.
         ConstrainedLayoutEngine().execute(figure)
         figure.set_layout_engine(None)
+        for ax in figure.axes:
+            set_apart(ax)
         stem.parent.mkdir(parents=True, exist_ok=True)
         figure.savefig(stem.with_suffix(".png"))
         if pdf:
