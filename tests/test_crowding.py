@@ -15,7 +15,7 @@ def drawn(folder, methods):
         ax = figure.subplots()
         ax.set(xlim=(0, 1), ylim=(0, 1))
         for index, places in enumerate(methods):
-            ax.plot(*np.transpose(places), "o-", label=str(index), gid=MOVABLE)
+            ax.plot(*np.transpose(places), "o-", c=f"C{index}", label=str(index), gid=MOVABLE)
     marks = [line.get_xydata() for line in ax.lines if line.get_marker()]
     return ax, marks, [line for lines in ax.collections for line in lines.get_segments()]
 
@@ -38,3 +38,9 @@ def test_marks_with_room_stay_and_the_legend_keeps_their_shapes(tmp_path):
     assert np.array(marks) == pytest.approx(np.array(methods))
     assert not hairlines
     assert [line.get_marker() for line in ax.figure.legends[0].get_lines()] == ["o", "o"]
+
+
+def test_a_lone_mark_keeps_its_place(tmp_path):
+    _, [lone, swept], _ = drawn(tmp_path, [[[0.5, 0.5], [0.9, 0.9]], [[0.5, 0.5]]])
+    assert lone == pytest.approx(np.array([[0.5, 0.5]]))
+    assert swept[0] != pytest.approx([0.5, 0.5])

@@ -17,14 +17,16 @@ def set_apart(ax: Axes) -> None:
     """Call it once the layout is fixed. A moved mark is tied to its true place by a hairline."""
     point = ax.figure.dpi / 72
     lines = [line for line in ax.lines if line.get_gid() == MOVABLE]
-    true = [ax.transData.transform(line.get_xydata()) @ [1, 1j] for line in lines]
     taken: list[tuple[object, complex]] = []
-    for line, places in zip(lines, true, strict=True):
-        rivals = np.array([place for label, place in taken if label != line.get_label()])
+    # A lone mark has no line to show its true place, so it has the first right to it.
+    for line in sorted(lines, key=lambda line: np.size(line.get_xdata())):
+        look, true = (line.get_color(), line.get_marker()), np.asarray(line.get_xydata())
+        places = ax.transData.transform(true) @ [1, 1j]
+        rivals = np.array([place for other, place in taken if other != look])
         shown = np.array([_free_place(ax, place, rivals, point) for place in places])
-        taken += [(line.get_label(), place) for place in shown]
+        taken += [(look, place) for place in shown]
         moved = ax.transData.inverted().transform(np.column_stack([shown.real, shown.imag]))
-        hairlines = np.stack([np.asarray(line.get_xydata()), moved], axis=1)[shown != places]
+        hairlines = np.stack([true, moved], axis=1)[shown != places]
         ax.add_collection(LineCollection(list(hairlines), colors="black", lw=0.3), autolim=False)
         [marks] = ax.plot(*moved.T, scalex=False, scaley=False)
         marks.update_from(line)

@@ -23,10 +23,12 @@ def sweeps(ax: Axes, results: Results, means: pd.DataFrame, x: str, y: str) -> N
     """A mark for each release. A line joins those of one method and one kind of release."""
     means = means.dropna(subset=[x, y])
     kind = means["release"].mask(means["release"].str.contains("="), means["setting"])
-    for (method, _), runs in means.sort_values(x).groupby(["method", kind], sort=False):
+    for (method, own), runs in means.sort_values(x).groupby(["method", kind], sort=False):
         colour, shape = mark(results, method)
         [line] = ax.plot(runs[x], runs[y], color=colour, lw=0.8, label=method_name(method))
         line.set(marker=shape, ms=10 if shape == "*" else 6, mew=0, gid=MOVABLE)
+        if "codes=" in own:
+            line.set(ls="-.", label=f"{method_name(method)}, as a graded score")
 
 
 def privacy_utility(results: Results, stem: Path) -> None:
@@ -38,7 +40,7 @@ def privacy_utility(results: Results, stem: Path) -> None:
             leak = "accuracy"
             ax.axvline(means["majority_accuracy"].mean(), c=GREY, ls="--", label="Majority guess")
         sweeps(ax, results, means, f"attack_{leak}", "task_accuracy")
-        ax.set(xlabel=f"Fresh attack's {leak} (lower is more private)", ylabel="Task accuracy")
+        ax.set(xlabel=f"Fresh attack's {leak}\n(lower is more private)", ylabel="Task accuracy")
 
 
 def certified_frontier(results: Results, stem: Path) -> None:

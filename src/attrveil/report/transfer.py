@@ -85,5 +85,5 @@ def _table(results: Results, experiment: str, means: pd.DataFrame) -> Table:
 def _figure(results: Results, stem: Path) -> None:
     for ax, means in each_panel(results, stem):
         sweeps(ax, results, means, "attack_advantage", "use_kept")
-        ax.set(xlabel="Fresh attack's advantage (lower is more private)", xlim=(-0.04, 1.04))
+        ax.set(xlabel="Fresh attack's advantage\n(lower is more private)", xlim=(-0.04, 1.04))
         ax.set(ylabel="Share of use kept for other targets")

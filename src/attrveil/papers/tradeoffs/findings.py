@@ -66,6 +66,8 @@ def _reproduction(results: Results, comparisons: list[Replica]) -> Iterator[Find
     if misses := [(abs(c.difference(n)), c, n) for c, n in cells if c.verdict(n) == NO]:
         _, worst, name = max(misses, key=lambda miss: miss[0])
         evidence[0] += f" {len(misses)} miss, by up to {abs(worst.difference(name)):.3f}."
+    if unsure := len(said) - said.count(YES) - len(misses):
+        evidence[0] += f" {unsure} cannot tell."
     if any(least := results.study["tolerance"].values()):
         evidence[1] += (
             " This preset always allows {:g} in the task and {:g} in the adversary.".format(*least)
