@@ -1,12 +1,11 @@
-"""No method's mark hides another's, and a moved mark still leads to its true place."""
-
-from itertools import combinations
+"""No method's mark hides another's, and none is drawn away from its result."""
 
 import numpy as np
 import pytest
-from scipy.spatial.distance import cdist
+from matplotlib.colors import to_rgb
+from PIL import Image
 
-from attrveil.report.crowding import GAP, MOVABLE
+from attrveil.report.crowding import STACKED
 from attrveil.report.style import canvas
 
 
@@ -15,32 +14,23 @@ def drawn(folder, methods):
         ax = figure.subplots()
         ax.set(xlim=(0, 1), ylim=(0, 1))
         for index, places in enumerate(methods):
-            ax.plot(*np.transpose(places), "o-", c=f"C{index}", label=str(index), gid=MOVABLE)
-    marks = [line.get_xydata() for line in ax.lines if line.get_marker()]
-    return ax, marks, [line for lines in ax.collections for line in lines.get_segments()]
+            ax.plot(*np.transpose(places), "o", c=f"C{index}", label=str(index), gid=STACKED)
+    return ax, [line for line in ax.lines if line.get_marker()]
 
 
-@pytest.mark.parametrize("centre", [0.5, 0.99])
-def test_crowded_marks_are_set_apart_inside_the_panel_and_tied_to_their_places(tmp_path, centre):
-    methods = centre + np.random.default_rng(0).uniform(-0.01, 0.01, size=(8, 2, 2))
-    ax, marks, hairlines = drawn(tmp_path, methods)
-    points = [ax.transData.transform(own) * 72 / ax.figure.dpi for own in marks]
-    assert min(cdist(*pair).min() for pair in combinations(points, 2)) >= GAP
-    assert np.max(marks) <= 1
-    ties = np.stack([methods, marks], axis=2).reshape(-1, 2, 2)
-    moved = ties[~np.isclose(ties[:, 0], ties[:, 1]).all(axis=1)]
-    assert np.array(hairlines) == pytest.approx(moved)
+@pytest.mark.parametrize("spread", [0, 0.005, 0.02])
+def test_every_crowded_mark_shows_at_its_true_place(tmp_path, spread):
+    methods = 0.5 + np.random.default_rng(0).uniform(-spread, spread, size=(6, 1, 2))
+    ax, marks = drawn(tmp_path, methods)
+    assert np.array([mark.get_xydata() for mark in marks]).tolist() == methods.tolist()
+    image = np.array(Image.open(tmp_path / "figure.png").convert("RGB"))
+    panel = image[: -int(ax.bbox.y0)]  # the legend is below it
+    for mark in marks:
+        colour = np.round(255 * np.array(to_rgb(mark.get_color())))
+        assert (panel == colour).all(axis=2).sum() > 10
 
 
-def test_marks_with_room_stay_and_the_legend_keeps_their_shapes(tmp_path):
-    methods = [[[0.1, 0.1], [0.1, 0.101]], [[0.5, 0.5], [0.9, 0.9]]]
-    ax, marks, hairlines = drawn(tmp_path, methods)
-    assert np.array(marks) == pytest.approx(np.array(methods))
-    assert not hairlines
+def test_marks_with_room_keep_their_size_and_the_legend_its_shapes(tmp_path):
+    ax, marks = drawn(tmp_path, [[[0.1, 0.1], [0.1, 0.101]], [[0.5, 0.5], [0.9, 0.9]]])
+    assert [mark.get_markersize() for mark in marks] == [ax.lines[0].get_markersize()] * 4
     assert [line.get_marker() for line in ax.figure.legends[0].get_lines()] == ["o", "o"]
-
-
-def test_a_lone_mark_keeps_its_place(tmp_path):
-    _, [lone, swept], _ = drawn(tmp_path, [[[0.5, 0.5], [0.9, 0.9]], [[0.5, 0.5]]])
-    assert lone == pytest.approx(np.array([[0.5, 0.5]]))
-    assert swept[0] != pytest.approx([0.5, 0.5])

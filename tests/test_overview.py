@@ -7,7 +7,7 @@ import pytest
 from made_up import DATA, results, tuned, two_seeds
 
 from attrveil.errors import InputError
-from attrveil.report.chapter import Chapter
+from attrveil.report.chapter import Chapter, Finding
 from attrveil.report.comparison import Comparison
 from attrveil.report.overview import write_overview, write_summary
 from attrveil.report.verdicts import Verdict
@@ -17,7 +17,8 @@ def summarise(folder, *rows, seeds=2, held=()):
     made = results(*rows)
     made.study["seeds"] = seeds
     verdicts = [Verdict("It hides", "", answer, "") for answer in held]
-    chapter = Chapter("a", "A paper", f"{seeds} seeds", [], verdicts, "", "")
+    found = [Finding(f"{seeds} seeds found this.", [])]
+    chapter = Chapter("a", "A paper", "", f"{seeds} seeds", found, verdicts, "", "")
     write_summary(made, [chapter], [Comparison(made, rows[0]["experiment"])], folder)
     [best] = json.loads((folder / "summary.json").read_text("utf-8"))["best"].values()
     return best
@@ -43,6 +44,7 @@ def test_every_study_has_its_verdicts_and_the_largest_gives_the_best_release(tmp
     cells = re.findall(r"<td[^>]*>(.*?)</td>", page)
     assert cells[:4] == ["It hides", "2 held, 1 did not hold", "inconclusive", "–"]
     assert ("0.810" in cells, "0.830" in cells) == (True, False)
+    assert ("10 seeds found this" in page, "2 seeds found this" in page) == (True, False)
     assert "<script>" not in page
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from made_up import DATA, PUBLISHED, build, results, row, tuned, two_seeds
 
+from attrveil.methods.registry import METHODS
 from attrveil.papers.tradeoffs.claims import verdicts
 from attrveil.papers.tradeoffs.findings import findings
 from attrveil.papers.tradeoffs.reproduction import (
@@ -20,6 +21,7 @@ from attrveil.pipeline.console import headlines
 from attrveil.report.caveats import caveats
 from attrveil.report.comparison import Comparison
 from attrveil.report.departures import departures, departures_table, scale
+from attrveil.report.method_key import KEY
 from attrveil.report.style import MARKS, mark
 from attrveil.report.tables import ceiling
 from attrveil.report.verdicts import over_seeds
@@ -252,3 +254,32 @@ def test_users_text_stays_text(tmp_path):
     assert list(csv.reader(table.read_text("utf-8").splitlines()))[1][0] == f"'{name}"
     assert r"\$\textbackslash{}frac\_\%\&" in table.with_suffix(".tex").read_text("utf-8")
     assert r"=cmd\|\<script\>" in table.with_suffix(".md").read_text("utf-8")
+
+
+def test_a_published_loss_that_the_tolerance_cannot_see_is_not_reproduced():
+    [replica] = comparisons(results(*two_seeds("max-ent", **{"lambda": 5})), PUBLISHED)
+    assert replica.difference("task_accuracy") > 0.05
+    assert replica.verdict("task_accuracy") == "yes, but so would no protection"
+
+
+@pytest.mark.parametrize(("accuracy", "held"), [(DATA["constant_accuracy"], None), (0.84, False)])
+def test_a_noisy_rival_of_no_use_tests_nothing(accuracy, held):
+    noisy = two_seeds("ldp", task_accuracy=accuracy, attack_accuracy=0.674)
+    found = verdicts(Comparison(results(*two_seeds("grl"), *noisy), "adult-gender"))
+    assert [one.held for one in found if one.topic == "Learning beats adding noise"] == [held]
+
+
+def test_a_tree_that_many_budgets_chose_counts_once_and_a_lower_auc_is_said():
+    rows = [
+        budget(size, 0.8, 0.1 * (1 + size % 2), task_auc=0.8, seed=seed) | {"method": "fare"}
+        for seed in range(10)
+        for size in range(8)
+    ]
+    rows += [budget(0.1, 0.84, 0.1, task_auc=0.7, seed=seed) for seed in range(10)]
+    text = words(results(*rows))
+    assert "at 2 of FARE's 2 trees" in text
+    assert "AUC is lower at 2, by up to 0.10" in text
+
+
+def test_every_built_in_method_is_explained():
+    assert set(KEY) == set(METHODS)

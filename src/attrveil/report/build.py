@@ -15,6 +15,7 @@ from attrveil.report.chapter import Chapter, Finding
 from attrveil.report.comparison import Comparison
 from attrveil.report.departures import Setups, departures_table
 from attrveil.report.lineup import lineup
+from attrveil.report.method_key import method_key
 from attrveil.report.overview import write_summary
 from attrveil.report.rendering import render
 from attrveil.report.results import Results
@@ -63,6 +64,7 @@ def build_report(
         findings=findings[:MOST_FINDINGS],
         further_findings=findings[MOST_FINDINGS:],
         transfer=write_transfer(results, folder),
+        method_key=method_key(results),
         caveats=caveats(results),
         departures=departures_table(results, setups),
         summaries=summaries,

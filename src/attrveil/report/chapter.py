@@ -18,6 +18,7 @@ class Finding(NamedTuple):
 class Chapter:
     anchor: str
     title: str
+    subject: str  # the paper, in a line
     scale: str
     findings: list[Finding]  # the most important first
     verdicts: list[Verdict]

@@ -57,7 +57,7 @@ class Comparison:
         return {name: row for name in self._candidates if (row := self.tuned(name)) is not None}
 
     def each_release(self, *methods: str) -> list[pd.Series]:
-        """Like `chosen`, but a random code's mean and its sample both have a row."""
+        """Like `chosen`, but a latent's mean and its sample both have a row."""
         rows = []
         for method in methods or self.chosen:
             own = self.candidates(method)

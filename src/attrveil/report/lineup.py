@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from attrveil.report.comparison import Comparison
 from attrveil.report.results import method_name, plain_name
+from attrveil.report.selection import USUAL_BASELINE
 from attrveil.report.style import BLUE, CERTIFIED, FLOOR, GREY, OWN_ADVERSARY, RED, canvas
 from attrveil.report.tables import ceiling
 
@@ -40,7 +41,8 @@ def _rows(comparison: Comparison) -> pd.DataFrame:
         if pd.notna(unprotected := row.get("unprotected_task_accuracy")):
             name = f"{method_name(row['method'])}'s models, unprotected"
             rows.append({"name": name, "task_accuracy": unprotected})
-        rows.append(dict(row) | {"name": plain_name(row)})
+        remark = " (no protection)" if row["method"] == USUAL_BASELINE else ""
+        rows.append(dict(row) | {"name": plain_name(row) + remark})
         if row["finite"]:  # no paper names an adversary for such a release
             rows[-1]["own_adversary_accuracy"] = None
     return pd.DataFrame(rows).assign(constant_accuracy=comparison.constant)

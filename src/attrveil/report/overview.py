@@ -21,7 +21,7 @@ def write_summary(
 ) -> None:
     summary = {
         "seeds": results.study["seeds"],
-        "papers": {c.title: {"scale": c.scale, "verdicts": tallies(c.verdicts)} for c in chapters},
+        "papers": {chapter.title: _paper(chapter) for chapter in chapters},
         "best": {results.title(one.experiment): _best(one) for one in comparisons},
     }
     write_json(folder / SUMMARY, summary, FORMAT_VERSION)
@@ -42,6 +42,15 @@ def write_overview(reports: Path) -> None:
     write_text(reports / "index.html", page)
 
 
+def _paper(chapter: Chapter) -> dict[str, Any]:
+    return {
+        "subject": chapter.subject,
+        "scale": chapter.scale,
+        "findings": [finding.claim for finding in chapter.findings[:2]],
+        "verdicts": tallies(chapter.verdicts),
+    }
+
+
 def _best(comparison: Comparison) -> dict[str, str]:
     row = comparison.best
     name = "none is of use" if row is None else plain_name(row)
@@ -55,10 +64,10 @@ def _best(comparison: Comparison) -> dict[str, str]:
     return {
         "Best release": name,
         "Task accuracy": number(figure("task_accuracy")),
-        "Constant guess": number(comparison.constant),
-        "Fresh attack": number(figure("attack_accuracy")),
-        "From the prediction alone": number(figure("task_only_accuracy")),
-        "Certified accuracy": ceiling(figure("certified_accuracy")),
+        "… of a constant guess": number(comparison.constant),
+        "Attack's accuracy": number(figure("attack_accuracy")),
+        "… from the prediction alone": number(figure("task_only_accuracy")),
+        "… certified at most": ceiling(figure("certified_accuracy")),
         "Attack's advantage": number(figure("attack_advantage")),
         "Certified advantage": ceiling(figure("certified_advantage")),
         "match's task accuracy": number(matched[0]["task_accuracy"]) if matched else BLANK,

@@ -1,5 +1,6 @@
 """A preset's rows of results, and their means over seeds."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -153,8 +154,11 @@ def label(method: str, setting: str) -> str:
 
 
 def plain_name(row: pd.Series) -> str:
-    """A release as a sentence names it, with no more of its setting than λ or its budget."""
+    """A release as a sentence names it, with the main parts of its setting and its budget."""
     details = [] if pd.isna(row["lambda"]) else [f"λ = {row['lambda']:g}"]
+    details += re.findall(r"objective=(\S+)", row["setting"])
+    if "codes=" in row["setting"]:
+        details.append("graded")
     if row["release"] not in ("plain", "matched"):
         details.append(row["release"].replace("accuracy=", "accuracy budget ").replace("=", " "))
     return method_name(row["method"]) + (f" ({', '.join(details)})" if details else "")

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.axes import Axes
 
-from attrveil.report.crowding import MOVABLE
+from attrveil.report.crowding import STACKED
 from attrveil.report.results import Results, method_name
 from attrveil.report.style import GREY, arrange, mark, panels
 
@@ -26,7 +26,7 @@ def sweeps(ax: Axes, results: Results, means: pd.DataFrame, x: str, y: str) -> N
     for (method, own), runs in means.sort_values(x).groupby(["method", kind], sort=False):
         colour, shape = mark(results, method)
         [line] = ax.plot(runs[x], runs[y], color=colour, lw=0.8, label=method_name(method))
-        line.set(marker=shape, ms=10 if shape == "*" else 6, mew=0, gid=MOVABLE)
+        line.set(marker=shape, ms=10 if shape == "*" else 6, mew=0, gid=STACKED)
         if "codes=" in own:
             line.set(ls="-.", label=f"{method_name(method)}, as a graded score")
 

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from attrveil.report.crowding import set_apart
+from attrveil.report.crowding import stack_marks
 from attrveil.report.results import Results
 
 BLUE, SKY, GREEN = "#0072B2", "#56B4E9", "#009E73"
@@ -98,7 +98,7 @@ def canvas(stem: Path, width: float, height: float, pdf: bool = True) -> Iterato
         ConstrainedLayoutEngine().execute(figure)
         figure.set_layout_engine(None)
         for ax in figure.axes:
-            set_apart(ax)
+            stack_marks(ax)
         stem.parent.mkdir(parents=True, exist_ok=True)
         figure.savefig(stem.with_suffix(".png"))
         if pdf:

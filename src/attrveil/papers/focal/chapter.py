@@ -60,6 +60,7 @@ def write_chapter(results: Results, published: Published, folder: Path) -> Chapt
     return Chapter(
         anchor="focal",
         title="The focal paper",
+        subject="It hides one of many classes, such as an identity, by a new loss: focal entropy.",
         scale=scale(results, published.setups),
         findings=[finding for experiment in experiments for finding in findings(experiment)],
         verdicts=[verdict for section in sections for verdict in section.verdicts],

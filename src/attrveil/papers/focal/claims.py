@@ -24,7 +24,7 @@ from attrveil.report.verdicts import (
 )
 
 RELEASES = ("mean", "sample")
-OF_K = "Leak and hubs follow k"
+OF_K = "The number of similar classes matters"
 FEWEST_KS = 4  # fewer would be in order by chance over 5% of the time
 
 
@@ -79,7 +79,7 @@ def _hides(experiment: FocalExperiment) -> Iterator[Verdict]:
     for row in experiment.tuned(FOCAL):
         leak, release = row["attack_accuracy"], row["release"]
         yield Verdict(
-            f"The code's {release} leaks little beyond its prediction",
+            f"The latent's {release} leaks little beyond its prediction",
             f"z_tar ({release}) reveals little more than the prediction does",
             hides(experiment, row),
             f"Leakage {leak:.3f}; floor {row['task_only_accuracy']:.3f}.",
@@ -146,7 +146,7 @@ def _residual(experiment: FocalExperiment) -> Iterator[Verdict]:
         # z_res is probed for one seed, which stands for all.
         target = experiment.results.by_seed(row, "own_adversary_accuracy")
         yield Verdict(
-            "The class moves to the other stream",
+            "The unreleased latent takes the class",
             "The class is read better from z_res than from z_tar",
             exceeds(over_seeds(residual - target), leak_margin(target.mean())),
             f"Normal probe: {residual:.3f} on z_res, for one seed; {target.mean():.3f} on z_tar.",
@@ -208,7 +208,7 @@ def _attributes(experiment: FocalExperiment) -> Iterator[Verdict]:
         rank = table["correlation"].corr(table["delta_accuracy"], method="spearman")
         is_clear = abs(rank) > 2 / np.sqrt(len(table))  # about two standard errors
         yield Verdict(
-            "Identity's own attributes gain less",
+            "Traits tied to identity are released less",
             "Attributes that are tied to identity gain less from z_tar",
             bool(rank < 0) if is_clear else None,
             f"Rank correlation of Δ-accuracy with the tie to identity: {rank:.2f}, for one seed.",

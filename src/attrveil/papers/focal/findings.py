@@ -39,7 +39,7 @@ def _hiding(experiment: FocalExperiment) -> Finding:
         for row in rows
     ]
     evidence = [attacks, *probes, *worse_than_none(experiment)] if rows else []
-    return Finding(f"Focal entropy gives a random code. Its {said}.", evidence)
+    return Finding(f"Focal entropy gives a random latent. Its {said}.", evidence)
 
 
 def _sanitiser(experiment: FocalExperiment) -> Finding:

@@ -64,6 +64,7 @@ def write_chapter(results: Results, published: Published, folder: Path) -> Chapt
     return Chapter(
         anchor="published",
         title="The trade-offs paper",
+        subject="Zhao et al. 2020 hide a yes-or-no attribute by training against an adversary.",
         scale=scale(results, published.setups),
         findings=findings(results, comparisons),
         verdicts=judged,

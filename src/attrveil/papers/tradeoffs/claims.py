@@ -27,7 +27,7 @@ from attrveil.report.verdicts import (
 ATTACKERS = {"own_adversary_accuracy": "its own adversary", "attack_accuracy": "a fresh attack"}
 EFFECTIVE = ("ldp", "plda", *ADVERSARIAL)
 LEAST_EFFECTIVE = ("norm-train", "pca")
-STEADY = "GRL bears a large λ best"
+STEADY = "GRL suffers least from a large λ"
 LEARNT = (*LEAST_EFFECTIVE, "ppls", "plda", *ADVERSARIAL)
 
 
@@ -50,10 +50,10 @@ def _guarantee(comparison: Comparison) -> Iterator[Verdict]:
         ]
         worst, row = max(zip(shortfalls, runs, strict=True), key=lambda pair: pair[0].value)
         yield Verdict(
-            f"Theorem 3.1 bounds {attacker}",
-            f"Theorem 3.1's least error holds for every learnt representation, against {attacker}",
+            f"Its estimated bound holds for {attacker}",
+            f"On every learnt representation, {attacker} errs as much as Theorem 3.1's estimate",
             denied(any_of(map(exceeds, shortfalls))),
-            f"The bound less the error is at most {signed(worst)}, for {row['label']}.",
+            f"The estimate less the error is largest for {row['label']}: {signed(worst)}.",
         )
 
 
@@ -68,7 +68,7 @@ def _effective(comparison: Comparison) -> Iterator[Verdict]:
                 for rival in rivals
             )
             yield Verdict(
-                f"A protection leaks less to {attacker}",
+                f"Its methods leak less to {attacker}",
                 f"{method_name(row['method'])} hides more than {names}, from {attacker}",
                 all_of(leaks_more(comparison.results, rival, row, measure) for rival in rivals),
                 " ".join([f"{row['label']}: {row[measure]:.3f}.", *differences]),
@@ -79,11 +79,16 @@ def _against_noise(comparison: Comparison) -> Iterator[Verdict]:
     learnt = _tuned(comparison, ("plda", *ADVERSARIAL))
     for rival in _tuned(comparison, PRIVATE) if learnt else ():
         least = min(learnt, key=lambda row: row["attack_accuracy"])
+        held = any_of(beats(comparison.results, row, rival) for row in learnt)
+        evidence = f"{point(rival)}. The learnt one that leaks least is {point(least)}."
+        if not comparison.is_of_use(rival["task_accuracy"]):
+            held = None
+            evidence += " The rival hardly beats a constant guess, so it tests nothing."
         yield Verdict(
             "Learning beats adding noise",
             f"A learnt representation has a better trade-off than {method_name(rival['method'])}",
-            any_of(beats(comparison.results, row, rival) for row in learnt),
-            f"{point(rival)}. The learnt one that leaks least is {point(least)}.",
+            held,
+            evidence,
         )
 
 

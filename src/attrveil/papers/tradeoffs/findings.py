@@ -44,7 +44,10 @@ def _fresh_attack(results: Results) -> Iterator[Finding]:
     what = "adversarially trained" if len(adversarial) else "uncertified"
     if leaks:
         claim = f"{leaks} of {len(shown)} {what} releases do not hide the attribute."
-        evidence.append("A release counts if the attack's whole interval is above both floors.")
+        evidence.append(
+            "A release counts if the attack's whole interval is above both the larger group's "
+            "share and what the prediction alone reveals."
+        )
     else:
         claim = f"No attack beat the floors' accuracy on {what} releases. That proves no safety."
     yield Finding(claim, evidence)
@@ -54,30 +57,36 @@ def _reproduction(results: Results, comparisons: list[Replica]) -> Iterator[Find
     cells = [(c, name) for c in comparisons if c.comparable for name in MEASURES]
     if not cells:
         return
-    verdicts: dict[str, set[str]] = {}
+    by_method: dict[str, list[tuple[Replica, str]]] = {}
     for c, name in cells:
-        verdicts.setdefault(method_name(c.ours["method"]), set()).add(c.verdict(name))
+        by_method.setdefault(method_name(c.ours["method"]), []).append((c, name))
     groups: dict[str, list[str]] = {}
-    for method, own in verdicts.items():
-        words = "reproduces" if own <= {YES, UNTELLING} else "is inconclusive"
-        groups.setdefault("has misses" if NO in own else words, []).append(method)
-    said = [c.verdict(name) for c, name in cells]
-    evidence = [f"{said.count(YES)} of {len(said)} comparisons with its figures agree.", RULE]
-    if misses := [(abs(c.difference(n)), c, n) for c, n in cells if c.verdict(n) == NO]:
-        _, worst, name = max(misses, key=lambda miss: miss[0])
-        evidence[0] += f" {len(misses)} miss, by up to {abs(worst.difference(name)):.3f}."
-    if unsure := len(said) - said.count(YES) - len(misses):
-        evidence[0] += f" {unsure} cannot tell."
+    for method, own in by_method.items():
+        said = {c.verdict(name) for c, name in own}
+        words = "reproduces" if said == {YES} else "is inconclusive"
+        groups.setdefault("has misses" if NO in said else words, []).append(method)
+    counts = "; ".join(f"{method} {_agreement(own)}" for method, own in by_method.items())
+    evidence = [f"Figures that agree: {counts}.", RULE]
     if any(least := results.study["tolerance"].values()):
         evidence[1] += (
             " This preset always allows {:g} in the task and {:g} in the adversary.".format(*least)
         )
     evidence += _largest_misses(comparisons)
     if blind := [c for c, name in cells if c.verdict(name) == UNTELLING]:
-        names = listed(f"{plain_name(c.ours)} on {c.ours['sensitive']}" for c in blind)
-        evidence.append(f"The tolerance cannot tell these from no protection: {names}.")
+        names = listed(method_name(c.ours["method"]) for c in blind)
+        evidence.append(
+            f"In {len(blind)} of the figures of {names}, the tolerance is so wide that an "
+            "unprotected network would agree too."
+        )
     claim = "; it ".join(f"{words} for {listed(methods)}" for words, methods in groups.items())
     yield Finding(f"At the settings run here, the paper's Table 6 {claim}.", evidence)
+
+
+def _agreement(cells: list[tuple[Replica, str]]) -> str:
+    agreed = sum(c.verdict(name) == YES for c, name in cells)
+    misses = [abs(c.difference(name)) for c, name in cells if c.verdict(name) == NO]
+    missed = f", and {len(misses)} off by up to {max(misses):.3f}" if misses else ""
+    return f"{agreed} of {len(cells)}{missed}"
 
 
 def _largest_misses(comparisons: list[Replica]) -> Iterator[str]:
@@ -95,6 +104,11 @@ def _largest_misses(comparisons: list[Replica]) -> Iterator[str]:
                 )
 
 
+def _informed(run: pd.Series) -> str:
+    advantage = run["attack_advantage_given_target"]
+    return f"An attacker who also knows the true target has an advantage of {advantage:.2f}."
+
+
 def _certified(results: Results) -> Iterator[Finding]:
     budget, evidence = results.study["headline_budget"], []
     for name, means in results.experiments():
@@ -104,8 +118,7 @@ def _certified(results: Results) -> Iterator[Finding]:
             evidence.append(
                 f"{results.title(name)}: it has task accuracy {run['task_accuracy']:.1%} and AUC "
                 f"{run['task_auc']:.3f}. {unprotected(run)}A constant guess has "
-                f"{results.datasets[name]['constant_accuracy']:.1%}. An attacker who also knows "
-                f"the true target has an advantage of {run['attack_advantage_given_target']:.2f}."
+                f"{results.datasets[name]['constant_accuracy']:.1%}. {_informed(run)}"
             )
     claim = (
         "channel is certified: with 95% confidence, no attacker who sees only its release has an "
@@ -117,7 +130,7 @@ def _certified(results: Results) -> Iterator[Finding]:
 def _exact(results: Results) -> Iterator[Finding]:
     evidence = [
         f"{results.title(run['experiment'])}: task accuracy {run['task_accuracy']:.1%}. As a "
-        f"check, the fresh attack's advantage was {run['attack_advantage']:z.3f}."
+        f"check, the fresh attack's advantage was {run['attack_advantage']:z.3f}. {_informed(run)}"
         for _, run in results.means[results.means["guarantee"] == "exact"].iterrows()
     ]
     claim = (
@@ -128,7 +141,9 @@ def _exact(results: Results) -> Iterator[Finding]:
 
 
 def _against_fare(results: Results) -> Iterator[Finding]:
-    rows = results.rows.dropna(subset="certified_advantage").sort_values("certified_advantage")
+    # A stable sort, so that every seed names a tree by the same one of its budgets.
+    rows = results.rows.dropna(subset="certified_advantage")
+    rows = rows.sort_values("certified_advantage", kind="stable")
     # A constant release is no rival, and several budgets may have chosen one tree.
     fare = rows[(rows["method"] == "fare") & (rows["status"] == "ok")]
     fare = fare.drop_duplicates(["experiment", "seed", "certified_advantage", "task_accuracy"])
@@ -139,13 +154,15 @@ def _against_fare(results: Results) -> Iterator[Finding]:
     pairs = pd.merge_asof(
         fare, channel, on="certified_advantage", by=["experiment", "seed"], suffixes=("_fare", "")
     )
-    gains = (
-        (pairs["task_accuracy"] - pairs["task_accuracy_fare"])
-        .groupby([pairs["experiment"], pairs["setting_fare"], pairs["release_fare"]])
-        .agg(lambda seeds: seeds.mean(skipna=False))
+    trees = [pairs["experiment"], pairs["setting_fare"], pairs["release_fare"]]
+    gains, auc_gains = (
+        (pairs[name] - pairs[f"{name}_fare"]).groupby(trees).mean(skipna=False)
+        for name in ("task_accuracy", "task_auc")
     )
     ours, theirs = rows["certified_advantage"], rows["fare_certified_advantage"]
-    evidence = ["Each is set against channel's nearest release with as strong a certificate."]
+    evidence = ["Each is set against channel's nearest decision with as strong a certificate."]
+    if lower := (auc_gains < 0).sum():
+        evidence[0] += f" But channel's AUC is lower at {lower}, by up to {-auc_gains.min():.2f}."
     if gains.notna().any():
         evidence.append(f"Task accuracy differs by {gains.min():+.3f} to {gains.max():+.3f}.")
     if unmatched := gains.isna().sum():
@@ -162,12 +179,13 @@ def _theorem(results: Results) -> Iterator[Finding]:
     rows = results.rows
     runs = rows[rows["certified_advantage"].isna() & ~rows["method"].isin(PRIVATE)]
     runs = runs.dropna(subset="theorem_3_1")
-    loose = sum(is_beaten(run, "theorem_3_1") for _, run in runs.iterrows())
+    beaten = [run["method"] for _, run in runs.iterrows() if is_beaten(run, "theorem_3_1")]
     exact = sum(is_beaten(run, "theorem_3_1_exact") for _, run in runs.iterrows())
     evidence = (
         "It needs the true H(A|Z), and gets the own adversary's cross-entropy, which is larger. "
-        f"Of {len(runs)} runs, the fresh attack clearly beat this estimate in {loose}, and the "
-        f"estimate from the theorem's exact form in {exact}."
+        f"Of {len(runs)} runs, the fresh attack clearly beat this estimate in {len(beaten)}, "
+        f"{sum(method in ADVERSARIAL for method in beaten)} of them adversarially trained. It beat "
+        f"the estimate from the theorem's exact form in {exact}."
     )
     claim = "The paper's guarantee (Theorem 3.1), as the paper computes it, is only an estimate."
     yield Finding(claim, [evidence] if len(runs) else [])

@@ -11,9 +11,9 @@ import pandas as pd
 from attrveil.papers.published import Distribution, Published
 from attrveil.report.caveats import has_own_training
 from attrveil.report.departures import departures
-from attrveil.report.results import Results, label
+from attrveil.report.results import Results, label, method_name
 from attrveil.report.tables import BLANK, Table, measure, number, spread
-from attrveil.report.verdicts import Verdict
+from attrveil.report.verdicts import NEAR, Verdict
 
 MEASURES = {"task_accuracy": "Task accuracy", "own_adversary_accuracy": "Own adversary"}
 YES, NO, UNTELLING = "yes", "no", "yes, but so would no protection"
@@ -50,9 +50,10 @@ class Replica:
             return "not comparable"
         tolerance, published = self.tolerance(name), self.published[name][0]
         if abs(self.difference(name)) <= tolerance:
-            protects = name == "own_adversary_accuracy" and self.ours["method"] != "norm-train"
-            is_blind = protects and abs(self.unprotected[name] - published) <= tolerance
-            return UNTELLING if is_blind else YES
+            effect = abs(self.unprotected[name] - published)
+            # Where the paper has a method keep the task's accuracy, keeping it is the result.
+            is_claimed = effect > (NEAR if name == "task_accuracy" else 0)
+            return UNTELLING if is_claimed and effect <= tolerance else YES
         return "inconclusive" if self.ours["seeds"] <= 1 else NO
 
 
@@ -76,10 +77,11 @@ def comparisons(results: Results, published: Published) -> Iterator[Replica]:
 
 
 def replica_verdicts(found: list[Replica]) -> Iterator[Verdict]:
-    for replica, (name, title) in product(found, MEASURES.items()):
+    for replica, name in product(found, MEASURES):
         if replica.comparable:
             held = {YES: True, NO: False}.get(replica.verdict(name))
-            yield Verdict(f"Table 6: {title.lower()}", replica.ours["label"], held, "")
+            topic = f"Table 6 for {method_name(replica.ours['method'])}"
+            yield Verdict(topic, replica.ours["label"], held, "")
 
 
 def plotted(results: Results, found: list[Replica]) -> pd.DataFrame:
@@ -173,7 +175,7 @@ def count_verdicts(results: Results, published: Published) -> list[Verdict]:
     experiments = results.study["experiments"]
     whole = results.of([name for name in results.datasets if not experiments[name]["max_rows"]])
     equal = {p.number: data["counts"] == p.counts for p, data in _counted(whole, published)}
-    return [Verdict("Tables 1 to 5: the data", f"Table {n}", held, "") for n, held in equal.items()]
+    return [Verdict("Its counts of rows", f"Table {n}", held, "") for n, held in equal.items()]
 
 
 def _counted(

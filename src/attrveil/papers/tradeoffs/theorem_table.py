@@ -20,8 +20,8 @@ def theorem_table(means: pd.DataFrame) -> Table:
     }
     caption = (
         "Theorem 3.1 is always an estimate, and is “beaten” if the whole interval of the attack's "
-        "error lies below it. Theorem 3.3 applies only where the advantage is at most D_JS, and is "
-        "averaged over the seeds where it does."
+        "error lies below it. No theorem is claimed for LDP or DPSGD. Theorem 3.3 applies only "
+        "where the advantage is at most D_JS, and is averaged over the seeds where it does."
     )
     return release_table(caption, means, columns)
 
