@@ -56,6 +56,11 @@ def study(tmp_path, monkeypatch):
         ),
         ({"methods": {"absent:Method": {}}}, "cannot import the method 'absent:Method'"),
         ({"methods": {"pathlib:Path": {}}}, "not a subclass"),
+        ({"aliases": {"mine": "mine.Mine"}, "methods": {"mine": {}}}, "'mine.Mine' needs a colon"),
+        (
+            {"aliases": {"mine": "pca"}, "methods": {"mien": {}}, "only": ["mine"]},
+            "unknown method 'mien'; did you mean 'mine'",
+        ),
         ({"image_size": 32}, "adult has no images"),
         ({"identities": 5}, "only celeba has `identities`"),
         ({"training": {"augment": True}}, "`training.augment` needs images"),

@@ -144,6 +144,7 @@ def _with_used_file(entry: dict[str, Any], place: str) -> tuple[dict[str, Any], 
 def _runs(name: str, experiment: Experiment, data_dir: Path | None) -> Iterator[Run]:
     data = dataset_output(experiment, data_dir)
     target, attribute = target_and_attribute(experiment.labels)
+    kinds = {listed: _kind(listed, experiment.aliases) for listed in experiment.methods}
     chosen = experiment.only or tuple(experiment.methods)
     for method_name in chosen:
         if method_name not in experiment.methods:
@@ -153,10 +154,9 @@ def _runs(name: str, experiment: Experiment, data_dir: Path | None) -> Iterator[
         raise unknown("method in `selection.baseline`", baseline, chosen)
 
     for method_name, sweeps in experiment.methods.items():
-        kind = find_method(experiment.aliases.get(method_name, method_name))
         with located(f"methods.{method_name}"):
             # A mistake counts even if `only` skips it.
-            variants = _distinct_variants(kind, sweeps)
+            variants = _distinct_variants(kinds[method_name], sweeps)
             scheduled = [experiment.with_training(training) for _, training in variants]
             if method_name not in chosen:
                 if method_name not in METHODS:
@@ -166,6 +166,15 @@ def _runs(name: str, experiment: Experiment, data_dir: Path | None) -> Iterator[
                 method.refuse_unsuitable(target, attribute, experiment.pixels)
         for index, (method, training) in enumerate(variants):
             yield Run(name, scheduled[index], method_name, method, data, index == 0, training)
+
+
+def _kind(name: str, aliases: dict[str, str]) -> type[Method]:
+    meant = aliases.get(name, name)
+    if meant in METHODS or ":" in meant:
+        return find_method(meant)
+    if "." in meant:
+        raise InputError(f"the method '{meant}' needs a colon, as in `module:Class`")
+    raise unknown("method", meant, [*METHODS, *aliases.keys() - {name}])
 
 
 def _distinct_variants(
