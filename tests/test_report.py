@@ -57,6 +57,11 @@ def test_an_adversary_that_is_worse_than_a_constant_guess_is_named(tmp_path, acc
     assert ("adversary of GRL does worse than a constant guess" in page) is is_said
 
 
+def test_a_certified_release_has_no_adversary_to_doubt():
+    certified = budget(0.05, 0.84, 0.04, own_adversary_accuracy=0.54)
+    assert not any("own adversary" in caveat for caveat in caveats(results(certified)))
+
+
 def test_only_the_whole_data_gets_a_verdict_on_its_counts():
     assert [verdict.held for verdict in count_verdicts(results(row()), PUBLISHED)] == [True]
     assert count_verdicts(results(row(), max_rows=1000), PUBLISHED) == []

@@ -18,7 +18,7 @@ def caveats(results: Results) -> list[str]:
                 f"Some runs of {methods} {fate}. The tables mark them, and those that have figures "
                 "count in every mean."
             )
-    means = results.means
+    means = results.means[~results.means["finite"]]  # no paper names an adversary for the others
     lost = means[means["own_adversary_accuracy"] < means["majority_accuracy"] - NEAR]
     if len(lost):
         found.append(

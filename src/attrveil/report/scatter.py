@@ -49,9 +49,13 @@ def certified_frontier(results: Results, stem: Path) -> None:
     for ax, means in each_panel(certified, stem):
         everything = certified.means[certified.means["experiment"].isin(means["experiment"])]
         quantised = everything.drop(means.index)
-        places = quantised["certified_advantage"], quantised["task_accuracy"]
-        ax.plot(*places, ".", color=GREY, alpha=0.7, label="Other methods, quantised")
-        sweeps(ax, results, means, "certified_advantage", "task_accuracy")
+        if means["certified_advantage"].isna().all():
+            ax.set_title(f"{ax.get_title()}, quantised", fontweight="bold")
+            sweeps(ax, results, quantised, "certified_advantage", "task_accuracy")
+        else:
+            places = quantised["certified_advantage"], quantised["task_accuracy"]
+            ax.plot(*places, ".", color=GREY, alpha=0.7, label="Other methods, quantised")
+            sweeps(ax, results, means, "certified_advantage", "task_accuracy")
         if pd.notna(own := means.get("unprotected_task_accuracy", pd.Series(dtype=float)).mean()):
             ax.axhline(own, color=GREY, ls=":", label="channel's models, unprotected")
         ax.set(xlabel="Certified advantage (lower is more private)", ylabel="Task accuracy")

@@ -25,7 +25,9 @@ def _panels(results: Results, stem: Path) -> Iterator[tuple[Axes, pd.DataFrame, 
     """Each experiment's axes, its continuous releases, and the order of all the bars."""
     rows = results.rows[results.rows["certified_advantage"].isna()].dropna(subset="task_accuracy")
     rows = rows.assign(label=list(map(label, rows["method"], rows["setting"])))
-    lines = arrange(results.having(~results.means["finite"] & (results.means["seeds"] > 0)))
+    # A lone bar compares nothing, so it is drawn only if no experiment has more.
+    bars = rows.groupby("experiment", sort=False)["label"].nunique()
+    lines = arrange(results.of(list(bars.index[bars >= min(2, bars.max())])))
     orders = [list(rows.loc[rows["experiment"].isin(names), "label"].unique()) for names in lines]
     order_of = {name: order for names, order in zip(lines, orders, strict=True) for name in names}
     with panels(results, stem, lines, [0.9 + 0.27 * len(order) for order in orders]) as axes:

@@ -181,10 +181,11 @@ def _theorem(results: Results) -> Iterator[Finding]:
     runs = runs.dropna(subset="theorem_3_1")
     beaten = [run["method"] for _, run in runs.iterrows() if is_beaten(run, "theorem_3_1")]
     exact = sum(is_beaten(run, "theorem_3_1_exact") for _, run in runs.iterrows())
+    adversarial = sum(method in ADVERSARIAL for method in beaten)
+    count = f"{len(beaten)}, {adversarial} of them adversarially trained" if beaten else "none"
     evidence = (
         "It needs the true H(A|Z), and gets the own adversary's cross-entropy, which is larger. "
-        f"Of {len(runs)} runs, the fresh attack clearly beat this estimate in {len(beaten)}, "
-        f"{sum(method in ADVERSARIAL for method in beaten)} of them adversarially trained. It beat "
+        f"Of {len(runs)} runs, the fresh attack clearly beat this estimate in {count}. It beat "
         f"the estimate from the theorem's exact form in {exact}."
     )
     claim = "The paper's guarantee (Theorem 3.1), as the paper computes it, is only an estimate."
