@@ -51,6 +51,31 @@ def test_a_method_that_leaks_more_than_no_protection_is_named(unprotected, is_sa
     assert ("GRL can leak more than no protection" in text) is is_said
 
 
+def test_a_larger_leak_that_the_seeds_cannot_tell_is_no_finding():
+    normal, grl = tuned(0.85, 0.7, method="norm-train"), tuned(0.85, 0.82)
+    grl[0]["attack_accuracy"] = 0.69
+    assert "can leak more" not in words(results(*normal, *grl))
+
+
+def test_the_release_that_leaks_least_is_named():
+    text = words(results(row(), row("max-ent", attack_accuracy=0.7, attack_accuracy_low=0.69)))
+    assert "nearest to its floor is MAX-ENT (λ = 1) on Adult" in text
+
+
+def test_the_bound_gets_no_verdict_where_nothing_is_protected():
+    assert verdicts(Comparison(results(*two_seeds("norm-train")), "adult-gender")) == []
+
+
+def test_the_page_names_the_task_and_says_whether_anything_was_tuned(tmp_path):
+    page = build(results(*tuned(0.85, 0.8)), tmp_path)
+    assert "On Adult, the task is to predict a high income." in page
+    assert "The hidden classes are “Male”, “Female”." in page
+    assert "No method is tuned" in page
+    assert "No method is tuned" not in build(results(*tuned(0.85, 0.8), *tuned(0.8, 0.7)), tmp_path)
+    own = results(row(), dataset="data/loans.csv", target="repaid")
+    assert own.tasks == ["On loans.csv, the task is to predict repaid."]
+
+
 @pytest.mark.parametrize(("accuracy", "is_said"), [(0.54, True), (0.67, False)])
 def test_an_adversary_that_is_worse_than_a_constant_guess_is_named(tmp_path, accuracy, is_said):
     page = build(results(row(own_adversary_accuracy=accuracy)), tmp_path)
@@ -84,6 +109,34 @@ def test_channel_is_set_against_its_own_models_unprotected():
     assert "84.5% and AUC 0.735. Unprotected, its own models have 86.8% and AUC 0.905." in text
 
 
+@pytest.mark.parametrize(("plain", "is_said"), [(0.88, True), (0.85, False)])
+def test_channel_is_also_set_against_any_better_model(plain, is_said):
+    channel = budget(0.05, 0.845, 0.04, unprotected_task_accuracy=0.868)
+    text = words(results(channel, row("norm-train", task_accuracy=plain)))
+    assert ("The best unprotected model has" in text) is is_said
+    assert ("model has 88.0%" in text) is is_said
+
+
+def groups(recall, false_positives):
+    rates = {"rows": 100, "error": 0.1, "recall": 0.6, "false_positive_rate": 0.03}
+    changed = {"recall": recall, "false_positive_rate": false_positives}
+    return [rates | {"group": "Male"}, rates | changed | {"group": "Female"}]
+
+
+@pytest.mark.parametrize(
+    ("recall", "false_positives", "said"),
+    [
+        (0.4, 0.1, ["recall for “Female” is 40%, against 60%"]),
+        (0.9, 0.2, ["false positive rate for “Female” is 20%, against 3%"]),
+        (0.9, 0.04, []),
+    ],
+)
+def test_the_group_that_pays_most_is_named(recall, false_positives, said):
+    channel = budget(0.05, 0.845, 0.04, groups=groups(recall, false_positives))
+    text = words(results(channel, row("norm-train", groups=groups(0.6, 0.03))))
+    assert re.findall(r"It moves errors: the (.*?) with no protection", text) == said
+
+
 def test_a_miss_is_listed():
     text = words(results(*two_seeds("grl"), *two_seeds("alt-up", task_accuracy=0.83)))
     assert "Table 6 reproduces for GRL; it has misses for ALT-UP." in text
@@ -111,8 +164,8 @@ def test_the_papers_claims_get_verdicts_for_both_attackers():
     held = {verdict.claim: verdict.held for verdict in verdicts(comparison)}
     assert held["GRL hides more than NORM-TRAIN, from its own adversary"] is True
     assert held["GRL hides more than NORM-TRAIN, from a fresh attack"] is False
-    assert held["MAX-ENT λ=1 loses accuracy that GRL keeps"] is None
-    assert held["MAX-ENT λ=1 is less stable than GRL"] is True
+    assert held["MAX-ENT (λ = 5) loses accuracy that GRL keeps"] is None
+    assert held["MAX-ENT (λ = 5) is less stable than GRL"] is True
 
 
 def test_a_setting_is_chosen_for_accuracy_under_a_leak_on_validation_rows():

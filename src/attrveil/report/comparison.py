@@ -157,6 +157,10 @@ class Comparison:
     def settings_given(self, method: str) -> int:
         return int(self.candidates(method)["setting"].nunique())
 
+    @property
+    def is_tuned(self) -> bool:
+        return any(self.settings_given(method) > 1 for method in self.chosen)
+
     def against_baseline(self) -> list[Finding]:
         """A finding for each method that the user has added, or has given a name."""
         aliases = self.results.study["experiments"][self.experiment].get("aliases") or {}

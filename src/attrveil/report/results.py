@@ -33,6 +33,12 @@ NESTED = ["ablation", "settings", "groups", "validation_accuracies", "probe_accu
 
 FEW_CLASSES = 6  # of the attribute, for a page to show each
 DATASETS = {"adult": "Adult", "utkface": "UTKFace", "cifar100": "CIFAR-100", "celeba": "CelebA"}
+TASKS = {
+    "adult": "a high income",
+    "utkface": "gender",
+    "cifar100": "the superclass",
+    "celeba": "40 attributes of the face",
+}
 
 
 @dataclass(frozen=True)
@@ -125,8 +131,18 @@ class Results:
     def subject(self, experiment: str) -> str:
         """The name of the data that an experiment's methods are given."""
         settings = self.study["experiments"][experiment]
-        name = DATASETS.get(settings["dataset"], PurePath(settings["dataset"]).name)
+        name = _data_name(settings["dataset"])
         return f"{name} embeddings" if settings.get("embedding") else name
+
+    @property
+    def tasks(self) -> list[str]:
+        """A sentence for each thing that the study's methods predict."""
+        tasks = (
+            f"On {_data_name(one['dataset'])}, the task is to predict "
+            f"{one.get('target') or TASKS[one['dataset']]}."
+            for one in self.study["experiments"].values()
+        )
+        return list(dict.fromkeys(tasks))
 
     def name(self, experiment: str) -> str:
         """Its subject; or its name in config, where that says more."""
@@ -167,6 +183,10 @@ def plain_name(row: pd.Series) -> str:
 def listed(names: Iterable[str]) -> str:
     *others, last = dict.fromkeys(names)
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def _data_name(dataset: str) -> str:
+    return DATASETS.get(dataset, PurePath(dataset).name)
 
 
 def _run(record: Any) -> tuple[str, str, str]:

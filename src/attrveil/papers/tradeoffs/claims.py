@@ -7,7 +7,7 @@ from scipy import stats
 
 from attrveil.papers.tradeoffs.methods import ADVERSARIAL, PRIVATE
 from attrveil.report.comparison import Comparison
-from attrveil.report.results import method_name
+from attrveil.report.results import method_name, plain_name
 from attrveil.report.verdicts import (
     NEAR,
     Answer,
@@ -44,7 +44,9 @@ def _guarantee(comparison: Comparison) -> Iterator[Verdict]:
     by_seed = comparison.results.by_seed
     runs = [row for name in LEARNT for _, row in comparison.candidates(name).iterrows()]
     runs = [row for row in runs if pd.notna(row["theorem_3_1"])]
-    for measure, attacker in ATTACKERS.items() if runs else ():
+    if all(row["method"] == "norm-train" for row in runs):  # the claim is about protections
+        return
+    for measure, attacker in ATTACKERS.items():
         shortfalls = [
             over_seeds(by_seed(row, "theorem_3_1") - (1 - by_seed(row, measure))) for row in runs
         ]
@@ -53,7 +55,7 @@ def _guarantee(comparison: Comparison) -> Iterator[Verdict]:
             f"Its estimated bound holds for {attacker}",
             f"On every learnt representation, {attacker} errs as much as Theorem 3.1's estimate",
             denied(any_of(map(exceeds, shortfalls))),
-            f"The estimate less the error is largest for {row['label']}: {signed(worst)}.",
+            f"The estimate less the error is largest for {plain_name(row)}: {signed(worst)}.",
         )
 
 
@@ -63,7 +65,7 @@ def _effective(comparison: Comparison) -> Iterator[Verdict]:
         for measure, attacker in ATTACKERS.items():
             names = " and ".join(method_name(rival["method"]) for rival in rivals)
             differences = (
-                f"{rival['label']}: {rival[measure]:.3f}, which differs by "
+                f"{plain_name(rival)}: {rival[measure]:.3f}, which differs by "
                 f"{signed(gap(comparison.results, rival, row, measure))}."
                 for rival in rivals
             )
@@ -71,7 +73,7 @@ def _effective(comparison: Comparison) -> Iterator[Verdict]:
                 f"Its methods leak less to {attacker}",
                 f"{method_name(row['method'])} hides more than {names}, from {attacker}",
                 all_of(leaks_more(comparison.results, rival, row, measure) for rival in rivals),
-                " ".join([f"{row['label']}: {row[measure]:.3f}.", *differences]),
+                " ".join([f"{plain_name(row)}: {row[measure]:.3f}.", *differences]),
             )
 
 
@@ -101,14 +103,14 @@ def _large_weights(comparison: Comparison) -> Iterator[Verdict]:
             loss = gap(comparison.results, grl[0], row, "task_accuracy")
             yield Verdict(
                 STEADY,
-                f"{row['label']} loses accuracy that GRL keeps",
+                f"{plain_name(row)} loses accuracy that GRL keeps",
                 exceeds(loss, NEAR),
                 f"GRL's task accuracy less its own is {signed(loss)}.",
             )
             if name == "max-ent" and min(row["seeds"], grl[0]["seeds"]) > 1:
                 yield Verdict(
                     STEADY,
-                    f"{row['label']} is less stable than GRL",
+                    f"{plain_name(row)} is less stable than GRL",
                     _varies_more(row, grl[0]),
                     f"Task accuracy's standard deviation is {row['task_accuracy_sd']:.4f}, and "
                     f"GRL's {grl[0]['task_accuracy_sd']:.4f}.",

@@ -9,6 +9,7 @@ from attrveil.papers.tradeoffs.reproduction import MEASURES, NO, RULE, UNTELLING
 from attrveil.papers.tradeoffs.surprises import cost_of_mixing, worse_than_none
 from attrveil.papers.tradeoffs.theorem_table import is_beaten
 from attrveil.report.chapter import Finding, unprotected
+from attrveil.report.price import best_unprotected, who_pays
 from attrveil.report.results import Results, listed, method_name, plain_name
 
 
@@ -44,10 +45,16 @@ def _fresh_attack(results: Results) -> Iterator[Finding]:
     what = "adversarially trained" if len(adversarial) else "uncertified"
     if leaks:
         claim = f"{leaks} of {len(shown)} {what} releases do not hide the attribute."
-        evidence.append(
-            "A release counts if the attack's whole interval is above both the larger group's "
-            "share and what the prediction alone reveals."
-        )
+        nearest = (shown["attack_accuracy"] - floor).idxmin()
+        run = shown.loc[nearest]
+        evidence += [
+            "A release counts if the low end of the attack's 95% interval, as a mean of the seeds, "
+            "is above its floor: the larger group's share, or what the prediction alone reveals "
+            "if that is more.",
+            f"The nearest to its floor is {plain_name(run)} on {results.title(run['experiment'])}: "
+            f"the attack gets {run['attack_accuracy']:.1%} over a floor of {floor[nearest]:.1%}, "
+            f"at a task accuracy of {run['task_accuracy']:.1%}.",
+        ]
     else:
         claim = f"No attack beat the floors' accuracy on {what} releases. That proves no safety."
     yield Finding(claim, evidence)
@@ -109,6 +116,14 @@ def _informed(run: pd.Series) -> str:
     return f"An attacker who also knows the true target has an advantage of {advantage:.2f}."
 
 
+def _better_model(results: Results, run: pd.Series) -> str:
+    """A sentence on the best model with no protection, unless that is the run's own."""
+    best = best_unprotected(results, run)
+    if pd.isna(best) or best <= run.get("unprotected_task_accuracy", 0):
+        return ""
+    return f"The best unprotected model has {best:.1%}. "
+
+
 def _certified(results: Results) -> Iterator[Finding]:
     budget, evidence = results.study["headline_budget"], []
     for name, means in results.experiments():
@@ -117,8 +132,9 @@ def _certified(results: Results) -> Iterator[Finding]:
         for _, run in chosen.dropna(subset="task_accuracy").head(1).iterrows():
             evidence.append(
                 f"{results.title(name)}: it has task accuracy {run['task_accuracy']:.1%} and AUC "
-                f"{run['task_auc']:.3f}. {unprotected(run)}A constant guess has "
-                f"{results.datasets[name]['constant_accuracy']:.1%}. {_informed(run)}"
+                f"{run['task_auc']:.3f}. {unprotected(run)}{_better_model(results, run)}A constant "
+                f"guess has {results.datasets[name]['constant_accuracy']:.1%}. "
+                f"{who_pays(results, run)}{_informed(run)}"
             )
     claim = (
         "channel is certified: with 95% confidence, no attacker who sees only its release has an "
@@ -129,8 +145,9 @@ def _certified(results: Results) -> Iterator[Finding]:
 
 def _exact(results: Results) -> Iterator[Finding]:
     evidence = [
-        f"{results.title(run['experiment'])}: task accuracy {run['task_accuracy']:.1%}. As a "
-        f"check, the fresh attack's advantage was {run['attack_advantage']:z.3f}. {_informed(run)}"
+        f"{results.title(run['experiment'])}: task accuracy {run['task_accuracy']:.1%}. "
+        f"{_better_model(results, run)}{who_pays(results, run)}As a check, the fresh attack's "
+        f"advantage was {run['attack_advantage']:z.3f}. {_informed(run)}"
         for _, run in results.means[results.means["guarantee"] == "exact"].iterrows()
     ]
     claim = (

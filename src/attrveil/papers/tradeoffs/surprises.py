@@ -11,21 +11,20 @@ from attrveil.report.comparison import Comparison
 from attrveil.report.results import Results, listed, method_name, plain_name
 from attrveil.report.selection import USUAL_BASELINE
 from attrveil.report.tables import ceiling
-from attrveil.report.verdicts import NEAR
+from attrveil.report.verdicts import NEAR, exceeds, gap
 
 LEAST_LOSS = 0.01  # in task accuracy
 
 
 def worse_than_none(results: Results) -> Iterator[Finding]:
-    """Adversarial methods that leak more than the same network does without an adversary."""
+    """Adversarial methods that clearly leak more than the same network without an adversary."""
     methods, evidence = [], []
     for name in results.datasets:
         chosen = Comparison(results, name).chosen
         if (normal := chosen.get(USUAL_BASELINE)) is None:
             continue
-        limit = normal["attack_accuracy"] + NEAR
         rows = [chosen[m] for m in ADVERSARIAL if m in chosen]
-        if rows := [row for row in rows if row["attack_accuracy"] > limit]:
+        if rows := [row for row in rows if _leaks_beyond(results, row, normal)]:
             methods += [method_name(row["method"]) for row in rows]
             leaks = listed(f"{row['attack_accuracy']:.1%} for {plain_name(row)}" for row in rows)
             evidence.append(
@@ -38,6 +37,12 @@ def worse_than_none(results: Results) -> Iterator[Finding]:
             "must keep track of the attribute, while the task alone would let it forget."
         )
         yield Finding(f"{listed(methods)} can leak more than no protection does.", evidence)
+
+
+def _leaks_beyond(results: Results, row: pd.Series, normal: pd.Series) -> bool:
+    """By enough to matter, and by more than the seeds' own spread explains."""
+    excess = gap(results, row, normal, "attack_accuracy")
+    return excess.value > NEAR and bool(exceeds(excess))
 
 
 def cost_of_mixing(results: Results) -> Iterator[Finding]:
@@ -55,7 +60,9 @@ def cost_of_mixing(results: Results) -> Iterator[Finding]:
         for (_, small), (_, large) in pairwise(runs.iterrows())
         if _is_dominated(small, large)
     ]
-    yield Finding("A tighter certificate can come with the higher accuracy.", evidence)
+    yield Finding(
+        "Too small a budget can cost accuracy and still give a looser certificate.", evidence
+    )
 
 
 def _is_dominated(small: pd.Series, large: pd.Series) -> bool:
