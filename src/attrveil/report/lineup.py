@@ -28,7 +28,7 @@ def lineup(comparison: Comparison, stem: Path, narrow: bool = False) -> None:
         for ax, draw in zip(axes, panels, strict=True):
             ax.set_yticks(rows.index, rows["name"])
             ax.set_ylim(len(rows) + 0.5, -2.2)
-            ax.margins(x=0.08)
+            ax.margins(x=0.11)
             ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
             ax.xaxis.set_major_formatter(lambda x, _: f"{100 * x:g}%")
             ax.grid(False, axis="x")
@@ -102,7 +102,7 @@ def _title(ax: Axes, title: str, direction: str) -> None:
 
 def _dots(ax: Axes, values: pd.Series, colour: str, written: Callable[[float], str]) -> None:
     """The panel's main marks, with their figures in a column on its right."""
-    ax.plot(values, values.index, "o", color=colour, ms=5.5, zorder=4)
+    ax.plot(values, values.index, "o", color=colour, ms=6, mec="white", mew=0.5, zorder=6)
     for row, value in values.dropna().items():
         ax.text(1.02, row, written(value), transform=ax.get_yaxis_transform(), va="center")
 
@@ -121,7 +121,7 @@ def _bounds(ax: Axes, bounds: pd.Series, written: Callable[[float], str] = ceili
         ax.annotate(
             words,
             (bound, row),
-            (11 if side == "left" else -16, 0),
+            (13 if side == "left" else -16, 0),
             textcoords="offset points",
             ha=side,
             va="center",

@@ -22,7 +22,13 @@ BLACK, GREY = "#000000", "#777777"
 # Each of these marks means one thing, in every figure.
 OWN_ADVERSARY: dict[str, Any] = {"ls": "", "marker": "o", "ms": 9, "mfc": "none", "mew": 1.1}
 FLOOR: dict[str, Any] = {"ls": "", "marker": "|", "ms": 14, "mew": 1.3, "color": GREY}
-CERTIFIED: dict[str, Any] = {"ls": "", "marker": 4, "ms": 7, "color": BLACK, "zorder": 5}  # a caret
+CERTIFIED: dict[str, Any] = {
+    "ls": "",
+    "marker": 4,
+    "ms": 10,
+    "color": BLACK,
+    "zorder": 5,
+}  # a caret
 
 MARKS = {
     "norm-train": (BLACK, "*"),
