@@ -78,6 +78,28 @@ def test_focal_entropy_must_beat_a_tuned_and_fair_rival():
     assert held(study(focal, leaky, run("norm-train", 0.86, 0.3)), "plain entropy") is None
 
 
+@pytest.mark.parametrize(
+    ("rival", "words"),
+    [(run("odr", 0.85, 0.5), "ODR"), (run("entropy-vae", 0.85, 0.5, beta=0), "without them")],
+)
+def test_no_win_counts_over_a_rival_that_leaks_more_than_no_protection(rival, words):
+    focal = run("focal-entropy", 0.85, 0.1)
+    assert held(study(focal, rival, run("norm-train", 0.86, 0.6)), words) is True
+    assert held(study(focal, rival, run("norm-train", 0.86, 0.3)), words) is None
+
+
+def test_the_sanitiser_is_also_judged_at_equal_weights():
+    focal = [run("focal-entropy", 0.85, 0.02, kl=0.4), run("focal-entropy", 0.86, 0.3, kl=0.2)]
+    twin = run("focal-entropy", 0.8, 0.2, kl=0.2, beta=0)
+    _, [evidence] = findings._sanitiser(study(*focal, twin))
+    tuned, equal = evidence.split("With all other weights equal")
+    assert "attack's by -0.180" in tuned
+    assert "task accuracy by +0.060" in equal
+    assert "attack's by +0.100" in equal
+    _, [evidence] = findings._sanitiser(study(focal[0], twin))
+    assert "equal" not in evidence
+
+
 def test_a_steady_fall_is_no_oscillation():
     curves = np.array([[0.9, 0.6, 0.3, 0.1], [0.3, 0.4, 0.3, 0.3]])
     assert oscillation(curves) == pytest.approx([0, 0.2 / 3])
@@ -106,11 +128,11 @@ def test_a_setting_that_leaks_more_than_no_protection_is_named():
     )
 
 
-def test_the_finding_on_rivals_counts_the_losses_too():
+def test_the_finding_on_rivals_names_the_losses_too():
     runs = [run("focal-entropy", 0.86, 0.1), run("lord", 0.81, 0.2), run("odr", 0.9, 0.05)]
     claim, [evidence] = findings._rivals(study(*runs, run("d2ae", 0.86, 0.15, spread=0.05)))
     assert "beat 1 of 3" in claim
-    assert "It does not beat 1. Against 1, the seeds cannot tell." in evidence
+    assert "It beats LORD. It does not beat ODR. Against D2AE, the test is inconc" in evidence
 
 
 @pytest.mark.parametrize(("leak_without", "is_said"), [(0.205, True), (0.4, False)])

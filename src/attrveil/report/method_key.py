@@ -45,8 +45,10 @@ def method_key(results: Results) -> Table:
         for experiment in results.study["experiments"].values()
         for alias, method in (experiment.get("aliases") or {}).items()
     }
+    is_ablation = results.means.groupby("method")["ablation"].all()
     key = KEY | {
         alias: f"{method_name(method)}, with settings of its own."
+        + (" Its sanitiser is off." if is_ablation.get(alias) else "")
         for alias, method in aliases.items()
         if method in KEY
     }

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from attrveil.core.assessment import Estimate
 from attrveil.papers.focal.experiment import FocalExperiment
 from attrveil.papers.focal.paper import FOCAL, PLAIN
 from attrveil.report.results import method_name
@@ -20,6 +21,7 @@ from attrveil.report.verdicts import (
     leaks_more,
     over_seeds,
     point,
+    signed,
     task_and_leak_gaps,
 )
 
@@ -45,6 +47,29 @@ def hides(experiment: FocalExperiment, row: pd.Series) -> Answer:
     return denied(_reads_better(experiment, row, "attack_accuracy", "task_only_accuracy"))
 
 
+def beyond_floor(experiment: FocalExperiment, row: pd.Series) -> str:
+    excess = _excess(experiment, row, "attack_accuracy", "task_only_accuracy")
+    margin = leak_margin(row["task_only_accuracy"])
+    return f"The difference is {signed(excess)}, against a margin of {margin:.3f}."
+
+
+def wins(experiment: FocalExperiment, focal: pd.Series, rival: pd.Series) -> Answer:
+    """A win over a rival that leaks more than no protection does not count."""
+    held = beats(experiment.results, focal, rival)
+    return None if held and _seems_worse_than_none(experiment, rival) else held
+
+
+def at_equal_weights(experiment: FocalExperiment, release: str) -> str:
+    """What the sanitiser does by itself, which a comparison of tuned settings cannot show."""
+    if (twins := experiment.twins(release)) is None:
+        return ""
+    task, attack = task_and_leak_gaps(experiment.results, *twins)
+    return (
+        f" With all other weights equal, the sanitiser changes task accuracy by {task} and the "
+        f"attack's by {attack}."
+    )
+
+
 def worse_than_none(experiment: FocalExperiment) -> Iterator[str]:
     """The settings of focal entropy that leak more than a network trained for the task alone."""
     runs = experiment.contenders[experiment.contenders["method"] == FOCAL]
@@ -64,15 +89,22 @@ def _seems_worse_than_none(experiment: FocalExperiment, row: pd.Series) -> bool:
     return any(row["attack_accuracy"] > leak + leak_margin(leak) for leak in leaks)
 
 
-def _reads_better(experiment: FocalExperiment, row: pd.Series, one: str, other: str) -> Answer:
+def _excess(experiment: FocalExperiment, row: pd.Series, one: str, other: str) -> Estimate:
     """`one` and `other` are the measures of two attackers of the same release."""
     by_seed = experiment.results.by_seed
-    return exceeds(over_seeds(by_seed(row, one) - by_seed(row, other)), leak_margin(row[other]))
+    return over_seeds(by_seed(row, one) - by_seed(row, other))
+
+
+def _reads_better(experiment: FocalExperiment, row: pd.Series, one: str, other: str) -> Answer:
+    return exceeds(_excess(experiment, row, one, other), leak_margin(row[other]))
 
 
 def _contest(experiment: FocalExperiment, focal: pd.Series, rival: pd.Series) -> str:
     task, leak = task_and_leak_gaps(experiment.results, focal, rival)
-    return f"{point(focal)}. {point(rival)}. They differ by {task} in task, and {leak} in leakage."
+    said = f"{point(focal)}. {point(rival)}. They differ by {task} in task, and {leak} in leakage."
+    if _seems_worse_than_none(experiment, rival):
+        said += " The second leaks more than no protection, so it is no fair rival."
+    return said
 
 
 def _hides(experiment: FocalExperiment) -> Iterator[Verdict]:
@@ -82,7 +114,8 @@ def _hides(experiment: FocalExperiment) -> Iterator[Verdict]:
             f"The latent's {release} leaks little beyond its prediction",
             f"z_tar ({release}) reveals little more than the prediction does",
             hides(experiment, row),
-            f"Leakage {leak:.3f}; floor {row['task_only_accuracy']:.3f}.",
+            f"Leakage {leak:.3f}; floor {row['task_only_accuracy']:.3f}. "
+            f"{beyond_floor(experiment, row)}",
         )
         normal, strong = row["own_adversary_accuracy"], row.get("strong_probe_accuracy")
         if pd.isna(strong):
@@ -106,10 +139,7 @@ def _beats_entropy(experiment: FocalExperiment) -> Iterator[Verdict]:
         focal, plain = (experiment.comparison.tuned(name, release) for name in (FOCAL, PLAIN))
         if focal is None or plain is None:
             continue
-        held, evidence = beats(experiment.results, focal, plain), _contest(experiment, focal, plain)
-        if held and _seems_worse_than_none(experiment, plain):
-            held = None
-            evidence += " Plain entropy leaks more than no protection, so it is no fair rival yet."
+        held, evidence = wins(experiment, focal, plain), _contest(experiment, focal, plain)
         topic = "Focal entropy beats plain entropy"
         yield Verdict(topic, f"{topic} ({release})", held, evidence)
 
@@ -120,7 +150,7 @@ def _beats_baselines(experiment: FocalExperiment) -> Iterator[Verdict]:
         yield Verdict(
             "It beats the other methods",
             f"Focal entropy beats {method_name(rival['method'])}",
-            beats(experiment.results, chosen[FOCAL], rival),
+            wins(experiment, chosen[FOCAL], rival),
             _contest(experiment, chosen[FOCAL], rival),
         )
 
@@ -134,9 +164,9 @@ def _sanitiser(experiment: FocalExperiment) -> Iterator[Verdict]:
         if focal is not None and without is not None:
             yield Verdict(
                 "Its sanitiser helps",
-                f"The sanitising terms improve on the same VAE without them ({release})",
-                beats(experiment.results, focal, without),
-                _contest(experiment, focal, without),
+                f"The sanitising terms improve on the same VAE tuned without them ({release})",
+                wins(experiment, focal, without),
+                _contest(experiment, focal, without) + at_equal_weights(experiment, release),
             )
 
 

@@ -21,7 +21,7 @@ def trade_off(experiment: FocalExperiment, stem: Path) -> None:
     fronts = [front(runs) for _, runs in methods]
     means = experiment.means
     certified = means[means["finite"] & ~means["quantised"]]
-    shown = pd.concat([*fronts, certified]).assign(release="")  # so that one line joins a front
+    shown = pd.concat([*fronts, certified])
     with canvas(stem, 9, 5) as figure:
         axes = figure.subplots(1, 2, sharex=True, sharey=True)
         for ax, (x, title) in zip(axes, leaks.items(), strict=True):

@@ -12,6 +12,7 @@ from attrveil.report.results import Results
 
 RunName = tuple[str, str]  # method and setting
 PROTOCOL_MEASURES = ["strong_probe_accuracy", "strong_probe_accuracy_sd"]
+VAE_WEIGHTS = ("alpha", "elbo", "kl", "reconstruction")
 
 
 @dataclass(frozen=True)
@@ -60,10 +61,28 @@ class FocalExperiment:
 
     def unsanitised(self, release: str) -> pd.Series | None:
         """The same VAE with its predictors but no sanitiser, tuned by the same rule."""
+        return self.comparison.selection.choose(self._unsanitised(release))
+
+    def twins(self, release: str) -> tuple[pd.Series, pd.Series] | None:
+        """The first run of focal entropy with an unsanitised one of equal weights, and that one."""
+
+        def weights(row: pd.Series) -> list[float | None]:
+            return [self.settings[row["method"], row["setting"]].get(key) for key in VAE_WEIGHTS]
+
+        runs = (run for run in self.settings if run[0] == FOCAL)
+        pairs = (
+            (focal, without)
+            for focal in self.rows(*runs, release=release)
+            for _, without in self._unsanitised(release).iterrows()
+            if not focal["ablation"] and weights(focal) == weights(without)
+        )
+        return next(pairs, None)
+
+    def _unsanitised(self, release: str) -> pd.DataFrame:
         runs = self.continuous[self.continuous["ablation"]]
         names = zip(runs["method"], runs["setting"], strict=True)
         runs = runs.loc[[self.settings[name]["alpha"] > 0 for name in names]]
-        return self.comparison.selection.choose(runs[runs["release"] == release])
+        return runs[runs["release"] == release]
 
     @cached_property
     def settings(self) -> dict[RunName, dict[str, Any]]:

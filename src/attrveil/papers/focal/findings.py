@@ -1,12 +1,18 @@
 """What one experiment's results say of the focal paper, in plain words."""
 
-from attrveil.papers.focal.claims import hides, worse_than_none
+from attrveil.papers.focal.claims import (
+    at_equal_weights,
+    beyond_floor,
+    hides,
+    wins,
+    worse_than_none,
+)
 from attrveil.papers.focal.experiment import FocalExperiment
 from attrveil.papers.focal.paper import FOCAL
 from attrveil.report.chapter import Finding, unprotected
 from attrveil.report.results import listed, method_name
 from attrveil.report.tables import ceiling, number
-from attrveil.report.verdicts import beats, leaks_more, task_and_leak_gaps
+from attrveil.report.verdicts import leaks_more, task_and_leak_gaps
 
 HIDING = {
     True: "reveals little more of the class than its prediction does",
@@ -14,6 +20,11 @@ HIDING = {
     None: "is not shown to hide the class",
 }
 HELPING = {True: "improves on", False: "is no clear gain over", None: "is not shown to improve on"}
+OUTCOMES = {
+    True: " It beats {}.",
+    False: " It does not beat {}.",
+    None: " Against {}, the test is inconclusive.",
+}
 BEYOND_GIVEN = " The proof leaves out what is declared as given, such as that prediction."
 
 
@@ -31,6 +42,7 @@ def _hiding(experiment: FocalExperiment) -> Finding:
     attacks = " ".join(
         f"From the {row['release']}, a fresh attack reads it for {row['attack_accuracy']:.1%} of "
         f"rows, where the prediction alone gives {row['task_only_accuracy']:.1%}."
+        + (f" {beyond_floor(experiment, row)}" if hides(experiment, row) is None else "")
         for row in rows
     )
     probes = [
@@ -49,7 +61,7 @@ def _sanitiser(experiment: FocalExperiment) -> Finding:
         return Finding("", [])
     task, attack = task_and_leak_gaps(experiment.results, focal, without)
     claim = (
-        f"Its sanitiser {HELPING[beats(experiment.results, focal, without)]} the same network "
+        f"Its sanitiser {HELPING[wins(experiment, focal, without)]} the same network tuned "
         "without one."
     )
     if focal["release"] == "sample" and not leaks_more(experiment.results, without, focal):
@@ -59,7 +71,7 @@ def _sanitiser(experiment: FocalExperiment) -> Finding:
         f"{without['attack_accuracy']:.1%}. With each at its own chosen weights, the sanitiser "
         f"changes task accuracy by {task} and the attack's by {attack}."
     )
-    return Finding(claim, [evidence])
+    return Finding(claim, [evidence + at_equal_weights(experiment, focal["release"])])
 
 
 def _rivals(experiment: FocalExperiment) -> Finding:
@@ -67,21 +79,21 @@ def _rivals(experiment: FocalExperiment) -> Finding:
     if FOCAL not in comparison.chosen or not rivals:
         return Finding("", [])
     focal = comparison.chosen[FOCAL]
-    wins = [beats(experiment.results, focal, rival) for rival in rivals]
+    answers = [wins(experiment, focal, rival) for rival in rivals]
     evidence = (
         f"Its {focal['release']} has task accuracy {focal['task_accuracy']:.1%}, where a constant "
         f"guess has {comparison.constant:.1%}."
     )
-    if not all(wins):
+    if not all(answers):
         evidence += " To beat one is to be better in task or leak, and comparable in the other."
-    if False in wins:
-        evidence += f" It does not beat {wins.count(False)}."
-    if None in wins:
-        evidence += f" Against {wins.count(None)}, the seeds cannot tell."
+    for answer, sentence in OUTCOMES.items():
+        pairs = zip(rivals, answers, strict=True)
+        if met := [method_name(rival["method"]) for rival, own in pairs if own is answer]:
+            evidence += sentence.format(listed(met))
     if useless := [row for row in rivals if not comparison.is_of_use(row["task_accuracy"])]:
         names = listed(method_name(row["method"]) for row in useless)
         evidence += f" Our {names} hardly beat that guess, so a win there says little."
-    claim = f"It is shown to beat {wins.count(True)} of {len(rivals)} uncertified baselines."
+    claim = f"It is shown to beat {answers.count(True)} of {len(rivals)} uncertified baselines."
     return Finding(claim, [evidence])
 
 
