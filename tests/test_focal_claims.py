@@ -132,7 +132,8 @@ def test_the_finding_on_rivals_names_the_losses_too():
     runs = [run("focal-entropy", 0.86, 0.1), run("lord", 0.81, 0.2), run("odr", 0.9, 0.05)]
     claim, [evidence] = findings._rivals(study(*runs, run("d2ae", 0.86, 0.15, spread=0.05)))
     assert "beat 1 of 3" in claim
-    assert "It beats LORD. It does not beat ODR. Against D2AE, the test is inconc" in evidence
+    assert "It beats LORD. It does not beat ODR." in evidence
+    assert "ODR. Against D2AE, the test is inconclusive." in evidence
 
 
 @pytest.mark.parametrize(("leak_without", "is_said"), [(0.205, True), (0.4, False)])

@@ -11,6 +11,7 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.markers import CARETLEFT
 
 from attrveil.report.crowding import stack_marks
 from attrveil.report.results import Results
@@ -22,13 +23,7 @@ BLACK, GREY = "#000000", "#777777"
 # Each of these marks means one thing, in every figure.
 OWN_ADVERSARY: dict[str, Any] = {"ls": "", "marker": "o", "ms": 9, "mfc": "none", "mew": 1.1}
 FLOOR: dict[str, Any] = {"ls": "", "marker": "|", "ms": 14, "mew": 1.3, "color": GREY}
-CERTIFIED: dict[str, Any] = {
-    "ls": "",
-    "marker": 4,
-    "ms": 10,
-    "color": BLACK,
-    "zorder": 5,
-}  # a caret
+CERTIFIED: dict[str, Any] = {"ls": "", "marker": CARETLEFT, "ms": 10, "color": BLACK, "zorder": 5}
 
 MARKS = {
     "norm-train": (BLACK, "*"),

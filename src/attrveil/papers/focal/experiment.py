@@ -70,10 +70,11 @@ class FocalExperiment:
             return [self.settings[row["method"], row["setting"]].get(key) for key in VAE_WEIGHTS]
 
         runs = (run for run in self.settings if run[0] == FOCAL)
+        unsanitised = self._unsanitised(release)
         pairs = (
             (focal, without)
             for focal in self.rows(*runs, release=release)
-            for _, without in self._unsanitised(release).iterrows()
+            for _, without in unsanitised.iterrows()
             if not focal["ablation"] and weights(focal) == weights(without)
         )
         return next(pairs, None)
