@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from made_up import DATA, PUBLISHED, build, results, row, tuned, two_seeds
+from matplotlib.figure import Figure
 
 from attrveil.methods.registry import METHODS
 from attrveil.papers.tradeoffs.claims import verdicts
@@ -22,6 +23,7 @@ from attrveil.report.caveats import caveats
 from attrveil.report.comparison import Comparison
 from attrveil.report.departures import departures, departures_table, scale
 from attrveil.report.method_key import KEY
+from attrveil.report.scatter import privacy_utility
 from attrveil.report.style import MARKS, mark
 from attrveil.report.tables import ceiling
 from attrveil.report.verdicts import over_seeds
@@ -197,6 +199,18 @@ def test_every_method_is_in_the_findings_and_the_table_with_its_own_mark(tmp_pat
     assert list(chosen["task_accuracy_difference_high"]) == pytest.approx([0, -0.02, -0.04])
     marks = [mark(made, method) for method in ("a:One", "b:Two", *MARKS)]
     assert len(set(marks)) == len(marks)
+
+
+@pytest.mark.parametrize("classes", [2, 100])
+def test_a_plot_of_the_attacks_accuracy_marks_each_floor(tmp_path, monkeypatch, classes):
+    saved = {}
+    monkeypatch.setattr(Figure, "savefig", lambda figure, path, **_: saved.update({path: figure}))
+    made = results(row(task_only_accuracy=0.2), row("pca", task_accuracy=0.8))
+    made.datasets["adult-gender"] = DATA | {"classes": classes}
+    privacy_utility(made, tmp_path / "plot")
+    [ax] = saved[tmp_path / "plot.png"].axes
+    ticks = [line.get_xydata().tolist() for line in ax.lines if line.get_marker() == "|"]
+    assert ticks == ([[[0.2, 0.845], [0.674, 0.8]]] if classes == 100 else [])
 
 
 def test_a_choice_that_leaks_or_is_of_no_use_is_marked(tmp_path):

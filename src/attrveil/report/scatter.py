@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from attrveil.report.crowding import STACKED
 from attrveil.report.results import Results, method_name
-from attrveil.report.style import GREY, arrange, mark, panels
+from attrveil.report.style import FLOOR, GREY, arrange, mark, panels
 
 
 def each_panel(results: Results, stem: Path) -> Iterator[tuple[Axes, pd.DataFrame]]:
@@ -31,6 +31,12 @@ def sweeps(ax: Axes, results: Results, means: pd.DataFrame, x: str, y: str) -> N
             line.set(ls="-.", label=f"{method_name(method)}, as a graded score")
 
 
+def floors(ax: Axes, means: pd.DataFrame) -> None:
+    """Level with each release, how accurate an attacker is who sees only its prediction."""
+    places = means["task_only_accuracy"], means["task_accuracy"]
+    ax.plot(*places, label="From the prediction alone", **FLOOR | {"ms": 7, "zorder": 1.9})
+
+
 def privacy_utility(results: Results, stem: Path) -> None:
     for ax, means in each_panel(results, stem):
         # Where one class is large, a leak can leave the attack's accuracy at the majority's share.
@@ -38,7 +44,7 @@ def privacy_utility(results: Results, stem: Path) -> None:
             leak = "advantage"
         else:
             leak = "accuracy"
-            ax.axvline(means["majority_accuracy"].mean(), c=GREY, ls="--", label="Majority guess")
+            floors(ax, means)
         sweeps(ax, results, means, f"attack_{leak}", "task_accuracy")
         ax.set(xlabel=f"Fresh attack's {leak}\n(lower is more private)", ylabel="Task accuracy")
 

@@ -11,7 +11,7 @@ from scipy.special import entr
 from attrveil.papers.focal.experiment import FocalExperiment, RunName, front
 from attrveil.papers.focal.paper import FOCAL, PLAIN
 from attrveil.report.results import method_name
-from attrveil.report.scatter import sweeps
+from attrveil.report.scatter import floors, sweeps
 from attrveil.report.style import BLACK, BLUE, GREEN, GREY, ORANGE, RED, canvas, mark
 
 
@@ -25,6 +25,7 @@ def trade_off(experiment: FocalExperiment, stem: Path) -> None:
     with canvas(stem, 9, 5) as figure:
         axes = figure.subplots(1, 2, sharex=True, sharey=True)
         for ax, (x, title) in zip(axes, leaks.items(), strict=True):
+            floors(ax, shown)
             sweeps(ax, experiment.results, shown, x, "task_accuracy")
             ax.set_xlabel("Attacker's accuracy (lower is more private)")
             ax.set_title(title, fontweight="bold")

@@ -18,14 +18,16 @@ HUBS = 6  # drawn for each run
 def t_sne(experiment: FocalExperiment, stem: Path) -> None:
     if not (maps := experiment.full_analysis.get("maps")):
         return
-    classes = np.array(maps["classes"])
+    looks = dict(zip(dict.fromkeys(maps["classes"]), SHOWN, strict=False))
     with canvas(stem, 9, 4.6) as figure:
         streams = {"target": "z_tar", "residual": "z_res"}
         for ax, (stream, title) in zip(figure.subplots(1, 2), streams.items(), strict=True):
-            points = np.array(maps[stream])
-            ax.scatter(*points.T, s=5, color="#cccccc", lw=0)
-            for shown, (colour, marker) in zip(dict.fromkeys(maps["classes"]), SHOWN, strict=False):
-                ax.scatter(*points[classes == shown].T, s=26, color=colour, marker=marker, lw=0)
+            ax.scatter(*np.transpose(maps[stream]), s=5, color="#cccccc", lw=0)
+            # Row by row, since a class that was drawn last would seem to own its cluster.
+            for point, own_class in zip(maps[stream], maps["classes"], strict=True):
+                if own_class in looks:
+                    colour, marker = looks[own_class]
+                    ax.plot(*point, color=colour, marker=marker, ms=4.5, mec="white", mew=0.3)
             ax.set(xticks=[], yticks=[])
             ax.set_title(title, fontweight="bold")
 
