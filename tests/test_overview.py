@@ -42,7 +42,7 @@ def test_every_study_has_its_verdicts_and_the_largest_gives_the_best_release(tmp
     write_overview(tmp_path)
     page = (tmp_path / "index.html").read_text("utf-8")
     cells = re.findall(r"<td[^>]*>(.*?)</td>", page)
-    assert cells[:4] == ["It hides", "2 held, 1 did not hold", "inconclusive", "–"]
+    assert cells[:4] == ["It hides", "2 ✓, 1 ✗", "?", "–"]
     assert ("0.810" in cells, "0.830" in cells) == (True, False)
     assert ("10 seeds found this" in page, "2 seeds found this" in page) == (True, False)
     assert "<script>" not in page

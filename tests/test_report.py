@@ -201,16 +201,32 @@ def test_every_method_is_in_the_findings_and_the_table_with_its_own_mark(tmp_pat
     assert len(set(marks)) == len(marks)
 
 
+@pytest.fixture
+def plotted(tmp_path, monkeypatch):
+    """Gives the lines of a study's plot of privacy and utility."""
+    saved = []
+    monkeypatch.setattr(Figure, "savefig", lambda figure, *_, **__: saved.append(figure))
+
+    def lines(made):
+        privacy_utility(made, tmp_path / "plot")
+        return saved[-1].axes[0].lines
+
+    return lines
+
+
 @pytest.mark.parametrize("classes", [2, 100])
-def test_a_plot_of_the_attacks_accuracy_marks_each_floor(tmp_path, monkeypatch, classes):
-    saved = {}
-    monkeypatch.setattr(Figure, "savefig", lambda figure, path, **_: saved.update({path: figure}))
+def test_a_plot_of_the_attacks_accuracy_marks_each_floor(plotted, classes):
     made = results(row(task_only_accuracy=0.2), row("pca", task_accuracy=0.8))
     made.datasets["adult-gender"] = DATA | {"classes": classes}
-    privacy_utility(made, tmp_path / "plot")
-    [ax] = saved[tmp_path / "plot.png"].axes
-    ticks = [line.get_xydata().tolist() for line in ax.lines if line.get_marker() == "|"]
+    ticks = [line.get_xydata().tolist() for line in plotted(made) if line.get_marker() == "|"]
     assert ticks == ([[[0.2, 0.845], [0.674, 0.8]]] if classes == 100 else [])
+
+
+def test_a_run_that_sanitises_nothing_is_plotted_only_under_a_name_of_its_own(plotted):
+    off = {"setting": "beta=0", "ablation": True, "task_accuracy": 0.8}
+    made = results(row("focal-entropy"), row("focal-entropy", **off), row("bare", **off))
+    tasks = {line.get_label(): list(line.get_ydata()) for line in plotted(made)}
+    assert (tasks["FOCAL-ENTROPY"], tasks["BARE"]) == ([0.845], [0.8])
 
 
 def test_a_choice_that_leaks_or_is_of_no_use_is_marked(tmp_path):

@@ -105,6 +105,9 @@ class Results:
         means["quantised"] = means["release"].str.endswith("quantised")
         ablations = {_run(record) for record in self.records if record.get("ablation")}
         means["ablation"] = [_run(row) in ablations for _, row in means.iterrows()]
+        # A run that sanitises nothing must not stand for a method whose other runs do.
+        is_own_method = means.groupby(["experiment", "method"])["ablation"].transform("all")
+        means["stripped"] = means["ablation"] & ~is_own_method
         return means
 
     def by_seed(self, release: pd.Series, measure: str) -> pd.Series:

@@ -12,11 +12,11 @@ from attrveil.report.style import FLOOR, GREY, arrange, mark, panels
 
 
 def each_panel(results: Results, stem: Path) -> Iterator[tuple[Axes, pd.DataFrame]]:
-    """Each experiment's axes and its releases, less the quantised ones."""
+    """Each experiment's axes and its releases, less the quantised ones and the ablations."""
     rows = arrange(results)
     with panels(results, stem, rows, [3.6] * len(rows)) as axes:
         for name, means in results.experiments():
-            yield axes[name], means[~means["quantised"]]
+            yield axes[name], means[~(means["quantised"] | means["stripped"])]
 
 
 def sweeps(ax: Axes, results: Results, means: pd.DataFrame, x: str, y: str) -> None:
@@ -54,7 +54,7 @@ def certified_frontier(results: Results, stem: Path) -> None:
     certified = results.having(results.means["certified_advantage"].notna())
     for ax, means in each_panel(certified, stem):
         everything = certified.means[certified.means["experiment"].isin(means["experiment"])]
-        quantised = everything.drop(means.index)
+        quantised = everything[everything["quantised"]]
         if means["certified_advantage"].isna().all():
             ax.set_title(f"{ax.get_title()}, quantised", fontweight="bold")
             sweeps(ax, results, quantised, "certified_advantage", "task_accuracy")

@@ -37,9 +37,7 @@ class FocalExperiment:
     @cached_property
     def contenders(self) -> pd.DataFrame:
         """The continuous releases, less those that sanitise nothing under a sanitiser's name."""
-        ablation = self.continuous["ablation"]
-        is_own_method = ablation.groupby(self.continuous["method"]).transform("all")
-        return self.continuous[~ablation | is_own_method]
+        return self.continuous[~self.continuous["stripped"]]
 
     @cached_property
     def comparison(self) -> Comparison:
