@@ -88,6 +88,30 @@ def test_no_win_counts_over_a_rival_that_leaks_more_than_no_protection(rival, wo
     assert held(study(focal, rival, run("norm-train", 0.86, 0.3)), words) is None
 
 
+@pytest.mark.parametrize(("task", "expected"), [(0.505, None), (0.52, True)])
+def test_no_win_counts_over_a_rival_of_no_use(task, expected):
+    made = study(run("focal-entropy", 0.85, 0.1), run("szabo", task, 0.2))
+    assert held(made, "SZABO") is expected
+
+
+@pytest.mark.parametrize(("task", "said"), [(0.86, "It does not beat"), (0.7, "It beats")])
+def test_focal_entropy_is_set_against_merely_rounding(task, said):
+    codes = {"release": "quantised", "codes": 16, "certified_accuracy": 0.1201}
+    rounded = [seed | codes for seed in run("norm-train", task, 0.1)]
+    made = study(run("focal-entropy", 0.85, 0.1), run("norm-train", 0.88, 0.5), rounded)
+    claim, [evidence] = findings._rounding(made)
+    assert claim.startswith(said)
+    assert f"task accuracy {task:.1%} and an attack of 10.0%" in evidence
+    assert "more accurate than 12.1%" in evidence
+
+
+def test_the_finding_on_rivals_leads_with_plain_entropy():
+    runs = [run("focal-entropy", 0.86, 0.1), run("entropy-vae", 0.86, 0.1), run("lord", 0.8, 0.2)]
+    claim, [evidence] = findings._rivals(study(*runs))
+    assert claim.startswith("It is shown to beat 1 of 2 rivals. It does not beat plain entropy")
+    assert "1 of the rivals learn their release without the target" in evidence
+
+
 def test_the_sanitiser_is_also_judged_at_equal_weights():
     focal = [run("focal-entropy", 0.85, 0.02, kl=0.4), run("focal-entropy", 0.86, 0.3, kl=0.2)]
     twin = run("focal-entropy", 0.8, 0.2, kl=0.2, beta=0)
@@ -98,6 +122,8 @@ def test_the_sanitiser_is_also_judged_at_equal_weights():
     assert "attack's by +0.100" in equal
     _, [evidence] = findings._sanitiser(study(focal[0], twin))
     assert "equal" not in evidence
+    _, [evidence] = findings._sanitiser(study(focal[1], twin))
+    assert (evidence.count("equal"), evidence.count("attack's by")) == (1, 1)
 
 
 def test_a_steady_fall_is_no_oscillation():
@@ -141,7 +167,7 @@ def test_a_gain_in_the_task_alone_is_not_passed_off_as_hiding(leak_without, is_s
     runs = [run("focal-entropy", 0.85, 0.2), run("focal-entropy", 0.82, leak_without, beta=0)]
     samples = [[seed | {"release": "sample"} for seed in one] for one in runs]
     claim, _ = findings._sanitiser(study(*samples))
-    assert claim.startswith("Its sanitiser improves on")
+    assert "the sanitiser, improves on" in claim
     assert ("not shown to hide more than the sample's noise" in claim) is is_said
 
 

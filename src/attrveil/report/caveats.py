@@ -26,6 +26,12 @@ def caveats(results: Results) -> list[str]:
             "does worse than a constant guess. It is untrained, overfitted or outplayed, so its "
             "figures, and the theorems that use them, overstate the protection."
         )
+    if (results.rows["release"] == "sample").any():
+        found.append(
+            "The fresh attack learns from one sample of each row's random latent. An attacker who "
+            "has the encoder can learn from many, and read more. Several samples of the same row "
+            "average out to its mean, and then leak as that does."
+        )
     if (results.rows["method"] == "match").any():
         found.append(
             "match needs each person's attribute when it is applied, and a whole batch of people. "

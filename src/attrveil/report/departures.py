@@ -7,6 +7,7 @@ from attrveil.report.results import Results
 from attrveil.report.tables import Table
 
 Setups = dict[str, dict[str, Any]]  # by dataset: an experiment's keys as its paper has them
+LIMITS = ("max_rows", "identities")  # left unset, these take all the data
 
 
 class Departure(NamedTuple):
@@ -59,8 +60,9 @@ def _departures(
         if not isinstance(theirs, dict):
             own = [variant.get(key) for variant in ours]
             if any(value != theirs for value in own):
-                words = " or ".join(dict.fromkeys(map(_word, own)))
-                yield Departure(prefix + key.replace("_", " "), words, _word(theirs))
+                unset = "all" if key in LIMITS else "not set"
+                words = " or ".join(dict.fromkeys(_word(value, unset) for value in own))
+                yield Departure(prefix + key.replace("_", " "), words, _word(theirs, unset))
         else:
             inner = [variant[key] or {} for variant in ours if key in variant]
             sweeps = [one for own in inner for one in (own if isinstance(own, list) else [own])]
@@ -77,9 +79,9 @@ def _as_run(results: Results, experiment: str) -> dict[str, Any]:
     return results.study["experiments"][experiment] | unsaid
 
 
-def _word(value: Any) -> str:
+def _word(value: Any, unset: str) -> str:
     if value is None:
-        return "not set"
+        return unset
     if isinstance(value, list):
-        return ", ".join(map(_word, value))
+        return ", ".join(_word(one, unset) for one in value)
     return f"{value:g}" if isinstance(value, float) else str(value).lower()

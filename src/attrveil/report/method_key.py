@@ -47,8 +47,8 @@ def method_key(results: Results) -> Table:
     }
     is_ablation = results.means.groupby("method")["ablation"].all()
     key = KEY | {
-        alias: f"{method_name(method)}, with settings of its own."
-        + (" Its sanitiser is off." if is_ablation.get(alias) else "")
+        alias: method_name(method)
+        + (", with its sanitiser off." if is_ablation.get(alias) else ", with settings of its own.")
         for alias, method in aliases.items()
         if method in KEY
     }

@@ -45,6 +45,7 @@ class Section(NamedTuple):
     tables: dict[str, Table]
     figures: dict[str, str]  # the stem of the file of each figure that could be drawn
     pictures: list[str]
+    has_fewer_classes: bool  # than the paper
 
 
 def write_chapter(results: Results, published: Published, folder: Path) -> Chapter:
@@ -86,4 +87,5 @@ def _write_section(experiment: FocalExperiment, published: Published, folder: Pa
         if stem.with_suffix(".png").exists():
             figures[name] = stem.name
     pictures = draw_pictures(experiment, folder / "pictures" / prefix)
-    return Section(experiment.results.title(experiment.name), judged, tables, figures, pictures)
+    title, identities = experiment.results.title(experiment.name), experiment.config["identities"]
+    return Section(title, judged, tables, figures, pictures, has_fewer_classes=bool(identities))

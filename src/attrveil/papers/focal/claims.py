@@ -50,18 +50,26 @@ def hides(experiment: FocalExperiment, row: pd.Series) -> Answer:
 def beyond_floor(experiment: FocalExperiment, row: pd.Series) -> str:
     excess = _excess(experiment, row, "attack_accuracy", "task_only_accuracy")
     margin = leak_margin(row["task_only_accuracy"])
-    return f"The difference is {signed(excess)}, against a margin of {margin:.3f}."
+    return f"The fresh attack less the floor is {signed(excess)}, against a margin of {margin:.3f}."
 
 
 def wins(experiment: FocalExperiment, focal: pd.Series, rival: pd.Series) -> Answer:
-    """A win over a rival that leaks more than no protection does not count."""
+    """A win over an unfair rival does not count."""
     held = beats(experiment.results, focal, rival)
-    return None if held and _seems_worse_than_none(experiment, rival) else held
+    return None if held and _unfairness(experiment, rival) else held
 
 
-def at_equal_weights(experiment: FocalExperiment, release: str) -> str:
-    """What the sanitiser does by itself, which a comparison of tuned settings cannot show."""
-    if (twins := experiment.twins(release)) is None:
+def _unfairness(experiment: FocalExperiment, rival: pd.Series) -> str:
+    if _seems_worse_than_none(experiment, rival):
+        return "leaks more than no protection"
+    is_of_use = experiment.comparison.is_of_use(rival["task_accuracy"])
+    return "" if is_of_use else "hardly beats a constant guess"
+
+
+def at_equal_weights(experiment: FocalExperiment, focal: pd.Series, without: pd.Series) -> str:
+    """What the sanitiser does by itself, where the two tuned settings cannot show it."""
+    twins = experiment.twins(focal["release"])
+    if twins is None or experiment.have_equal_weights(focal, without):
         return ""
     task, attack = task_and_leak_gaps(experiment.results, *twins)
     return (
@@ -102,8 +110,8 @@ def _reads_better(experiment: FocalExperiment, row: pd.Series, one: str, other: 
 def _contest(experiment: FocalExperiment, focal: pd.Series, rival: pd.Series) -> str:
     task, leak = task_and_leak_gaps(experiment.results, focal, rival)
     said = f"{point(focal)}. {point(rival)}. They differ by {task} in task, and {leak} in leakage."
-    if _seems_worse_than_none(experiment, rival):
-        said += " The second leaks more than no protection, so it is no fair rival."
+    if fault := _unfairness(experiment, rival):
+        said += f" The second {fault}, so it is no fair rival."
     return said
 
 
@@ -111,7 +119,7 @@ def _hides(experiment: FocalExperiment) -> Iterator[Verdict]:
     for row in experiment.tuned(FOCAL):
         leak, release = row["attack_accuracy"], row["release"]
         yield Verdict(
-            f"The latent's {release} leaks little beyond its prediction",
+            f"Its {release} leaks little beyond its prediction",
             f"z_tar ({release}) reveals little more than the prediction does",
             hides(experiment, row),
             f"Leakage {leak:.3f}; floor {row['task_only_accuracy']:.3f}. "
@@ -140,8 +148,8 @@ def _beats_entropy(experiment: FocalExperiment) -> Iterator[Verdict]:
         if focal is None or plain is None:
             continue
         held, evidence = wins(experiment, focal, plain), _contest(experiment, focal, plain)
-        topic = "Focal entropy beats plain entropy"
-        yield Verdict(topic, f"{topic} ({release})", held, evidence)
+        claim = f"Focal entropy beats plain entropy ({release})"
+        yield Verdict(f"Its {release} beats plain entropy's", claim, held, evidence)
 
 
 def _beats_baselines(experiment: FocalExperiment) -> Iterator[Verdict]:
@@ -163,10 +171,10 @@ def _sanitiser(experiment: FocalExperiment) -> Iterator[Verdict]:
         )
         if focal is not None and without is not None:
             yield Verdict(
-                "Its sanitiser helps",
+                f"The sanitiser helps its {release}",
                 f"The sanitising terms improve on the same VAE tuned without them ({release})",
                 wins(experiment, focal, without),
-                _contest(experiment, focal, without) + at_equal_weights(experiment, release),
+                _contest(experiment, focal, without) + at_equal_weights(experiment, focal, without),
             )
 
 

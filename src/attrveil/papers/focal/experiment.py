@@ -63,19 +63,26 @@ class FocalExperiment:
 
     def twins(self, release: str) -> tuple[pd.Series, pd.Series] | None:
         """The first run of focal entropy with an unsanitised one of equal weights, and that one."""
-
-        def weights(row: pd.Series) -> list[float | None]:
-            return [self.settings[row["method"], row["setting"]].get(key) for key in VAE_WEIGHTS]
-
         runs = (run for run in self.settings if run[0] == FOCAL)
         unsanitised = self._unsanitised(release)
         pairs = (
             (focal, without)
             for focal in self.rows(*runs, release=release)
             for _, without in unsanitised.iterrows()
-            if not focal["ablation"] and weights(focal) == weights(without)
+            if not focal["ablation"] and self.have_equal_weights(focal, without)
         )
         return next(pairs, None)
+
+    def have_equal_weights(self, *rows: pd.Series) -> bool:
+        """Apart from the sanitiser's."""
+        settings = (self.settings[row["method"], row["setting"]] for row in rows)
+        return len({tuple(map(own.get, VAE_WEIGHTS)) for own in settings}) == 1
+
+    @property
+    def rounded(self) -> pd.Series | None:
+        """The unprotected network's release, quantised."""
+        rows = self.means[(self.means["method"] == "norm-train") & self.means["quantised"]]
+        return self.comparison.selection.choose(rows)
 
     def _unsanitised(self, release: str) -> pd.DataFrame:
         runs = self.continuous[self.continuous["ablation"]]

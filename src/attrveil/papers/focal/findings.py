@@ -1,5 +1,7 @@
 """What one experiment's results say of the focal paper, in plain words."""
 
+import pandas as pd
+
 from attrveil.papers.focal.claims import (
     at_equal_weights,
     beyond_floor,
@@ -8,16 +10,18 @@ from attrveil.papers.focal.claims import (
     worse_than_none,
 )
 from attrveil.papers.focal.experiment import FocalExperiment
-from attrveil.papers.focal.paper import FOCAL
+from attrveil.papers.focal.paper import FOCAL, PLAIN
 from attrveil.report.chapter import Finding, unprotected
+from attrveil.report.comparison import BEATING
 from attrveil.report.results import listed, method_name
 from attrveil.report.tables import ceiling, number
-from attrveil.report.verdicts import leaks_more, task_and_leak_gaps
+from attrveil.report.verdicts import beats, leaks_more, task_and_leak_gaps
 
+RELEASES = {"mean": "noiseless release (its latent's mean)", "sample": "noisy release (a sample)"}
 HIDING = {
-    True: "reveals little more of the class than its prediction does",
-    False: "does not hide the class",
-    None: "is not shown to hide the class",
+    True: "reveals little more of the {} than its prediction does",
+    False: "does not hide the {}",
+    None: "is not shown to hide the {}",
 }
 HELPING = {True: "improves on", False: "is no clear gain over", None: "is not shown to improve on"}
 OUTCOMES = {
@@ -25,11 +29,13 @@ OUTCOMES = {
     False: " It does not beat {}.",
     None: " Against {}, the test is inconclusive.",
 }
+NEVER_SEE_THE_TARGET = ("ml-vae", "szabo", "cycle-vae", "drnet", "lord", "d2ae")
 BEYOND_GIVEN = " The proof leaves out what is declared as given, such as that prediction."
 
 
 def findings(experiment: FocalExperiment) -> list[Finding]:
-    found = (find(experiment) for find in (_hiding, _sanitiser, _rivals, _channel, _match))
+    finders = (_hiding, _sanitiser, _rivals, _rounding, _channel, _match)
+    found = (find(experiment) for find in finders)
     # The title is needed only to tell several experiments apart.
     title = experiment.results.title(experiment.name)
     prefix = f"{title}. " if len(experiment.results.datasets) > 1 else ""
@@ -37,21 +43,31 @@ def findings(experiment: FocalExperiment) -> list[Finding]:
 
 
 def _hiding(experiment: FocalExperiment) -> Finding:
-    rows = experiment.tuned(FOCAL)
-    said = "; its ".join(f"{row['release']} {HIDING[hides(experiment, row)]}" for row in rows)
-    attacks = " ".join(
-        f"From the {row['release']}, a fresh attack reads it for {row['attack_accuracy']:.1%} of "
-        f"rows, where the prediction alone gives {row['task_only_accuracy']:.1%}."
-        + (f" {beyond_floor(experiment, row)}" if hides(experiment, row) is None else "")
+    if not (rows := experiment.tuned(FOCAL)):
+        return Finding("", [])
+    hidden = experiment.config["sensitive"].replace("_", " ")
+    said = ". Its ".join(
+        f"{RELEASES[row['release']]} {HIDING[hides(experiment, row)].format(hidden)}"
         for row in rows
     )
-    probes = [
-        f"The {row['release']} has task accuracy {row['task_accuracy']:.1%}, and the paper's "
-        f"normal probe reads it for {row['own_adversary_accuracy']:.1%}."
+    attacks = [
+        f"From the {row['release']}, a fresh attack reads it for {row['attack_accuracy']:.1%} of "
+        f"rows, where the prediction alone gives {row['task_only_accuracy']:.1%}."
         for row in rows
     ]
-    evidence = [attacks, *probes, *worse_than_none(experiment)] if rows else []
-    return Finding(f"Focal entropy gives a random latent. Its {said}.", evidence)
+    attacks += [
+        f"No protection gives {row['attack_accuracy']:.1%}, and guessing "
+        f"{row['majority_accuracy']:.1%}."
+        for row in experiment.tuned("norm-train")
+    ]
+    details = [
+        f"The {row['release']} has task accuracy {row['task_accuracy']:.1%}, and the paper's "
+        f"normal probe reads it for {row['own_adversary_accuracy']:.1%}. "
+        f"{beyond_floor(experiment, row)}"
+        for row in rows
+    ]
+    evidence = [" ".join(attacks), *details, *worse_than_none(experiment)]
+    return Finding(f"Focal entropy's {said}.", evidence)
 
 
 def _sanitiser(experiment: FocalExperiment) -> Finding:
@@ -61,25 +77,31 @@ def _sanitiser(experiment: FocalExperiment) -> Finding:
         return Finding("", [])
     task, attack = task_and_leak_gaps(experiment.results, focal, without)
     claim = (
-        f"Its sanitiser {HELPING[wins(experiment, focal, without)]} the same network tuned "
-        "without one."
+        f"Its adversarial loss, the sanitiser, {HELPING[wins(experiment, focal, without)]} the "
+        "same network tuned without one."
     )
     if focal["release"] == "sample" and not leaks_more(experiment.results, without, focal):
         claim += " It is not shown to hide more than the sample's noise does alone."
+    are_equal = experiment.have_equal_weights(focal, without)
     evidence = (
         f"With no sanitiser, the attack on the {focal['release']} gets "
-        f"{without['attack_accuracy']:.1%}. With each at its own chosen weights, the sanitiser "
-        f"changes task accuracy by {task} and the attack's by {attack}."
+        f"{without['attack_accuracy']:.1%}. With {'equal' if are_equal else 'their own chosen'} "
+        f"weights, the sanitiser changes task accuracy by {task} and the attack's by {attack}."
     )
-    return Finding(claim, [evidence + at_equal_weights(experiment, focal["release"])])
+    return Finding(claim, [evidence + at_equal_weights(experiment, focal, without)])
 
 
 def _rivals(experiment: FocalExperiment) -> Finding:
-    comparison, rivals = experiment.comparison, experiment.rivals
-    if FOCAL not in comparison.chosen or not rivals:
+    comparison = experiment.comparison
+    if (focal := comparison.chosen.get(FOCAL)) is None:
         return Finding("", [])
-    focal = comparison.chosen[FOCAL]
+    plain = comparison.tuned(PLAIN, focal["release"])
+    if not (rivals := [*([] if plain is None else [plain]), *experiment.rivals]):
+        return Finding("", [])
     answers = [wins(experiment, focal, rival) for rival in rivals]
+    claim = f"It is shown to beat {answers.count(True)} of {len(rivals)} rivals."
+    if plain is not None:
+        claim += f" It {BEATING[answers[0]]} plain entropy, which the paper sets out to improve on."
     evidence = (
         f"Its {focal['release']} has task accuracy {focal['task_accuracy']:.1%}, where a constant "
         f"guess has {comparison.constant:.1%}."
@@ -88,12 +110,36 @@ def _rivals(experiment: FocalExperiment) -> Finding:
         evidence += " To beat one is to be better in task or leak, and comparable in the other."
     for answer, sentence in OUTCOMES.items():
         pairs = zip(rivals, answers, strict=True)
-        if met := [method_name(rival["method"]) for rival, own in pairs if own is answer]:
-            evidence += sentence.format(listed(met))
+        if met := [rival for rival, own in pairs if own is answer]:
+            evidence += sentence.format(_names(met))
     if useless := [row for row in rivals if not comparison.is_of_use(row["task_accuracy"])]:
-        names = listed(method_name(row["method"]) for row in useless)
-        evidence += f" Our {names} hardly beat that guess, so a win there says little."
-    claim = f"It is shown to beat {answers.count(True)} of {len(rivals)} uncertified baselines."
+        evidence += f" No win counts over {_names(useless)}, as ours hardly beat that guess."
+    if blind := [row for row in rivals if row["method"] in NEVER_SEE_THE_TARGET]:
+        evidence += (
+            f" Unlike it, {len(blind)} of the rivals learn their release without the target."
+        )
+    return Finding(claim, [evidence])
+
+
+def _names(rows: list[pd.Series]) -> str:
+    return listed(method_name(row["method"]) for row in rows)
+
+
+def _rounding(experiment: FocalExperiment) -> Finding:
+    focal, rounded = experiment.comparison.chosen.get(FOCAL), experiment.rounded
+    if focal is None or rounded is None:
+        return Finding("", [])
+    claim = (
+        f"It {BEATING[beats(experiment.results, focal, rounded)]} the unprotected network's "
+        f"release, merely rounded to {rounded['codes']:.0f} codes."
+    )
+    evidence = (
+        f"That has task accuracy {rounded['task_accuracy']:.1%} and an attack of "
+        f"{rounded['attack_accuracy']:.1%}, against {focal['task_accuracy']:.1%} and "
+        f"{focal['attack_accuracy']:.1%} for its {focal['release']}. The codes also have a "
+        "certificate: with 95% confidence, no attacker who sees only them is more accurate than "
+        f"{float(ceiling(rounded['certified_accuracy'])):.1%}."
+    )
     return Finding(claim, [evidence])
 
 
