@@ -34,7 +34,8 @@ def sweeps(ax: Axes, results: Results, means: pd.DataFrame, x: str, y: str) -> N
 def floors(ax: Axes, means: pd.DataFrame) -> None:
     """Level with each release, how accurate an attacker is who sees only its prediction."""
     places = means["task_only_accuracy"], means["task_accuracy"]
-    ax.plot(*places, label="From the prediction alone", **FLOOR | {"ms": 7, "zorder": 1.9})
+    [ticks] = ax.plot(*places, label="From the prediction alone", **FLOOR)
+    ticks.set(ms=7, zorder=1.9)  # small, and behind the methods' marks
 
 
 def privacy_utility(results: Results, stem: Path) -> None:

@@ -29,6 +29,7 @@ OUTCOMES = {
     False: " It does not beat {}.",
     None: " Against {}, the test is inconclusive.",
 }
+TO_BEAT = "To beat a rival is to be better in task or leak, and comparable in the other."
 NEVER_SEE_THE_TARGET = ("ml-vae", "szabo", "cycle-vae", "drnet", "lord", "d2ae")
 BEYOND_GIVEN = " The proof leaves out what is declared as given, such as that prediction."
 
@@ -106,8 +107,6 @@ def _rivals(experiment: FocalExperiment) -> Finding:
         f"Its {focal['release']} has task accuracy {focal['task_accuracy']:.1%}, where a constant "
         f"guess has {comparison.constant:.1%}."
     )
-    if not all(answers):
-        evidence += " To beat one is to be better in task or leak, and comparable in the other."
     for answer, sentence in OUTCOMES.items():
         pairs = zip(rivals, answers, strict=True)
         if met := [rival for rival, own in pairs if own is answer]:
@@ -118,7 +117,7 @@ def _rivals(experiment: FocalExperiment) -> Finding:
         evidence += (
             f" Unlike it, {len(blind)} of the rivals learn their release without the target."
         )
-    return Finding(claim, [evidence])
+    return Finding(claim, [evidence, TO_BEAT])
 
 
 def _names(rows: list[pd.Series]) -> str:
