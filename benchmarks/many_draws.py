@@ -37,8 +37,10 @@ def accuracy(trial: Trial) -> float:
 
 def main(preset: str, data_dir: str | None = None) -> None:
     plan = Plan({"preset": preset, "data_dir": data_dir})
-    chosen = pd.read_csv(f"reports/{preset}/tables/chosen.csv").query("release == 'sample'")
-    fresh = chosen.set_index(["experiment", "method", "setting"])["attack_accuracy"].to_dict()
+    # A method at its defaults has an empty setting, which must stay text.
+    chosen = pd.read_csv(f"reports/{preset}/tables/chosen.csv", keep_default_na=False)
+    samples = chosen[chosen["release"] == "sample"]
+    fresh = samples.set_index(["experiment", "method", "setting"])["attack_accuracy"].to_dict()
     print("method,setting,fresh_attack,many_draws")
     for run in plan.runs:
         if (name := (run.experiment_name, run.method_name, run.setting)) in fresh:
