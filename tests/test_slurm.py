@@ -76,6 +76,8 @@ def test_a_job_carries_on_through_every_interruption_and_equals_a_local_run(tmp_
             job = submitted(study)[-1]["JobId"]
             # Slurm looks at time limits twice a minute, and the training must not end meanwhile.
             study.run(f"{INSIDE} scancel --signal=STOP {job}")
+            # A job that ends while the signal is on its way stays listed as STOPPED.
+            wait_for(lambda: submitted(study)[-1]["JobState"] == "STOPPED", process, pause=0.2)
             study.run(f"{INSIDE} {interruption.format(job=job)}")
             wait_for(lambda job=job: submitted(study)[-1]["JobId"] != job, process, pause=1)
         assert process.wait(900) == 0, (study.folder / "run.log").read_text()
