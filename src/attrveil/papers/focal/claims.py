@@ -10,6 +10,7 @@ from attrveil.core.assessment import Estimate
 from attrveil.papers.focal.experiment import FocalExperiment
 from attrveil.papers.focal.paper import FOCAL, PLAIN
 from attrveil.report.results import method_name
+from attrveil.report.selection import USUAL_BASELINE
 from attrveil.report.verdicts import (
     Answer,
     Verdict,
@@ -85,7 +86,7 @@ def worse_than_none(experiment: FocalExperiment) -> Iterator[str]:
         r["attack_accuracy"] for _, r in runs.iterrows() if _seems_worse_than_none(experiment, r)
     ]
     if leaks:
-        none = experiment.tuned("norm-train")[0]["attack_accuracy"]
+        none = experiment.tuned(USUAL_BASELINE)[0]["attack_accuracy"]
         yield (
             f"In {len(leaks)} of its {len(runs)} releases, over all its settings, the attack reads "
             f"more than with no protection: up to {max(leaks):.1%}, against {none:.1%}."
@@ -93,7 +94,7 @@ def worse_than_none(experiment: FocalExperiment) -> Iterator[str]:
 
 
 def _seems_worse_than_none(experiment: FocalExperiment, row: pd.Series) -> bool:
-    leaks = [plain["attack_accuracy"] for plain in experiment.tuned("norm-train")]
+    leaks = [plain["attack_accuracy"] for plain in experiment.tuned(USUAL_BASELINE)]
     return any(row["attack_accuracy"] > leak + leak_margin(leak) for leak in leaks)
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from attrveil.papers.focal.paper import FOCAL, PLAIN
 from attrveil.report.comparison import Comparison
 from attrveil.report.results import Results
+from attrveil.report.selection import USUAL_BASELINE
 
 RunName = tuple[str, str]  # method and setting
 PROTOCOL_MEASURES = ["strong_probe_accuracy", "strong_probe_accuracy_sd"]
@@ -54,7 +55,8 @@ class FocalExperiment:
         return [
             row
             for method, row in self.comparison.chosen.items()
-            if method not in (FOCAL, PLAIN, "norm-train") and not (row["finite"] or row["ablation"])
+            if method not in (FOCAL, PLAIN, USUAL_BASELINE)
+            and not (row["finite"] or row["ablation"])
         ]
 
     def unsanitised(self, release: str) -> pd.Series | None:
@@ -81,7 +83,7 @@ class FocalExperiment:
     @property
     def rounded(self) -> pd.Series | None:
         """The unprotected network's release, quantised."""
-        rows = self.means[(self.means["method"] == "norm-train") & self.means["quantised"]]
+        rows = self.means[(self.means["method"] == USUAL_BASELINE) & self.means["quantised"]]
         return self.comparison.selection.choose(rows)
 
     def _unsanitised(self, release: str) -> pd.DataFrame:

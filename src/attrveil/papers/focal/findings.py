@@ -14,6 +14,7 @@ from attrveil.papers.focal.paper import FOCAL, PLAIN
 from attrveil.report.chapter import Finding, unprotected
 from attrveil.report.comparison import BEATING
 from attrveil.report.results import listed, method_name
+from attrveil.report.selection import USUAL_BASELINE
 from attrveil.report.tables import ceiling, number
 from attrveil.report.verdicts import beats, leaks_more, task_and_leak_gaps
 
@@ -59,7 +60,7 @@ def _hiding(experiment: FocalExperiment) -> Finding:
     attacks += [
         f"No protection gives {row['attack_accuracy']:.1%}, and guessing "
         f"{row['majority_accuracy']:.1%}."
-        for row in experiment.tuned("norm-train")
+        for row in experiment.tuned(USUAL_BASELINE)
     ]
     details = [
         f"The {row['release']} has task accuracy {row['task_accuracy']:.1%}, and the paper's "

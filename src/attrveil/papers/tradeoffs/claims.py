@@ -8,6 +8,7 @@ from scipy import stats
 from attrveil.papers.tradeoffs.methods import ADVERSARIAL, PRIVATE
 from attrveil.report.comparison import Comparison
 from attrveil.report.results import method_name, plain_name
+from attrveil.report.selection import USUAL_BASELINE
 from attrveil.report.verdicts import (
     NEAR,
     Answer,
@@ -26,7 +27,7 @@ from attrveil.report.verdicts import (
 
 ATTACKERS = {"own_adversary_accuracy": "its own adversary", "attack_accuracy": "a fresh attack"}
 EFFECTIVE = ("ldp", "plda", *ADVERSARIAL)
-LEAST_EFFECTIVE = ("norm-train", "pca")
+LEAST_EFFECTIVE = (USUAL_BASELINE, "pca")
 STEADY = "GRL suffers least from a large λ"
 LEARNT = (*LEAST_EFFECTIVE, "ppls", "plda", *ADVERSARIAL)
 
@@ -44,7 +45,7 @@ def _guarantee(comparison: Comparison) -> Iterator[Verdict]:
     by_seed = comparison.results.by_seed
     runs = [row for name in LEARNT for _, row in comparison.candidates(name).iterrows()]
     runs = [row for row in runs if pd.notna(row["theorem_3_1"])]
-    if all(row["method"] == "norm-train" for row in runs):  # the claim is about protections
+    if all(row["method"] == USUAL_BASELINE for row in runs):  # the claim is about protections
         return
     for measure, attacker in ATTACKERS.items():
         shortfalls = [

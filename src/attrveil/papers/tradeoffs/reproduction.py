@@ -12,6 +12,7 @@ from attrveil.papers.published import Distribution, Published
 from attrveil.report.caveats import has_own_training
 from attrveil.report.departures import departures
 from attrveil.report.results import Results, label, method_name
+from attrveil.report.selection import USUAL_BASELINE
 from attrveil.report.tables import BLANK, Table, measure, number, spread
 from attrveil.report.verdicts import NEAR, Verdict
 
@@ -63,7 +64,7 @@ def comparisons(results: Results, published: Published) -> Iterator[Replica]:
         comparable = not departures(results.study["experiments"][name], published.setups)
         for _, ours in means[means["release"] == "plain"].iterrows():
             # The paper repeats NORM-TRAIN's figures as λ = 0 in every sweep.
-            normal = ours["method"] == "norm-train"
+            normal = ours["method"] == USUAL_BASELINE
             weight = 0 if normal else ours["lambda"]
             for sweep in table.sweeps:
                 same_method = normal or sweep.method == ours["method"]
@@ -129,7 +130,7 @@ def table_6(results: Results, published: Published) -> Table:
     lines = MEASURES | {"attack_accuracy": "Fresh attack"}
     for name, means in results.experiments(published.table_6.dataset):
         plain = means[means["release"] == "plain"]
-        normal = plain[plain["method"] == "norm-train"].assign(**{"lambda": 0})
+        normal = plain[plain["method"] == USUAL_BASELINE].assign(**{"lambda": 0})
         swept = plain[plain["method"].isin({sweep.method for sweep in published.table_6.sweeps})]
         variant = swept["setting"].str.replace(r"lambda=\S+ ?", "", regex=True)
         for (method, setting), runs in swept.groupby(["method", variant], sort=False):
