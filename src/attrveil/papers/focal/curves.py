@@ -137,20 +137,20 @@ def leak_by_epoch(experiment: FocalExperiment, stem: Path) -> None:
     runs = experiment.main(FOCAL)
     if not runs or "sample_attack" not in experiment.analyses[runs[0]]["curves"][0]:
         return
-    lines = {
-        "task": ("Task", BLUE, "-"),
-        "attack": ("Quick attack", RED, "-"),
-        "floor": ("Task-only floor", GREY, "--"),
-    }
-    with canvas(stem, 9, 3.8) as figure:
-        for ax, release in zip(figure.subplots(1, 2, sharey=True), ("mean", "sample"), strict=True):
-            for name, (label, colour, line) in lines.items():
-                _band(ax, experiment, runs[0], f"{release}_{name}", line, colour, label)
+    with canvas(stem, 9, 5.4) as figure:
+        # A leak among many classes is too small to be read on the task's scale.
+        axes = figure.subplots(2, 2, sharex=True, height_ratios=[1, 2])
+        axes[0, 1].sharey(axes[0, 0])
+        for (task, leak), release in zip(axes.T, ("mean", "sample"), strict=True):
+            _band(task, experiment, runs[0], f"{release}_task", "-", BLUE, "Task")
+            _band(leak, experiment, runs[0], f"{release}_attack", "-", RED, "Quick attack")
+            _band(leak, experiment, runs[0], f"{release}_floor", "--", GREY, "Task-only floor")
             for row in experiment.rows(runs[0], release=release):
                 whole = row["validation_attack_accuracy"]
-                ax.axhline(whole, color=BLACK, ls=":", label="Fresh attack, at the kept epoch")
-            ax.set_title(f"The {release} of z_tar", fontweight="bold")
-        figure.axes[0].set_ylim(0, 1)
+                leak.axhline(whole, color=BLACK, ls=":", label="Fresh attack, at the kept epoch")
+            task.set_title(f"The {release} of z_tar", fontweight="bold")
+            task.set_xlabel("")
+            leak.set_ylim(0, 1.08 * leak.get_ylim()[1])
 
 
 def attribute_plot(experiment: FocalExperiment, stem: Path) -> None:
