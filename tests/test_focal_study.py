@@ -135,6 +135,7 @@ def test_celeba_from_its_archive_to_every_analysis(tmp_path):
     assert {p.stem.removeprefix("celeba-identity-") for p in folder.glob("figures/*.png")} == {
         *("trade-off", "focal-entropy", "t-sne", "k", "hubs", "convergence", "probes"),
         *("attributes", "leak", "privacy-utility", "methods", "methods-narrow", "published"),
+        "published-narrow",
     }
     assert {p.stem.removeprefix("celeba-identity-") for p in folder.glob("tables/*.md")} == {
         *("table-1", "table-2", "table-3", "ablation", "fronts", "attributes", "claims", "methods")

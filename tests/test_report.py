@@ -333,7 +333,7 @@ def test_other_weights_and_seeds_are_departures():
 
 
 def test_users_text_stays_text(tmp_path):
-    name = r"=cmd|<script>$\frac_%&"
+    name = r"=cmd|<script>$\frac_%&$"
     page = build(results(row(experiment=name)), tmp_path)
     assert "<script>" not in page
     assert "&lt;script&gt;" in page
@@ -342,6 +342,12 @@ def test_users_text_stays_text(tmp_path):
     assert list(csv.reader(table.read_text("utf-8").splitlines()))[1][0] == f"'{name}"
     assert r"\$\textbackslash{}frac\_\%\&" in table.with_suffix(".tex").read_text("utf-8")
     assert r"=cmd\|\<script\>" in table.with_suffix(".md").read_text("utf-8")
+
+
+def test_the_unfolded_figures_have_a_form_for_phones(tmp_path):
+    page = build(results(row()), tmp_path)
+    unfolded = re.sub(r"<details.*?</details>", "", page, flags=re.S)
+    assert unfolded.count("<img") == unfolded.count("<source") == 2
 
 
 def test_a_published_loss_that_the_tolerance_cannot_see_is_not_reproduced():

@@ -10,7 +10,16 @@ from matplotlib.ticker import MaxNLocator
 from attrveil.report.comparison import Comparison
 from attrveil.report.results import method_name, plain_name
 from attrveil.report.selection import USUAL_BASELINE
-from attrveil.report.style import BLUE, CERTIFIED, FLOOR, GREY, OWN_ADVERSARY, RED, canvas
+from attrveil.report.style import (
+    BLUE,
+    CERTIFIED,
+    FLOOR,
+    GREY,
+    NARROW_INCHES,
+    OWN_ADVERSARY,
+    RED,
+    canvas,
+)
 from attrveil.report.tables import ceiling
 
 ROW_INCHES = 0.26
@@ -22,7 +31,7 @@ def lineup(comparison: Comparison, stem: Path, narrow: bool = False) -> None:
     rows = _rows(comparison)
     panels = [draw for column, draw in PANELS.items() if column in rows.dropna(axis=1, how="all")]
     shape = (len(panels), 1) if narrow else (1, len(panels))
-    width = 5 if narrow else max(10, 2.2 + 3 * len(panels))
+    width = NARROW_INCHES if narrow else max(10, 2.2 + 3 * len(panels))
     with canvas(stem, width, shape[0] * (1.45 + ROW_INCHES * len(rows)), not narrow) as figure:
         axes = figure.subplots(*shape, sharey=True, squeeze=False).flat
         for ax, draw in zip(axes, panels, strict=True):

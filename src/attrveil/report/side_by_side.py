@@ -1,33 +1,41 @@
 """Published figures beside ours, a row for each."""
 
 from pathlib import Path
+from textwrap import fill
 
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
+from pandas.api.typing import DataFrameGroupBy
 
-from attrveil.report.style import BLACK, BLUE, canvas
+from attrveil.report.style import BLACK, BLUE, NARROW_INCHES, canvas
 
 SIDES = {"published": (BLACK, "s", -0.18), "ours": (BLUE, "o", 0.18)}
 
 
 def side_by_side(figures: pd.DataFrame, stem: Path) -> None:
     """`figures` has an `experiment`, a `measure` and a `name`; each side's mean, and its `_sd`."""
-    # Experiments that have the same rows stand beside each other.
+    # Experiments that have the same rows stand beside each other, except on a phone.
     names = figures.groupby("experiment", sort=False)["name"].unique().map(tuple)
-    lines = figures.groupby(figures["experiment"].map(names), sort=False)
+    alike = figures.groupby(figures["experiment"].map(names), sort=False)
+    _draw(alike, stem, 7 + 1.5 * alike["experiment"].nunique().max())
+    each = figures.groupby("experiment", sort=False)
+    _draw(each, stem.with_name(f"{stem.name}-narrow"), NARROW_INCHES, pdf=False)
+
+
+def _draw(lines: DataFrameGroupBy, stem: Path, width: float, pdf: bool = True) -> None:
     heights = [0.9 + 0.28 * own["name"].nunique() for _, own in lines]
-    width = 7 + 1.5 * max(own["experiment"].nunique() for _, own in lines)
-    with canvas(stem, width, 0.4 + sum(heights)) as figure:
+    with canvas(stem, width, 0.4 + sum(heights), pdf) as figure:
         parts = figure.subfigures(len(heights), height_ratios=heights, squeeze=False).flat
         for part, (_, own) in zip(parts, lines, strict=True):
             panels = own.groupby(["experiment", "measure"], sort=False)
             axes = part.subplots(1, len(panels), sharey=True, squeeze=False).flat
             for ax, ((experiment, measure), rows) in zip(axes, panels, strict=True):
                 _panel(ax, rows)
-                ax.set_xlabel(measure)
+                # Matplotlib's own wrapping would take a `$` in a name for mathematics.
+                ax.set_xlabel(fill(measure, int(3.5 * width)))
                 if measure == own["measure"].iloc[0]:
-                    ax.set_title(experiment, loc="left", fontweight="bold")
+                    ax.set_title(fill(experiment, int(6 * width)), loc="left", fontweight="bold")
 
 
 def _panel(ax: Axes, rows: pd.DataFrame) -> None:

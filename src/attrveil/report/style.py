@@ -19,6 +19,7 @@ from attrveil.report.results import Results
 BLUE, SKY, GREEN = "#0072B2", "#56B4E9", "#009E73"
 ORANGE, RED, PINK = "#E69F00", "#D55E00", "#CC79A7"
 BLACK, GREY = "#000000", "#777777"
+NARROW_INCHES = 5  # the width of a figure for phones
 
 # Each of these marks means one thing, in every figure.
 OWN_ADVERSARY: dict[str, Any] = {"ls": "", "marker": "o", "ms": 9, "mfc": "none", "mew": 1.1}
