@@ -35,6 +35,14 @@ def test_the_best_release_is_of_use_and_needs_no_attribute(tmp_path):
     assert summarise(tmp_path, *constant)["Best release"] == "none is of use"
 
 
+def test_the_best_release_shows_its_cost_and_a_partial_proof_is_starred(tmp_path):
+    plain, safe = tuned(0.87, 0.8, method="norm-train"), tuned(0.8, 0.68, method="leace")
+    matched = tuned(0.86, 0.7, method="match", guarantee="exact beyond what is given")
+    best = summarise(tmp_path, *plain, *safe, *matched)
+    assert (best["Task accuracy"], best["… with no protection"]) == ("0.800", "0.870")
+    assert best["match's task accuracy"] == "0.860*"
+
+
 def test_every_study_has_its_verdicts_and_the_largest_gives_the_best_release(tmp_path):
     summarise(tmp_path / "few", *tuned(0.83, 0.68), held=[None])
     summarise(tmp_path / "many", *tuned(0.81, 0.68), seeds=10, held=[True, True, False])

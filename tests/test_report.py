@@ -128,20 +128,21 @@ def groups(recall, false_positives):
 @pytest.mark.parametrize(
     ("recall", "false_positives", "said"),
     [
-        (0.4, 0.1, ["recall for “Female” is 40%, against 60%"]),
-        (0.9, 0.2, ["false positive rate for “Female” is 20%, against 3%"]),
+        (0.4, 0.1, ["recall in the group “Female” is 40%, against 60%"]),
+        (0.9, 0.2, ["false positive rate in the group “Female” is 20%, against 3%"]),
         (0.9, 0.04, []),
     ],
 )
 def test_the_group_that_pays_most_is_named(recall, false_positives, said):
     channel = budget(0.05, 0.845, 0.04, groups=groups(recall, false_positives))
     text = words(results(channel, row("norm-train", groups=groups(0.6, 0.03))))
-    assert re.findall(r"It moves errors: the (.*?) with no protection", text) == said
+    assert re.findall(r"It moves errors: the task's (.*?) with no protection", text) == said
 
 
 def test_a_miss_is_listed():
     text = words(results(*two_seeds("grl"), *two_seeds("alt-up", task_accuracy=0.83)))
-    assert "Table 6 reproduces for GRL; it has misses for ALT-UP." in text
+    part = "(run at 1 of 9 settings)"
+    assert f"Table 6 reproduces for GRL {part}; it has misses for ALT-UP {part}." in text
     assert "Largest miss in task accuracy: ALT-UP (λ = 1) on gender, -0.018." in text
 
 

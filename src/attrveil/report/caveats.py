@@ -23,8 +23,9 @@ def caveats(results: Results) -> list[str]:
     if len(lost):
         found.append(
             f"At some settings, the own adversary of {listed(map(method_name, lost['method']))} "
-            "does worse than a constant guess. It is untrained, overfitted or outplayed, so its "
-            "figures, and the theorems that use them, overstate the protection."
+            f"does worse than a constant guess, by more than {NEAR:g}. It is untrained, overfitted "
+            "or outplayed, so its figures, and the theorems that use them, overstate the "
+            "protection."
         )
     if (results.rows["release"] == "sample").any():
         found.append(

@@ -8,6 +8,7 @@ import pandas as pd
 from attrveil.core.files import read_json, write_json, write_text
 from attrveil.report.chapter import Chapter
 from attrveil.report.comparison import Comparison
+from attrveil.report.price import best_unprotected
 from attrveil.report.rendering import render
 from attrveil.report.results import Results, plain_name
 from attrveil.report.tables import BLANK, ceiling, number
@@ -60,15 +61,23 @@ def _best(comparison: Comparison) -> dict[str, str]:
     def figure(column: str) -> float:
         return float("nan") if row is None else row[column]
 
-    matched = [one for one in comparison.chosen.values() if pd.notna(one["guarantee"])]
     return {
         "Best release": name,
         "Task accuracy": number(figure("task_accuracy")),
+        "… with no protection": number(best_unprotected(comparison.results, comparison.experiment)),
         "… of a constant guess": number(comparison.constant),
         "Attack's accuracy": number(figure("attack_accuracy")),
         "… from the prediction alone": number(figure("task_only_accuracy")),
         "… certified at most": ceiling(figure("certified_accuracy")),
         "Attack's advantage": number(figure("attack_advantage")),
         "Certified advantage": ceiling(figure("certified_advantage")),
-        "match's task accuracy": number(matched[0]["task_accuracy"]) if matched else BLANK,
+        "match's task accuracy": _matched(comparison),
     }
+
+
+def _matched(comparison: Comparison) -> str:
+    """Starred if the proof leaves something out."""
+    for row in comparison.chosen.values():
+        if pd.notna(row["guarantee"]):
+            return number(row["task_accuracy"]) + ("" if row["guarantee"] == "exact" else "*")
+    return BLANK

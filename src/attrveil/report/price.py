@@ -9,9 +9,9 @@ LEAST_SHIFT = 0.05  # in one of a group's rates, to be worth a sentence
 WORSE = {"recall": -1, "false_positive_rate": 1}  # the direction in which each rate harms
 
 
-def best_unprotected(results: Results, run: pd.Series) -> float:
-    """The highest task accuracy of any model with no protection, in the run's experiment."""
-    means = results.means[results.means["experiment"] == run["experiment"]]
+def best_unprotected(results: Results, experiment: str) -> float:
+    """The highest task accuracy of any model with no protection."""
+    means = results.means[results.means["experiment"] == experiment]
     plain = means.loc[means["method"].isin([USUAL_BASELINE, "unprotected"]), "task_accuracy"]
     return pd.concat([plain, means.get("unprotected_task_accuracy")]).max()
 
@@ -27,6 +27,6 @@ def who_pays(results: Results, run: pd.Series) -> str:
         return ""
     group, rate = harm.idxmax()
     return (
-        f"It moves errors: the {rate.replace('_', ' ')} for “{group}” is "
+        f"It moves errors: the task's {rate.replace('_', ' ')} in the group “{group}” is "
         f"{after.at[group, rate]:.0%}, against {before.at[group, rate]:.0%} with no protection. "
     )

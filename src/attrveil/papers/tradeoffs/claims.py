@@ -7,7 +7,7 @@ from scipy import stats
 
 from attrveil.papers.tradeoffs.methods import ADVERSARIAL, PRIVATE
 from attrveil.report.comparison import Comparison
-from attrveil.report.results import method_name, plain_name
+from attrveil.report.results import listed, method_name, plain_name
 from attrveil.report.selection import USUAL_BASELINE
 from attrveil.report.verdicts import (
     NEAR,
@@ -47,14 +47,15 @@ def _guarantee(comparison: Comparison) -> Iterator[Verdict]:
     runs = [row for row in runs if pd.notna(row["theorem_3_1"])]
     if all(row["method"] == USUAL_BASELINE for row in runs):  # the claim is about protections
         return
+    tested = listed(method_name(row["method"]) for row in runs)
     for measure, attacker in ATTACKERS.items():
         shortfalls = [
             over_seeds(by_seed(row, "theorem_3_1") - (1 - by_seed(row, measure))) for row in runs
         ]
         worst, row = max(zip(shortfalls, runs, strict=True), key=lambda pair: pair[0].value)
         yield Verdict(
-            f"Its estimated bound holds for {attacker}",
-            f"On every learnt representation, {attacker} errs as much as Theorem 3.1's estimate",
+            f"On its methods, its estimated bound holds for {attacker}",
+            f"On {tested}, {attacker} errs as much as Theorem 3.1's estimate",
             denied(any_of(map(exceeds, shortfalls))),
             f"The estimate less the error is largest for {plain_name(row)}: {signed(worst)}.",
         )

@@ -71,7 +71,8 @@ def _reproduction(results: Results, comparisons: list[Replica]) -> Iterator[Find
     for method, own in by_method.items():
         said = {c.verdict(name) for c, name in own}
         words = "reproduces" if said == {YES} else "is inconclusive"
-        groups.setdefault("has misses" if NO in said else words, []).append(method)
+        name = method + _coverage([c for c, _ in own])
+        groups.setdefault("has misses" if NO in said else words, []).append(name)
     counts = "; ".join(f"{method} {_agreement(own)}" for method, own in by_method.items())
     evidence = [f"Figures that agree: {counts}.", RULE]
     if any(least := results.study["tolerance"].values()):
@@ -86,7 +87,14 @@ def _reproduction(results: Results, comparisons: list[Replica]) -> Iterator[Find
             "unprotected network would agree too."
         )
     claim = "; it ".join(f"{words} for {listed(methods)}" for words, methods in groups.items())
-    yield Finding(f"At the settings run here, the paper's Table 6 {claim}.", evidence)
+    yield Finding(f"The paper's Table 6 {claim}.", evidence)
+
+
+def _coverage(replicas: list[Replica]) -> str:
+    """A few settings of a method can agree where the rest would not."""
+    tried = len({(c.ours["sensitive"], f"{c.ours['lambda']:g}") for c in replicas})
+    published = replicas[0].settings_published
+    return f" (run at {tried} of {published} settings)" if tried < published else ""
 
 
 def _agreement(cells: list[tuple[Replica, str]]) -> str:
@@ -118,7 +126,7 @@ def _informed(run: pd.Series) -> str:
 
 def _better_model(results: Results, run: pd.Series) -> str:
     """A sentence on the best model with no protection, unless that is the run's own."""
-    best = best_unprotected(results, run)
+    best = best_unprotected(results, run["experiment"])
     if pd.isna(best) or best <= run.get("unprotected_task_accuracy", 0):
         return ""
     return f"The best unprotected model has {best:.1%}. "

@@ -33,6 +33,7 @@ class Replica:
     unprotected: dict[str, float]  # the published means at λ = 0
     least_tolerance: dict[str, float]
     comparable: bool
+    settings_published: int  # for this method, over all attributes
 
     def difference(self, name: str) -> float:
         return self.ours[name] - self.published[name][0]
@@ -73,7 +74,9 @@ def comparisons(results: Results, published: Published) -> Iterator[Replica]:
                     unprotected = {m: getattr(sweep, m)[0][0] for m in MEASURES}
                     as_published = comparable and not has_own_training(ours)
                     least = results.study["tolerance"]
-                    yield Replica(ours, figures, unprotected, least, as_published)
+                    attributes = len({one.sensitive for one in table.sweeps})
+                    settings = attributes * (1 if normal else len(table.lambdas) - 1)
+                    yield Replica(ours, figures, unprotected, least, as_published, settings)
                     break
 
 
