@@ -49,7 +49,8 @@ CONFIG = {
 PROTECTIONS = {
     1: "trees trees-keyed fare network network-quantised linear eraser noise-keyed "
     "noise-quantised-keyed embeddings image-model",
-    2: "match match-given combined number eraser-alone text",
+    2: "match match-given combined number eraser-alone text match-embeddings match-number "
+    "match-text match-commas given caveats repeats",
 }
 
 each_release = pytest.mark.parametrize("released", RELEASES)
@@ -174,6 +175,14 @@ def test_a_released_encoder_gives_its_recorded_output(name, stored):
         assert np.allclose(
             release.predict(z, stream(0)), recorded[f"{label} prediction"], atol=1e-4
         )
+
+
+def test_a_released_dataset_and_its_encoder_of_match_give_the_recorded_output(releases):
+    folder = releases[2] / "results"
+    dataset, encoder = Dataset.load(folder / "dataset"), Encoder.load(folder / "match")
+    assert (dataset.other_targets, len(dataset.marked_numbers)) == (["height>170"], 1)
+    drawn = encoder.releases["matched"].draw_batch(dataset.test, stream(0))
+    assert np.allclose(drawn, np.load(folder / "match.npy"), atol=1e-4)
 
 
 def test_the_fixtures_hold_every_kind_of_part_of_format_1(stored):
