@@ -16,7 +16,7 @@ import pandas as pd
 from attrveil.core.dataset import Dataset, Split
 from attrveil.core.randomness import stream
 from attrveil.encoders.encoder import Encoder
-from attrveil.engine.trial import Trial
+from attrveil.engine.fitted import FittedEncoder
 from attrveil.evaluation.attackers import mlp
 from attrveil.evaluation.candidates import on_training_rows
 from attrveil.evaluation.panels import standardised
@@ -26,7 +26,7 @@ from attrveil.pipeline.plan import Plan
 DRAWS = 400_000  # of all the training rows together
 
 
-def accuracy(trial: Trial) -> float:
+def accuracy(trial: FittedEncoder) -> float:
     release, rows = trial.encoder.releases["sample"], trial.features.train
     repeated = Split.joined([rows] * max(1, DRAWS // len(rows)))
     many = repeated.map(lambda x: release.draw(x, stream(trial.seed, "many draws")))
@@ -46,7 +46,9 @@ def main(preset: str, data_dir: str | None = None) -> None:
         if (name := (run.experiment_name, run.method_name, run.setting)) in fresh:
             data = Dataset.load(Path(run.data.path))
             encoders = {s: Encoder.load(seed_folder(run.model.path, s)) for s in plan.seeds}
-            mean = np.mean([accuracy(Trial(one, data, seed)) for seed, one in encoders.items()])
+            mean = np.mean(
+                [accuracy(FittedEncoder(one, data, seed)) for seed, one in encoders.items()]
+            )
             print(*name[1:], f"{fresh[name]:.4f}", f"{mean:.4f}", sep=",", flush=True)
 
 

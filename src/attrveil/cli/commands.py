@@ -14,7 +14,7 @@ from typer import Argument, Option
 
 from attrveil.cli import options
 from attrveil.cli.console import conclude, plain_errors, print_notes
-from attrveil.core.files import remove
+from attrveil.core.disk import remove
 from attrveil.errors import InputError
 from attrveil.pipeline.scaffold import write_study
 from attrveil.protection.paths import OutFolder, refuse_unsafe_table

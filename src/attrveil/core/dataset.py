@@ -9,7 +9,7 @@ import numpy as np
 
 from attrveil.core.arrays import memory_mapped
 from attrveil.core.attribute import Attribute, Given
-from attrveil.core.files import atomically, link_or_copy, read_json, write_json
+from attrveil.core.disk import atomically, link_or_copy, read_json, write_json
 from attrveil.core.target import Target, stored_kind
 
 # Version 2 adds `marked_numbers` and `other_targets`. Without them, version 1 is written.

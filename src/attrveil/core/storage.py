@@ -9,7 +9,7 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
-from attrveil.core.files import atomically, read_json, write_json
+from attrveil.core.disk import atomically, read_json, write_json
 from attrveil.core.stored_names import ADDED_IN, STORED_NAMES
 from attrveil.errors import InputError
 

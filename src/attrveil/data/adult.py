@@ -15,7 +15,7 @@ import pandas as pd
 
 from attrveil.core.arrays import mean_and_scale
 from attrveil.core.dataset import Dataset, LabelNames, Split, target_and_attribute
-from attrveil.core.files import as_text
+from attrveil.core.disk import as_text
 from attrveil.core.randomness import stream
 from attrveil.data.download import Remote, fetch
 from attrveil.errors import InputError

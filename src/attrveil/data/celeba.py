@@ -8,7 +8,7 @@ from collections import Counter
 import numpy as np
 
 from attrveil.core.dataset import LabelNames
-from attrveil.core.files import as_text
+from attrveil.core.disk import as_text
 from attrveil.data.catalogue import Catalogue, Record
 from attrveil.data.download import Remote, google_drive
 from attrveil.errors import InputError

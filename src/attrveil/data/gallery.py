@@ -15,7 +15,7 @@ from attrveil.core.dataset import (
     features_file,
     target_and_attribute,
 )
-from attrveil.core.files import read_json, write_json
+from attrveil.core.disk import read_json, write_json
 
 FORMAT_VERSION = 1
 MANIFEST = "gallery.json"

@@ -8,7 +8,7 @@ from attrveil.core.arrays import is_usable
 from attrveil.core.assessment import Assessment, Bounds, Named
 from attrveil.core.randomness import stream
 from attrveil.encoders.release import Release
-from attrveil.engine.trial import Trial
+from attrveil.engine.fitted import FittedEncoder
 from attrveil.evaluation.attack import attack
 from attrveil.evaluation.measures import floors, with_task
 from attrveil.evaluation.protocol import Evidence, Protocol
@@ -18,23 +18,23 @@ class DivergedError(ArithmeticError):
     """A release holds numbers on which nothing can be measured."""
 
 
-def assess(trial: Trial, release: Release, protocol: Protocol) -> list[Assessment]:
-    """An assessment for each attribute of the trial's data."""
-    released, scores = trial.draw(release)
+def assess(fitted: FittedEncoder, release: Release, protocol: Protocol) -> list[Assessment]:
+    """An assessment for each attribute of the encoder's data."""
+    released, scores = fitted.draw(release)
     if not all(is_usable(split.x) for split in released.splits + scores.splits):
         raise DivergedError
-    status = trial.encoder.status
+    status = fitted.encoder.status
     if status == "ok" and np.all(released.test.x == released.test.x[0]):
         status = "collapsed"
-    adversary = release.own_adversary(stream(trial.seed, "adversary"))
+    adversary = release.own_adversary(stream(fitted.seed, "adversary"))
     attributes = zip(released.by_attribute(), scores.by_attribute(), strict=True)
     evidence = [
-        Evidence(own, release.form, own_scores, adversary, trial.seed)
+        Evidence(own, release.form, own_scores, adversary, fitted.seed)
         for own, own_scores in attributes
     ]
     return [
         _judge(one, protocol, bounds, status)
-        for one, bounds in zip(evidence, trial.certify(release), strict=True)
+        for one, bounds in zip(evidence, fitted.certify(release), strict=True)
     ]
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from attrveil.core.dataset import ALL_ROWS, Dataset, RowLimits
 from attrveil.core.randomness import stream
 from attrveil.encoders.encoder import Encoder
-from attrveil.engine.trial import Trial
+from attrveil.engine.fitted import FittedEncoder
 from attrveil.methods.base import Method, Task
 from attrveil.methods.recipe import Recipe
 
@@ -25,8 +25,8 @@ def fit(
     quantised_codes: int | None = None,
     checkpoints: Path | None = None,
     most_rows: RowLimits = ALL_ROWS,
-) -> Iterator[Trial]:
-    """A trial for each seed, with an encoder whose releases all meet their budgets.
+) -> Iterator[FittedEncoder]:
+    """An encoder for each seed, whose releases all meet their budgets.
 
     Args:
         quantised_codes: if given, each release that cannot be certified also gets a version with
@@ -38,10 +38,10 @@ def fit(
     for seed, encoder in zip(seeds, _fit_or_fail(method, task, seeds), strict=True):
         if quantised_codes:
             encoder = _with_quantised(encoder, task, quantised_codes, seed)
-        trial = Trial(encoder, data, seed)
-        releases = {name: trial.within_budget(one) for name, one in encoder.releases.items()}
-        trial.encoder = replace(encoder, releases=releases)
-        yield trial
+        fitted = FittedEncoder(encoder, data, seed)
+        releases = {name: fitted.within_budget(one) for name, one in encoder.releases.items()}
+        fitted.encoder = replace(encoder, releases=releases)
+        yield fitted
 
 
 def _fit_or_fail(method: Method, task: Task, seeds: Sequence[int]) -> list[Encoder]:

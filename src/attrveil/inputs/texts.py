@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from attrveil.core.files import atomically
+from attrveil.core.disk import atomically
 from attrveil.core.progress import counted
 from attrveil.data.model_files import model_files
 from attrveil.errors import InputError

@@ -10,7 +10,7 @@ from typing import Any
 from snakemake_interface_logger_plugins.common import LogEvent
 from tqdm import tqdm
 
-from attrveil.report.tables import ceiling, number
+from attrveil.core.formatting import ceiling, number
 
 CHATTER = (LogEvent.JOB_STARTED, LogEvent.JOB_FINISHED, LogEvent.RESOURCES_INFO)
 LOG_LINES = 20  # shown for a job that fails

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from attrveil.core.files import write_text
+from attrveil.core.disk import write_text
 from attrveil.data.archives import files_in
 from attrveil.data.download import Remote
 from attrveil.data.originals import find_copy

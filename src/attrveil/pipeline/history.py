@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypedDict
 
-from attrveil.core.files import read_json, write_json
+from attrveil.core.disk import read_json, write_json
 from attrveil.errors import InputError
 from attrveil.pipeline import layout
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from attrveil.core.dataset import target_and_attribute
 from attrveil.core.settings import Model, validated
+from attrveil.core.yaml_files import read_yaml
 from attrveil.errors import InputError, located, unknown
 from attrveil.methods.base import Method
 from attrveil.methods.registry import METHODS, find_method
@@ -19,7 +20,7 @@ from attrveil.pipeline.config import Config, Preset
 from attrveil.pipeline.experiment import Experiment, sweep
 from attrveil.pipeline.job import Job, digest
 from attrveil.pipeline.outputs import Output, dataset_output
-from attrveil.pipeline.reading import find_yaml, merged, read_yaml
+from attrveil.pipeline.reading import find_yaml, merged
 from attrveil.pipeline.run import Run
 from attrveil.training.schedule import Schedule
 

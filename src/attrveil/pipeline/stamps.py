@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from attrveil.core.files import entries_of, write_json
+from attrveil.core.disk import entries_of, write_json
 from attrveil.pipeline.layout import FORMAT_VERSION
 
 RECORD = "provenance.json"

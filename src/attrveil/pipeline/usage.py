@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from attrveil.core.files import atomically, read_json, write_json
+from attrveil.core.disk import atomically, read_json, write_json
 from attrveil.pipeline import layout
 from attrveil.training.stopwatch import epoch_seconds
 

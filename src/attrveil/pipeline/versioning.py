@@ -9,7 +9,7 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from attrveil.core.files import atomically, link_or_copy, remove
+from attrveil.core.disk import atomically, link_or_copy, remove
 from attrveil.pipeline import layout
 
 log = logging.getLogger(__name__)

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from attrveil.core.files import read_json
+from attrveil.core.disk import read_json
 from attrveil.core.storage import MANIFEST
 from attrveil.pipeline import console, layout, stamps, versioning
 from attrveil.pipeline.experiment import Needs

@@ -8,7 +8,7 @@ import pandas as pd
 
 from attrveil.core.assessment import Named
 from attrveil.engine.assessment import DivergedError
-from attrveil.engine.trial import Trial
+from attrveil.engine.fitted import FittedEncoder
 from attrveil.errors import InputError, located
 from attrveil.inputs.caveats import inherited
 from attrveil.inputs.cohort import AUDIT_SHARES, Cohort, cohort_of, has_number_target
@@ -87,12 +87,14 @@ def audit_encoder(
         if roles.target:
             y = cohort.y if is_number else _class_numbers(cohort, protection)[cohort.y]
             cohort = replace(cohort, target=protection.target, y=y)
-        trial = Trial(protection.encoder, cohort.encode(schema), seed, cohort.training_people)
+        fitted = FittedEncoder(
+            protection.encoder, cohort.encode(schema), seed, cohort.training_people
+        )
         try:
-            leaks = released_leaks(cohort, trial, protection.release)
+            leaks = released_leaks(cohort, fitted, protection.release)
         except DivergedError:
             raise InputError("the encoder's output for these rows is too large to judge") from None
-    people = trial.data.train.x[cohort.training_people]
+    people = fitted.data.train.x[cohort.training_people]
     cohort.notes.extend(protection.drift_notes(tally(schema, people)))
     cohort.caveats.extend(caveats.of_leaks(leaks, cohort.kept))
     saved = [line for line in protection.caveats if line not in cohort.caveats]
@@ -127,7 +129,7 @@ def _completed(named: Roles, saved: Roles, table: pd.DataFrame) -> Roles:
 
 
 def _refuse_other_roles(roles: Roles, saved: Roles) -> None:
-    """A trial would match by the new attribute, which `apply` does not do, and so flatter it."""
+    """A fitted would match by the new attribute, which `apply` does not do, and so flatter it."""
     if roles.sensitive != saved.sensitive:
         raise InputError(
             "match hides only the attributes that protect was given. Leave out --sensitive. To "

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from attrveil.core.assessment import Estimate
+from attrveil.core.formatting import ceiling, number
 from attrveil.protection.outcome import Leak
 from attrveil.protection.wording import source
-from attrveil.report.tables import ceiling, number
 
 MOST_COLUMNS, LONGEST_LABEL = 6, 48
 

@@ -8,8 +8,8 @@ import numpy as np
 from attrveil.core.dataset import Dataset, RowLimits
 from attrveil.encoders.encoder import Encoder
 from attrveil.encoders.release import Release
+from attrveil.engine.fitted import FittedEncoder
 from attrveil.engine.fitting import fit
-from attrveil.engine.trial import Trial
 from attrveil.errors import InputError, located
 from attrveil.evaluation.protocol import Protocol
 from attrveil.inputs.cohort import Cohort, Features
@@ -42,7 +42,7 @@ PROTOCOL, NO_ENCODER = OwnDataProtocol(), UnprotectedProtocol()
 
 @dataclass(frozen=True)
 class Fit:
-    trial: Trial
+    fitted: FittedEncoder
     release: Release  # the one that was asked for
     by_budget: dict[float, Release]
 
@@ -50,7 +50,7 @@ class Fit:
     def encoder(self) -> Encoder:
         """What is saved: the encoder with nothing but that release."""
         releases = {"release": self.release}
-        return replace(self.trial.encoder, releases=releases, diagnostics={}, views={})
+        return replace(self.fitted.encoder, releases=releases, diagnostics={}, views={})
 
 
 def refuse_unsuitable(data: Dataset, request: Request) -> None:
@@ -68,25 +68,25 @@ def fit_request(data: Dataset, request: Request, seed: int, checkpoints: Path | 
     must_certify = bool(request.budget or request.codes)
     codes = (request.codes or QUANTISED_CODES) if must_certify else None
     method = request.build(data.target)
-    [trial] = fit(method, data, RECIPE, [seed], codes, checkpoints, MOST_FITTED_ROWS)
+    [fitted] = fit(method, data, RECIPE, [seed], codes, checkpoints, MOST_FITTED_ROWS)
     if request.needs_attribute:  # its guarantee needs no rows, and the attackers get no more
-        trial = Trial(trial.encoder, data.head(MOST_ATTACKED_ROWS), seed)
-    releases = trial.encoder.releases
+        fitted = FittedEncoder(fitted.encoder, data.head(MOST_ATTACKED_ROWS), seed)
+    releases = fitted.encoder.releases
     eligible = [
         release
         for name, release in releases.items()
         if (release.certifiable or not must_certify) and name.startswith(request.chosen_release)
     ]
-    if trial.encoder.status != "ok" or not eligible:
-        raise failed_fit(request, "failed" if trial.encoder.status == "failed" else "diverged")
+    if fitted.encoder.status != "ok" or not eligible:
+        raise failed_fit(request, "failed" if fitted.encoder.status == "failed" else "diverged")
 
     def release_at(budget: float) -> Release:
         """The method's own release for the budget; or else its quantised one, held to it."""
         own = releases.get(release_name(budget))
-        return own or trial.within_budget(eligible[0].with_budget(budget))
+        return own or fitted.within_budget(eligible[0].with_budget(budget))
 
     by_budget = {budget: release_at(budget) for budget in request.budgets}
-    return Fit(trial, by_budget[request.budget] if request.budget else eligible[0], by_budget)
+    return Fit(fitted, by_budget[request.budget] if request.budget else eligible[0], by_budget)
 
 
 def profile_of(cohort: Cohort, features: Features) -> Profile:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from attrveil.core.files import entries_of, read_json, write_json
+from attrveil.core.disk import entries_of, read_json, write_json
 from attrveil.protection.paths import AUDIT, ENCODER, PAGE, OutFolder
 from attrveil.protection.saved import SavedProtection
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from attrveil.core.assessment import Assessment, Bounds
 from attrveil.encoders.release import Release
 from attrveil.engine.assessment import assess
-from attrveil.engine.trial import Trial
+from attrveil.engine.fitted import FittedEncoder
 from attrveil.inputs.cohort import Cohort
 from attrveil.protection.examination.examine import Examination
 from attrveil.protection.fitting import PROTOCOL
@@ -15,22 +15,22 @@ from attrveil.protection.outcome import Leak
 log = logging.getLogger(__name__)
 
 
-def released_leaks(cohort: Cohort, trial: Trial, release: Release) -> list[Leak]:
+def released_leaks(cohort: Cohort, fitted: FittedEncoder, release: Release) -> list[Leak]:
     """The leak of each attribute from the release, alone and beside the kept columns."""
-    assessments = zip(cohort.attributes, assess(trial, release, PROTOCOL), strict=True)
-    leaks = [_leak(cohort, trial, name, assessment) for name, assessment in assessments]
+    assessments = zip(cohort.attributes, assess(fitted, release, PROTOCOL), strict=True)
+    leaks = [_leak(cohort, fitted, name, assessment) for name, assessment in assessments]
     if release.certifiable and not release.needs_attribute and not cohort.repeats:
-        leaks = [replace(leak, certified_rows=len(trial.certifying.test)) for leak in leaks]
+        leaks = [replace(leak, certified_rows=len(fitted.certifying.test)) for leak in leaks]
     if not cohort.kept:
         return leaks
 
     log.info("Attacking with the kept columns")
-    kept = Examination(cohort, cohort.kept, trial.seed)
+    kept = Examination(cohort, cohort.kept, fitted.seed)
     cohort.caveats.extend(
         f"The kept column '{name}' could not be examined in full, and may reveal the attribute."
         for name in kept.unexamined
     )
-    released, _ = trial.draw(release)
+    released, _ = fitted.draw(release)
     alone, together = kept.leaks(), kept.leaks(beside=released.map(release.as_vectors))
     found = []
     for leak, of_kept, of_both in zip(leaks, alone, together, strict=True):
@@ -40,8 +40,8 @@ def released_leaks(cohort: Cohort, trial: Trial, release: Release) -> list[Leak]
     return found
 
 
-def _leak(cohort: Cohort, trial: Trial, name: str, assessment: Assessment) -> Leak:
-    data, constant = trial.data, None
+def _leak(cohort: Cohort, fitted: FittedEncoder, name: str, assessment: Assessment) -> Leak:
+    data, constant = fitted.data, None
     if assessment.utility:
         constant = data.target.constant_accuracy(data.train.y, data.test.y)
     # FARE's bound would count all of a person's training rows as independent.

@@ -147,7 +147,7 @@ class Obfuscator(TransformerMixin, BaseEstimator):
         self._coincidence, self._calls = _coincidence(data.test), Counter[str]()
         self.certified_advantage_ = {
             name: 1.0 if cohort.repeats else bounds.certified_advantage
-            for name, bounds in zip(cohort.attributes, fit.trial.certify(fit.release), strict=True)
+            for name, bounds in zip(cohort.attributes, fit.fitted.certify(fit.release), strict=True)
             if bounds.certified_advantage is not None
         }
         if fit.release.form is Form.VECTORS:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 from attrveil.core.assessment import Record
+from attrveil.core.formatting import BLANK, ceiling, number
 from attrveil.inputs.caveats import is_about_repeats
 from attrveil.protection.audit_verdict import UNSURE
 from attrveil.protection.charts import audit_charts, release_charts
@@ -24,7 +25,7 @@ from attrveil.protection.outcome import (
 )
 from attrveil.protection.wording import about, amount
 from attrveil.report.rendering import render
-from attrveil.report.tables import BLANK, RATES, Table, ceiling, number
+from attrveil.report.text_table import RATES, TextTable
 
 MEASURES = {
     "attack_advantage": "Attack's advantage",
@@ -99,7 +100,7 @@ def _tone(outcome: Outcome, verdict: Verdict) -> str:
     return "calm" if verdict.finding in settled and is_sound else "doubt"
 
 
-def _tables(leak: Leak, is_release: bool) -> Iterator[Table]:
+def _tables(leak: Leak, is_release: bool) -> Iterator[TextTable]:
     subjects = {
         "Unprotected": leak.before,
         "Release" if is_release else "As it stands": leak,
@@ -113,7 +114,7 @@ def _tables(leak: Leak, is_release: bool) -> Iterator[Table]:
     caption = "On held-out rows. Brackets hold 95% intervals."
     if leak.budgeted_advantage is not None:
         caption += " Certified figures are upper bounds, with 95% confidence unless they are exact."
-    yield Table(
+    yield TextTable(
         caption,
         ["", *shown],
         [row for row in rows if set(row[1:]) != {BLANK}],
@@ -132,7 +133,7 @@ def _tables(leak: Leak, is_release: bool) -> Iterator[Table]:
         yield _column_table(columns)
 
 
-def _faithfulness_tables(outcome: Outcome) -> list[Table]:
+def _faithfulness_tables(outcome: Outcome) -> list[TextTable]:
     found = outcome.faithfulness
     if not found:
         return []
@@ -142,21 +143,21 @@ def _faithfulness_tables(outcome: Outcome) -> list[Table]:
     ]
 
 
-def _group_table(shown: dict[str, Leak]) -> Table:
+def _group_table(shown: dict[str, Leak]) -> TextTable:
     utilities = {title: leak.assessment.utility for title, leak in shown.items()}
     groups_of = {title: utility.groups for title, utility in utilities.items() if utility}
     first = next(iter(groups_of.values()))
     rates = [rate for rate in RATES if rate in first[0].as_dict()]
-    header = [f"{title}: {RATES[rate]}" for rate in rates for title in groups_of]
+    titles = [f"{title}: {RATES[rate]}" for rate in rates for title in groups_of]
     rows = []
     for index, group in enumerate(first):
         cells = [_cell(groups[index], rate) for rate in rates for groups in groups_of.values()]
         rows.append([group.group, f"{group.rows:,}", *cells])
     caption = "The task's errors within each group. Protection can move errors between groups."
-    return Table(caption, ["Group", "Test rows", *header], rows)
+    return TextTable(caption, ["Group", "Test rows", *titles], rows)
 
 
-def _number_group_table(shown: dict[str, Leak]) -> Table:
+def _number_group_table(shown: dict[str, Leak]) -> TextTable:
     errors = {title: leak.assessment.number_errors for title, leak in shown.items()}
     groups_of = {title: own.groups for title, own in errors.items() if own}
     rows = []
@@ -164,7 +165,7 @@ def _number_group_table(shown: dict[str, Leak]) -> Table:
         values = [group.as_dict()[name] for name in ("error", "bias") for group in groups]
         cells = [BLANK if value is None else amount(value) for value in values]
         rows.append([groups[0].group, f"{groups[0].rows:,}", *cells])
-    return Table(
+    return TextTable(
         "The mean absolute error in each group, and the bias: how far the predictions are too high "
         "on average. Groups that truly differ get like predictions, so each gets a bias.",
         ["Group", "Test rows", *(f"{t}: {name}" for name in ("error", "bias") for t in groups_of)],
@@ -172,8 +173,8 @@ def _number_group_table(shown: dict[str, Leak]) -> Table:
     )
 
 
-def _rule_table(exposure: list[Exposure]) -> Table:
-    return Table(
+def _rule_table(exposure: list[Exposure]) -> TextTable:
+    return TextTable(
         "Short rules that identify people. Each was found on some people and tested on others. "
         "One person may meet several.",
         ["Rule", "Group", "People", "Right", "At least"],
@@ -186,14 +187,14 @@ def _rule_table(exposure: list[Exposure]) -> Table:
     )
 
 
-def _class_table(classes: list[ClassLeak], too_small: list[str]) -> Table:
+def _class_table(classes: list[ClassLeak], too_small: list[str]) -> TextTable:
     def finding(one: ClassLeak) -> str:
         if one.attack_advantage.low > 0:
             return Finding.LEAKS
         unsure = one.group in too_small or one.attack_advantage.high > UNSURE
         return Finding.TOO_FEW_ROWS if unsure else Finding.NONE_FOUND
 
-    return Table(
+    return TextTable(
         "Each group against the rest. The lower limits allow for the number of groups.",
         ["Group", "Finding", "People", "Advantage"],
         [[c.group, finding(c), f"{c.people:,}", _cell(c, "attack_advantage")] for c in classes],
@@ -201,8 +202,8 @@ def _class_table(classes: list[ClassLeak], too_small: list[str]) -> Table:
     )
 
 
-def _column_table(columns: list[TellingColumn]) -> Table:
-    return Table(
+def _column_table(columns: list[TellingColumn]) -> TextTable:
+    return TextTable(
         "What each unprotected column gives away by itself, beyond what chance explains.",
         ["Column", "By", "Advantage", ""],
         [
@@ -218,7 +219,7 @@ def _column_table(columns: list[TellingColumn]) -> Table:
     )
 
 
-def _budget_table(outcome: Outcome) -> Table:
+def _budget_table(outcome: Outcome) -> TextTable:
     rows, measures = [], ("task_accuracy", "task_auc")
     if outcome.worst.assessment.number_errors:
         measures = ("task_error", "task_rank_correlation")
@@ -226,7 +227,7 @@ def _budget_table(outcome: Outcome) -> Table:
         mark = " (chosen)" if cost.max_advantage == outcome.max_advantage else ""
         cells = [_cell(cost, name) for name in (*measures, "mixing")]
         rows.append([f"{cost.max_advantage:g}{mark}", *cells])
-    return Table(
+    return TextTable(
         "From the same fit. Each certificate holds by itself; only the chosen budget's encoder is "
         "saved.",
         [

@@ -111,7 +111,7 @@ def fit_protection(
     x = features.schema.encode(table, decimal)
     protection = replace(protection, rows_sum=protection.sum_of(table, x))
     if protection.own_units:
-        true, released = data.test.x, fit.trial.draw(fit.release)[0].test.x
+        true, released = data.test.x, fit.fitted.draw(fit.release)[0].test.x
         kept = neighbours_kept(*map(protection.in_own_units, (true, released)))
         outcome = replace(outcome, neighbours_kept=kept)
     if matching:
@@ -161,7 +161,7 @@ def _leaks_before(
 
 def _leaks_after(cohort: Cohort, fit: Fit, request: Request, before: list[Leak]) -> list[Leak]:
     try:
-        after = released_leaks(cohort, fit.trial, fit.release)
+        after = released_leaks(cohort, fit.fitted, fit.release)
     except DivergedError:
         raise failed_fit(request, "diverged") from None
     return [replace(new, before=old) for new, old in zip(after, before, strict=True)]
@@ -186,8 +186,8 @@ def _method_names(request: Request) -> Named:
 
 def _cost(fit: Fit, budget: float) -> BudgetCost:
     release = fit.by_budget[budget]
-    _, scores = fit.trial.draw(release)
-    mixing = fit.trial.certify(release)[0].mixing
+    _, scores = fit.fitted.draw(release)
+    mixing = fit.fitted.certify(release)[0].mixing
     if isinstance(scores.target, Number):
         errors = number_errors(scores)
         return BudgetCost(

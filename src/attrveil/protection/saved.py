@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from attrveil.core.files import read_json, write_json
+from attrveil.core.disk import read_json, write_json
 from attrveil.core.storage import Part, load_part, save_part
 from attrveil.core.target import NO_TARGET, Number, SingleLabel, Target
 from attrveil.encoders.encoder import Encoder

@@ -5,7 +5,7 @@ import os
 import secrets
 from pathlib import Path
 
-from attrveil.core.files import as_text
+from attrveil.core.disk import as_text
 from attrveil.errors import InputError
 
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from attrveil.core.formatting import ceiling
 from attrveil.inputs.caveats import doubt_first
 from attrveil.inputs.wording import listed
 from attrveil.protection.audit_verdict import details, headline
 from attrveil.protection.matching import verdict as match_verdict
 from attrveil.protection.outcome import Finding, Leak, Outcome, Verdict
 from attrveil.protection.wording import amount
-from attrveil.report.tables import ceiling
 
 # A prediction is of use if it has this `Assessment.skill`, and this share of the unprotected one's.
 LEAST_SKILL, LEAST_SHARE = 0.06, 0.2

@@ -15,12 +15,12 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 
-from attrveil.core.files import atomically
+from attrveil.core.disk import atomically
+from attrveil.core.formatting import inert
 from attrveil.errors import InputError
 from attrveil.inputs.headers import unique_names
 from attrveil.inputs.vectors import DIMENSION
 from attrveil.protection.paths import table_format
-from attrveil.report.tables import inert
 
 # What a worksheet can hold: its rows, the characters of a cell, and the digits of a number.
 SHEET_ROWS, CELL_CHARACTERS, DIGITS = 1_048_575, 32_767, 15
@@ -79,7 +79,7 @@ def _text(chunks: Iterator[pd.DataFrame], path: Path, delimiter: str, zipped: bo
             chunk.to_csv(
                 file,
                 sep=delimiter,
-                header=[str(inert(name)) for name in chunk] if number == 0 else False,
+                titles=[str(inert(name)) for name in chunk] if number == 0 else False,
                 index=False,
                 lineterminator="\n",
                 # Unless told to, the writer leaves a carriage return bare, which splits its row.

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 import yaml
 
+from attrveil.core.formatting import ceiling
 from attrveil.report import summaries
 from attrveil.report.caveats import caveats
 from attrveil.report.chapter import Chapter, Finding
@@ -20,7 +21,7 @@ from attrveil.report.overview import write_summary
 from attrveil.report.rendering import render
 from attrveil.report.results import Results
 from attrveil.report.scatter import privacy_utility
-from attrveil.report.tables import ceiling, file_name, write_frame
+from attrveil.report.text_table import file_name, write_frame
 from attrveil.report.transfer import transfer_findings, write_transfer
 from attrveil.report.verdicts import tally_table
 

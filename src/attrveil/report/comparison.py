@@ -7,10 +7,11 @@ from typing import Any
 
 import pandas as pd
 
+from attrveil.core.formatting import BLANK, ceiling, number
 from attrveil.report.chapter import Finding
 from attrveil.report.results import RUN, Results, plain_name
 from attrveil.report.selection import USUAL_BASELINE, Selection, validation_leak
-from attrveil.report.tables import BLANK, Table, ceiling, measure, number
+from attrveil.report.text_table import TextTable, measure
 from attrveil.report.verdicts import beats, gap, signed
 
 LEAST_LEAD = 0.01  # in task accuracy over a constant guess, for a release to be of any use
@@ -106,7 +107,7 @@ class Comparison:
             yield record | {"settings": self.settings_given(method), "remarks": self.remarks(row)}
 
     @cached_property
-    def figures(self) -> Table:
+    def figures(self) -> TextTable:
         rows = [
             [
                 *(row["label"], row["release"], str(self.settings_given(method))),
@@ -117,7 +118,7 @@ class Comparison:
             ]
             for method, row in self.chosen.items()
         ]
-        header = [
+        titles = [
             *("Method", "Release", "Settings given", "Validation: task"),
             *("Validation: attack over floor", "Task accuracy", "Fresh attack", "Task-only floor"),
             *("Attack's advantage", "Certified advantage", "Remarks"),
@@ -129,10 +130,10 @@ class Comparison:
             "The other figures are on test rows. ± is the standard deviation over the seeds, of "
             f"which there are {self.results.study['seeds']}."
         )
-        return Table(caption, header, rows, labels=2).without_blank_columns()
+        return TextTable(caption, titles, rows, labels=2).without_blank_columns()
 
     @cached_property
-    def differences(self) -> Table:
+    def differences(self) -> TextTable:
         def cell(row: pd.Series, name: str) -> str:
             if row is self.baseline:
                 return "baseline"
@@ -146,11 +147,11 @@ class Comparison:
             "Δ is the difference from the baseline, paired by seed. Its 95% interval is over the "
             "seeds, which share their test rows."
         )
-        header = ["Method", "Release", "Δ task", "Δ attack", "Δ advantage"]
-        return Table(caption, header, rows, labels=2)
+        titles = ["Method", "Release", "Δ task", "Δ attack", "Δ advantage"]
+        return TextTable(caption, titles, rows, labels=2)
 
     @property
-    def table(self) -> Table:
+    def table(self) -> TextTable:
         """Both tables as one, which is too wide for a page."""
         return self.figures.beside(self.differences)
 

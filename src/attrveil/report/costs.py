@@ -7,8 +7,9 @@ from typing import Any
 
 import pandas as pd
 
+from attrveil.core.formatting import BLANK
 from attrveil.report.rendering import render
-from attrveil.report.tables import BLANK, Table, write_frame
+from attrveil.report.text_table import TextTable, write_frame
 
 HOUR, GIGABYTE = 3600, 10**9
 
@@ -104,11 +105,11 @@ class Costs:
         page = render("report/templates/costs.html", costs=self, tables=[estimated, measured])
         (folder / "index.html").write_text(page, encoding="utf-8")
 
-    def _table(self, caption: str, figures: dict[str, str], *more: str) -> Table:
+    def _table(self, caption: str, figures: dict[str, str], *more: str) -> TextTable:
         names = ["experiment", "method", *more]
         cells = self.rows[names].join(self.rows[list(figures)].map(_figure))
-        header = [*map(str.capitalize, names), *figures.values()]
-        return Table(caption, header, cells.to_numpy().tolist(), labels=len(names))
+        titles = [*map(str.capitalize, names), *figures.values()]
+        return TextTable(caption, titles, cells.to_numpy().tolist(), labels=len(names))
 
 
 def _figure(value: float) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from attrveil.report.results import Results
-from attrveil.report.tables import Table
+from attrveil.report.text_table import TextTable
 
 Setups = dict[str, dict[str, Any]]  # by dataset: an experiment's keys as its paper has them
 LIMITS = ("max_rows", "identities")  # left unset, these take all the data
@@ -21,14 +21,14 @@ def departures(experiment: dict[str, Any], setups: Setups) -> list[Departure]:
     return list(_departures([experiment], setups.get(experiment["dataset"], {})))
 
 
-def departures_table(results: Results, setups: Setups) -> Table:
+def departures_table(results: Results, setups: Setups) -> TextTable:
     rows = [
         (results.name(name), *departure)
         for name in results.datasets
         for departure in departures(_as_run(results, name), setups)
     ]
-    header = ["Data", "Setting", "Here", "In the paper"]
-    return Table("", header, list(map(list, dict.fromkeys(rows))), labels=4)
+    titles = ["Data", "Setting", "Here", "In the paper"]
+    return TextTable("", titles, list(map(list, dict.fromkeys(rows))), labels=4)
 
 
 def scale(results: Results, setups: Setups) -> str:

@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from attrveil.core.formatting import ceiling
 from attrveil.report.comparison import Comparison
 from attrveil.report.results import method_name, plain_name
 from attrveil.report.selection import USUAL_BASELINE
@@ -20,7 +21,6 @@ from attrveil.report.style import (
     RED,
     canvas,
 )
-from attrveil.report.tables import ceiling
 
 ROW_INCHES = 0.26
 PERCENT = "{:.1%}".format

@@ -1,7 +1,7 @@
 """A line on each method, for a reader who knows none of them."""
 
 from attrveil.report.results import Results, method_name
-from attrveil.report.tables import Table
+from attrveil.report.text_table import TextTable
 
 KEY = {
     "norm-train": "No protection: a network that is trained for the task alone.",
@@ -38,7 +38,7 @@ KEY = {
 }
 
 
-def method_key(results: Results) -> Table:
+def method_key(results: Results) -> TextTable:
     """An alias is explained by the method that it stands for. A user's class is left out."""
     aliases = {
         alias: method
@@ -55,4 +55,4 @@ def method_key(results: Results) -> Table:
     rows = [
         [method_name(name), key[name]] for name in results.rows["method"].unique() if name in key
     ]
-    return Table("The methods of this study.", ["Method", "What it does"], rows, labels=2)
+    return TextTable("The methods of this study.", ["Method", "What it does"], rows, labels=2)

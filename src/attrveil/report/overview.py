@@ -5,13 +5,13 @@ from typing import Any
 
 import pandas as pd
 
-from attrveil.core.files import read_json, write_json, write_text
+from attrveil.core.disk import read_json, write_json, write_text
+from attrveil.core.formatting import BLANK, ceiling, number
 from attrveil.report.chapter import Chapter
 from attrveil.report.comparison import Comparison
 from attrveil.report.price import best_unprotected
 from attrveil.report.rendering import render
 from attrveil.report.results import Results, plain_name
-from attrveil.report.tables import BLANK, ceiling, number
 from attrveil.report.verdicts import tallies
 
 SUMMARY, FORMAT_VERSION = "summary.json", 1

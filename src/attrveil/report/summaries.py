@@ -5,13 +5,14 @@ from functools import partial
 
 import pandas as pd
 
+from attrveil.core.formatting import BLANK, ceiling, number
 from attrveil.report.results import RELEASE, Results
-from attrveil.report.tables import BLANK, RATES, Table, ceiling, measure, number
+from attrveil.report.text_table import RATES, TextTable, measure
 
 Cell = Callable[[pd.Series], str]  # from a release's means to the text of one cell
 
 
-def release_table(caption: str, means: pd.DataFrame, columns: dict[str, Cell]) -> Table:
+def release_table(caption: str, means: pd.DataFrame, columns: dict[str, Cell]) -> TextTable:
     """A row for each release. A column in which no release has a figure is left out."""
     if means["trouble"].any():
         columns = columns | {"Trouble": lambda row: row["trouble"]}
@@ -19,7 +20,9 @@ def release_table(caption: str, means: pd.DataFrame, columns: dict[str, Cell]) -
         [row["label"], row["release"], *(cell(row) for cell in columns.values())]
         for _, row in means.iterrows()
     ]
-    return Table(caption, ["Method", "Release", *columns], rows, labels=2).without_blank_columns()
+    return TextTable(
+        caption, ["Method", "Release", *columns], rows, labels=2
+    ).without_blank_columns()
 
 
 def mean_cell(name: str) -> Cell:
@@ -38,7 +41,7 @@ def _interval(name: str) -> Cell:
     return cell
 
 
-def attacked(means: pd.DataFrame) -> Table:
+def attacked(means: pd.DataFrame) -> TextTable:
     columns: dict[str, Cell] = {
         "Task accuracy": partial(measure, name="task_accuracy"),
         "… on validation rows": mean_cell("validation_task_accuracy"),
@@ -63,7 +66,7 @@ def attacked(means: pd.DataFrame) -> Table:
     return release_table(caption, means[~means["finite"]], columns)
 
 
-def certified(means: pd.DataFrame) -> Table:
+def certified(means: pd.DataFrame) -> TextTable:
     columns: dict[str, Cell] = {
         "Task accuracy": partial(measure, name="task_accuracy"),
         "AUC": mean_cell("task_auc"),
@@ -84,7 +87,7 @@ def certified(means: pd.DataFrame) -> Table:
     return release_table(caption, means[means["finite"]], columns)
 
 
-def group_errors(results: Results, means: pd.DataFrame) -> Table:
+def group_errors(results: Results, means: pd.DataFrame) -> TextTable:
     groups = results.groups[results.groups["experiment"].isin(means["experiment"])]
     columns: dict[str, Cell] = {}
     for index, (group, rows) in enumerate(groups.groupby("group", sort=False)):

@@ -4,15 +4,16 @@ from pathlib import Path
 
 import pandas as pd
 
+from attrveil.core.formatting import BLANK, ceiling
 from attrveil.report.chapter import Finding
 from attrveil.report.comparison import Comparison
 from attrveil.report.results import RELEASE, Results, listed, method_name
 from attrveil.report.scatter import each_panel, sweeps
 from attrveil.report.summaries import Cell, bound_cell, mean_cell, release_table
-from attrveil.report.tables import BLANK, Table, ceiling, file_name, write_frame
+from attrveil.report.text_table import TextTable, file_name, write_frame
 
 
-def write_transfer(results: Results, folder: Path) -> dict[str, Table]:
+def write_transfer(results: Results, folder: Path) -> dict[str, TextTable]:
     """Writes the files, if any experiment has other targets, and gives each one's table."""
     names = list(results.transfer["experiment"].unique())
     tables = {}
@@ -55,7 +56,7 @@ def _leak(row: pd.Series) -> str:
     return f"a certified advantage of {ceiling(row['certified_advantage'])}"
 
 
-def _table(results: Results, experiment: str, means: pd.DataFrame) -> Table:
+def _table(results: Results, experiment: str, means: pd.DataFrame) -> TextTable:
     probes = results.transfer[results.transfer["experiment"] == experiment]
     columns: dict[str, Cell] = {
         "Attack's advantage": mean_cell("attack_advantage"),

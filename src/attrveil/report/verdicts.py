@@ -9,8 +9,9 @@ import pandas as pd
 from scipy import stats
 
 from attrveil.core.assessment import Estimate
+from attrveil.core.formatting import BLANK
 from attrveil.report.results import Results, plain_name
-from attrveil.report.tables import BLANK, Table
+from attrveil.report.text_table import TextTable
 
 Answer = bool | None
 NEAR = 0.02  # accuracies this close count as comparable
@@ -98,7 +99,7 @@ def task_and_leak_gaps(results: Results, row: pd.Series, rival: pd.Series) -> li
     return [signed(gap(results, row, rival, name)) for name in ("task_accuracy", "attack_accuracy")]
 
 
-def claims_table(verdicts: list[Verdict]) -> Table:
+def claims_table(verdicts: list[Verdict]) -> TextTable:
     caption = (
         f"The paper's claims at this scale. A gap in accuracy counts from {NEAR}, or from a fifth "
         "of a leak if that is less. A verdict needs the whole 95% interval of the paired seeds on "
@@ -107,7 +108,7 @@ def claims_table(verdicts: list[Verdict]) -> Table:
         "test."
     )
     rows = [[v.claim, WORDS[v.held], v.evidence] for v in verdicts]
-    return Table(caption, ["Claim", "Verdict", "Evidence"], rows, labels=3)
+    return TextTable(caption, ["Claim", "Verdict", "Evidence"], rows, labels=3)
 
 
 def tallies(verdicts: Iterable[Verdict]) -> dict[str, str]:
@@ -124,8 +125,8 @@ def tallies(verdicts: Iterable[Verdict]) -> dict[str, str]:
     return {topic: worded(count) for topic, count in counts.items()}
 
 
-def tally_table(verdicts: Iterable[Verdict]) -> Table:
+def tally_table(verdicts: Iterable[Verdict]) -> TextTable:
     caption = "A claim is tested for each method and hidden attribute that it covers."
-    return Table(
+    return TextTable(
         caption, ["Claim", "Verdicts"], list(map(list, tallies(verdicts).items())), labels=2
     )

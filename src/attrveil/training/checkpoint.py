@@ -10,7 +10,7 @@ from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
-from attrveil.core.files import atomically
+from attrveil.core.disk import atomically
 from attrveil.core.late import Tensor, torch
 
 log = logging.getLogger(__name__)

@@ -16,7 +16,7 @@ from attrveil.report.departures import scale
 from attrveil.report.rendering import render
 from attrveil.report.results import Results
 from attrveil.report.side_by_side import side_by_side
-from attrveil.report.tables import Table, file_name
+from attrveil.report.text_table import TextTable, file_name
 from attrveil.report.verdicts import Verdict, claims_table
 
 OWN_ADVERSARY = (
@@ -42,7 +42,7 @@ class Section(NamedTuple):
 
     title: str
     verdicts: list[Verdict]
-    tables: dict[str, Table]
+    tables: dict[str, TextTable]
     figures: dict[str, str]  # the stem of the file of each figure that could be drawn
     pictures: list[str]
     has_fewer_classes: bool  # than the paper

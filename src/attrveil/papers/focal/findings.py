@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from attrveil.core.formatting import ceiling, number
 from attrveil.papers.focal.claims import (
     at_equal_weights,
     beyond_floor,
@@ -15,7 +16,6 @@ from attrveil.report.chapter import Finding, unprotected
 from attrveil.report.comparison import BEATING
 from attrveil.report.results import listed, method_name
 from attrveil.report.selection import USUAL_BASELINE
-from attrveil.report.tables import ceiling, number
 from attrveil.report.verdicts import beats, leaks_more, task_and_leak_gaps
 
 RELEASES = {"mean": "noiseless release (its latent's mean)", "sample": "noisy release (a sample)"}

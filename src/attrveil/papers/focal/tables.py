@@ -2,10 +2,11 @@
 
 import pandas as pd
 
+from attrveil.core.formatting import BLANK, number
 from attrveil.papers.focal.experiment import FocalExperiment, front
 from attrveil.papers.focal.paper import FOCAL, PLAIN
 from attrveil.papers.published import Quoted
-from attrveil.report.tables import BLANK, Table, measure, number
+from attrveil.report.text_table import TextTable, measure
 
 COLUMNS = {
     "task_accuracy": "Task accuracy",
@@ -16,8 +17,8 @@ COLUMNS = {
 }
 
 
-def focal_tables(experiment: FocalExperiment, published: list[Quoted]) -> dict[str, Table]:
-    def table(name: str, caption: str, ours: list[tuple[str, pd.Series]]) -> tuple[str, Table]:
+def focal_tables(experiment: FocalExperiment, published: list[Quoted]) -> dict[str, TextTable]:
+    def table(name: str, caption: str, ours: list[tuple[str, pd.Series]]) -> tuple[str, TextTable]:
         rows = [
             [label, row["release"], *(measure(row, column) for column in COLUMNS), row["trouble"]]
             for label, row in ours
@@ -27,10 +28,10 @@ def focal_tables(experiment: FocalExperiment, published: list[Quoted]) -> dict[s
             for q in published
             if rows and (q.table, q.dataset) == (name, experiment.config["dataset"])
         ]
-        header = ["Method", "Release", *COLUMNS.values(), "Trouble"]
+        titles = ["Method", "Release", *COLUMNS.values(), "Trouble"]
         if any(row[1] == "quoted" for row in rows):
             caption += " Rows marked “quoted” are the paper's figures, at its own scale."
-        return name, Table(caption, header, rows, labels=2).without_blank_columns()
+        return name, TextTable(caption, titles, rows, labels=2).without_blank_columns()
 
     def labelled(rows: list[pd.Series]) -> list[tuple[str, pd.Series]]:
         return [(row["label"], row) for row in rows]
@@ -78,12 +79,12 @@ def _quoted(row: Quoted) -> list[str]:
     return [row.label, "quoted", *(figure or BLANK for figure in figures), ""]
 
 
-def _attributes(experiment: FocalExperiment) -> Table:
+def _attributes(experiment: FocalExperiment) -> TextTable:
     found = sorted(
         experiment.full_analysis.get("attributes", []), key=lambda row: row["correlation"]
     )
     figures = ("accuracy", "delta_accuracy", "correlation", "prior")
-    return Table(
+    return TextTable(
         "Each attribute, by a normal classifier on the mean of z_tar, for one seed. Δ is that "
         "accuracy less the one on z_res. The correlation is the root of the share of the "
         "attribute's variance that identity explains.",

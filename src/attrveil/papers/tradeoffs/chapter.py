@@ -14,7 +14,7 @@ from attrveil.report.rendering import render
 from attrveil.report.results import Results
 from attrveil.report.scatter import certified_frontier
 from attrveil.report.side_by_side import side_by_side
-from attrveil.report.tables import file_name
+from attrveil.report.text_table import file_name
 from attrveil.report.verdicts import claims_table
 
 OWN_ADVERSARY = (

@@ -8,12 +8,13 @@ from typing import Any
 
 import pandas as pd
 
+from attrveil.core.formatting import BLANK, number
 from attrveil.papers.published import Distribution, Published
 from attrveil.report.caveats import has_own_training
 from attrveil.report.departures import departures
 from attrveil.report.results import Results, label, method_name
 from attrveil.report.selection import USUAL_BASELINE
-from attrveil.report.tables import BLANK, Table, measure, number, spread
+from attrveil.report.text_table import TextTable, measure, spread
 from attrveil.report.verdicts import NEAR, Verdict
 
 MEASURES = {"task_accuracy": "Task accuracy", "own_adversary_accuracy": "Own adversary"}
@@ -103,7 +104,7 @@ def plotted(results: Results, found: list[Replica]) -> pd.DataFrame:
     )
 
 
-def comparison_table(found: list[Replica]) -> Table:
+def comparison_table(found: list[Replica]) -> TextTable:
     rows = [
         [
             *(c.ours["sensitive"], c.ours["label"], title),
@@ -118,16 +119,16 @@ def comparison_table(found: list[Replica]) -> Table:
         for c in found
         for name, title in MEASURES.items()
     ]
-    header = ["Hidden", "Method", "Measure", "Published", "Ours", "Difference", "Tolerance"]
-    return Table(
+    titles = ["Hidden", "Method", "Measure", "Published", "Ours", "Difference", "Tolerance"]
+    return TextTable(
         f"Table 6 as published, beside our runs and the fresh attack's accuracy. {RULE}",
-        [*header, "Reproduced", "Fresh attack", "Trouble"],
+        [*titles, "Reproduced", "Fresh attack", "Trouble"],
         rows,
         labels=3,
     ).without_blank_columns()
 
 
-def table_6(results: Results, published: Published) -> Table:
+def table_6(results: Results, published: Published) -> TextTable:
     """Our runs in the layout of the paper's Table 6, with a third line for the fresh attack."""
     lambdas, rows = published.table_6.lambdas, []
     lines = MEASURES | {"attack_accuracy": "Fresh attack"}
@@ -145,21 +146,21 @@ def table_6(results: Results, published: Published) -> Table:
         f"Table 6, from our runs: mean ± standard deviation over {results.study['seeds']} seeds "
         f"(preset {results.study['preset']}). λ = 0 is NORM-TRAIN."
     )
-    header = ["Experiment", "Method", "Measure", *(f"λ = {weight:g}" for weight in lambdas)]
-    return Table(caption, header, rows, labels=3)
+    titles = ["Experiment", "Method", "Measure", *(f"λ = {weight:g}" for weight in lambdas)]
+    return TextTable(caption, titles, rows, labels=3)
 
 
 def _cell(run: pd.Series, column: str) -> str:
     return measure(run, column, 4) + (f" ({run['trouble']})" if run["trouble"] else "")
 
 
-def distributions(results: Results, published: Published) -> dict[int, Table]:
+def distributions(results: Results, published: Published) -> dict[int, TextTable]:
     """Tables 1 to 5, by number."""
     tables = {}
     for paper, data in _counted(results, published):
         labels = data["labels"]
         verdict = "equal" if data["counts"] == paper.counts else "differ from"
-        tables[paper.number] = Table(
+        tables[paper.number] = TextTable(
             f"Table {paper.number}: rows by target (Y) and {paper.sensitive} (A). "
             f"Our counts {verdict} the published ones.",
             ["", *(f"Y = {y} ({t})" for y, t in enumerate(labels["target"])), "Published"],

@@ -5,12 +5,12 @@ from itertools import pairwise
 
 import pandas as pd
 
+from attrveil.core.formatting import ceiling
 from attrveil.papers.tradeoffs.methods import ADVERSARIAL
 from attrveil.report.chapter import Finding
 from attrveil.report.comparison import Comparison
 from attrveil.report.results import Results, listed, method_name, plain_name
 from attrveil.report.selection import USUAL_BASELINE
-from attrveil.report.tables import ceiling
 from attrveil.report.verdicts import NEAR, exceeds, gap
 
 LEAST_LOSS = 0.01  # in task accuracy

@@ -2,12 +2,13 @@
 
 import pandas as pd
 
+from attrveil.core.formatting import number
 from attrveil.papers.tradeoffs.methods import PRIVATE
 from attrveil.report.summaries import Cell, mean_cell, release_table
-from attrveil.report.tables import Table, number
+from attrveil.report.text_table import TextTable
 
 
-def theorem_table(means: pd.DataFrame) -> Table:
+def theorem_table(means: pd.DataFrame) -> TextTable:
     columns: dict[str, Cell] = {
         "Fresh attack's error": lambda row: number(1 - row["attack_accuracy"]),
         "3.1: at least": _least_error("theorem_3_1"),

@@ -18,7 +18,7 @@ from attrveil.pipeline.code.modules import (
 PLUMBING = {
     "attrveil.errors",
     "attrveil.core.calls",
-    "attrveil.core.files",
+    "attrveil.core.disk",
     "attrveil.core.late",
     "attrveil.core.settings",
     "attrveil.core.storage",

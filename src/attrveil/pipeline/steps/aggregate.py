@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from attrveil.core.dataset import SPLITS, Dataset
-from attrveil.core.files import read_json, write_json
+from attrveil.core.disk import read_json, write_json
 from attrveil.pipeline.layout import ANALYSIS, FORMAT_VERSION, PICTURES, seed_file
 
 

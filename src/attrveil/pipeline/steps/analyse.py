@@ -6,7 +6,7 @@ from safetensors.numpy import save
 
 from attrveil.core.calls import Call, make
 from attrveil.core.dataset import Dataset
-from attrveil.core.files import atomically, write_json
+from attrveil.core.disk import atomically, write_json
 from attrveil.encoders.encoder import Encoder
 from attrveil.pipeline.layout import ANALYSIS, FORMAT_VERSION, PICTURES, seed_folder
 

@@ -10,13 +10,13 @@ from typing import Any
 from attrveil.core.arrays import flatten
 from attrveil.core.calls import Call, make
 from attrveil.core.dataset import Dataset
-from attrveil.core.files import read_json, remove, write_json
+from attrveil.core.disk import read_json, remove, write_json
 from attrveil.core.randomness import stream
 from attrveil.core.storage import MANIFEST
 from attrveil.encoders.encoder import Encoder
 from attrveil.encoders.release import Release
 from attrveil.engine.assessment import DivergedError, assess
-from attrveil.engine.trial import Trial
+from attrveil.engine.fitted import FittedEncoder
 from attrveil.evaluation.protocol import Protocol
 from attrveil.evaluation.transfer import Probed, probe_others, use_kept
 from attrveil.pipeline.layout import FORMAT_VERSION, checkpoint_folder, seed_file, seed_folder
@@ -36,7 +36,7 @@ def run(
         trained = (seed_folder(model, seed) / MANIFEST).stat().st_mtime_ns
         own = checkpoints / f"{seed}-{trained}"
         content = {
-            "rows": list(result_rows(Trial(encoder, dataset, seed), make(protocol), own)),
+            "rows": list(result_rows(FittedEncoder(encoder, dataset, seed), make(protocol), own)),
             "curves": {
                 name: [value if math.isfinite(value) else None for value in values.tolist()]
                 for name, values in encoder.diagnostics.items()
@@ -48,29 +48,31 @@ def run(
     remove(checkpoints)
 
 
-def result_rows(trial: Trial, protocol: Protocol, checkpoints: Path) -> Iterator[dict[str, Any]]:
+def result_rows(
+    fitted: FittedEncoder, protocol: Protocol, checkpoints: Path
+) -> Iterator[dict[str, Any]]:
     """A row of results.csv for each release. A fit that failed still gets one.
 
     Finished rows are kept in `checkpoints`, so an interrupted job loses one at most.
     """
-    encoder = trial.encoder
-    unprotected = cache(lambda: probe_others(trial.data.map(flatten), trial.seed))
-    facts = encoder.facts | _own_models(trial)
+    encoder = fitted.encoder
+    unprotected = cache(lambda: probe_others(fitted.data.map(flatten), fitted.seed))
+    facts = encoder.facts | _own_models(fitted)
     if not encoder.releases:
         yield {"release": "plain", "status": encoder.status}
     for index, (name, release) in enumerate(encoder.releases.items()):
         path = checkpoints / f"{index}.json"
         if not path.exists():
-            log.info("seed %d, release %s", trial.seed, name)
-            measured = _measured(trial, release, protocol, unprotected)
+            log.info("seed %d, release %s", fitted.seed, name)
+            measured = _measured(fitted, release, protocol, unprotected)
             write_json(path, {"release": name, **facts, **measured}, FORMAT_VERSION)
         yield read_json(path, FORMAT_VERSION)
 
 
-def _own_models(trial: Trial) -> dict[str, Any]:
+def _own_models(fitted: FittedEncoder) -> dict[str, Any]:
     """How well the models that an encoder is built on predict the target, with no protection."""
-    trunk, test, target = trial.encoder.trunk, trial.data.test, trial.data.target
-    rng = stream(trial.seed, "unprotected")
+    trunk, test, target = fitted.encoder.trunk, fitted.data.test, fitted.data.target
+    rng = stream(fitted.seed, "unprotected")
     scores = trunk[0].unprotected_scores(test.x, rng) if trunk and target.classes else None
     if scores is None:
         return {}
@@ -81,18 +83,21 @@ def _own_models(trial: Trial) -> dict[str, Any]:
 
 
 def _measured(
-    trial: Trial, release: Release, protocol: Protocol, unprotected: Callable[[], list[Probed]]
+    fitted: FittedEncoder,
+    release: Release,
+    protocol: Protocol,
+    unprotected: Callable[[], list[Probed]],
 ) -> dict[str, Any]:
     try:
-        [assessment] = assess(trial, release, protocol)
+        [assessment] = assess(fitted, release, protocol)
     except DivergedError:
         return {"status": "diverged"}
-    transfer = _transfer(trial, release, unprotected()) if trial.data.other_targets else {}
+    transfer = _transfer(fitted, release, unprotected()) if fitted.data.other_targets else {}
     return assessment.as_dict() | transfer
 
 
-def _transfer(trial: Trial, release: Release, unprotected: list[Probed]) -> dict[str, Any]:
+def _transfer(fitted: FittedEncoder, release: Release, unprotected: list[Probed]) -> dict[str, Any]:
     """How well the release serves the dataset's other targets."""
-    released, _ = trial.draw(release)
-    probed = probe_others(released.map(release.as_vectors), trial.seed)
+    released, _ = fitted.draw(release)
+    probed = probe_others(released.map(release.as_vectors), fitted.seed)
     return {"use_kept": use_kept(probed, unprotected), "transfer": [p.as_dict() for p in probed]}

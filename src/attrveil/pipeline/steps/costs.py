@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from attrveil.core.dataset import Dataset
-from attrveil.core.files import read_json
+from attrveil.core.disk import read_json
 from attrveil.errors import InputError
 from attrveil.pipeline.layout import FORMAT_VERSION, seed_file, seed_folder
 from attrveil.pipeline.stamps import stamped

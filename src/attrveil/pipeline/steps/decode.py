@@ -3,7 +3,7 @@
 import zipfile
 from pathlib import Path
 
-from attrveil.core.files import atomically
+from attrveil.core.disk import atomically
 from attrveil.data.decoding import decode
 from attrveil.data.originals import ORIGINALS
 from attrveil.data.sources import image_source

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from attrveil.core.files import atomically, write_json
+from attrveil.core.disk import atomically, write_json
 from attrveil.data.originals import gather
 from attrveil.data.sources import IMAGE_SETS, image_source, table_source
 from attrveil.pipeline.layout import FORMAT_VERSION, SOURCE

@@ -9,7 +9,7 @@ from torch import nn
 
 from attrveil.core.arrays import mean_and_scale, memory_mapped
 from attrveil.core.dataset import SPLITS, features_file
-from attrveil.core.files import atomically, read_json, remove
+from attrveil.core.disk import atomically, read_json, remove
 from attrveil.data.gallery import Gallery
 from attrveil.networks.pretrained import Pretrained
 from attrveil.pipeline.layout import FORMAT_VERSION, SOURCE

@@ -1,6 +1,6 @@
 """Write the digests on which DVC's stages depend."""
 
-from attrveil.core.files import write_text
+from attrveil.core.disk import write_text
 from attrveil.errors import InputError
 from attrveil.pipeline.layout import RESULTS
 

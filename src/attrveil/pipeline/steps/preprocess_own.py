@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from attrveil.core.dataset import Dataset
-from attrveil.core.files import remove
+from attrveil.core.disk import remove
 from attrveil.errors import InputError, located, without_options
 from attrveil.inputs.cohort import FIT_SHARES, Cohort, cohort_of
 from attrveil.inputs.labels import LabelColumn

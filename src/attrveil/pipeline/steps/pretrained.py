@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from attrveil.core.files import atomically, write_json
+from attrveil.core.disk import atomically, write_json
 from attrveil.data.model_files import obtain_model
 from attrveil.pipeline.layout import FORMAT_VERSION, SOURCE
 

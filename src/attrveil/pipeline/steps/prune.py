@@ -3,7 +3,7 @@
 import logging
 from typing import Any
 
-from attrveil.core.files import read_json, remove
+from attrveil.core.disk import read_json, remove
 from attrveil.errors import InputError
 from attrveil.pipeline import layout
 from attrveil.pipeline.outputs import Output

@@ -4,7 +4,7 @@ import pkgutil
 from pathlib import Path
 from typing import Any
 
-from attrveil.core.files import read_json
+from attrveil.core.disk import read_json
 from attrveil.papers.published import Published
 from attrveil.pipeline.layout import FORMAT_VERSION
 from attrveil.pipeline.stamps import stamped

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from attrveil.core.calls import Call, make
 from attrveil.core.dataset import Dataset
-from attrveil.core.files import remove
+from attrveil.core.disk import remove
 from attrveil.engine.fitting import fit
 from attrveil.pipeline.layout import seed_folder
 from attrveil.pipeline.provenance import provenance
@@ -26,9 +26,9 @@ def run(
         best_device()  # a GPU that cannot be used stops the job here
     dataset = Dataset.load(Path(data)).head((most_rows, most_rows, most_rows))
     subject = {"data": data, "method": method["code"], "settings": method["arguments"]}
-    for trial in fit(
+    for fitted in fit(
         make(method), dataset, make(recipe), seeds, quantised_codes, Path(checkpoints)
     ):
-        encoder = replace(trial.encoder, provenance=provenance() | subject)
-        encoder.save(seed_folder(out, trial.seed))
+        encoder = replace(fitted.encoder, provenance=provenance() | subject)
+        encoder.save(seed_folder(out, fitted.seed))
     remove(Path(checkpoints))

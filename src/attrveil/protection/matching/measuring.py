@@ -15,8 +15,8 @@ log = logging.getLogger(__name__)
 
 
 def with_match_measures(outcome: Outcome, cohort: Cohort, features: Features, fit: Fit) -> Outcome:
-    true, seed, schema = fit.trial.data, fit.trial.seed, features.schema
-    released, _ = fit.trial.draw(fit.release)
+    true, seed, schema = fit.fitted.data, fit.fitted.seed, features.schema
+    released, _ = fit.fitted.draw(fit.release)
     stand_ins = released.map(lambda z: z[:, : true.train.x.shape[1]])  # without the target's scores
 
     log.info("Measuring what the release keeps")

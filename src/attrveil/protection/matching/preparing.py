@@ -105,5 +105,5 @@ def _identifies(cells: pd.Series) -> bool:
 def stand_ins_of(cohort: Cohort, features: Features, fit: Fit) -> StandIns:
     fitted = cohort.table.iloc[cohort.splits[0]]
     constants = [name for name, why in features.unused.items() if why in ("constant", "empty")]
-    donors = fit.trial.encoder.diagnostics.get("donors")
+    donors = fit.fitted.encoder.diagnostics.get("donors")
     return StandIns.of(fitted, features.schema, donors, constants)

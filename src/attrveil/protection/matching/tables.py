@@ -1,13 +1,14 @@
 """The tables that the page has only for `match`."""
 
 from attrveil.core.assessment import Estimate
+from attrveil.core.formatting import BLANK, number
 from attrveil.protection.matching.classes import SMALL
 from attrveil.protection.outcome import Faithfulness, SideKnowledge
-from attrveil.report.tables import BLANK, Table, number
+from attrveil.report.text_table import TextTable
 
 
-def likeness_table(found: Faithfulness, people: int) -> Table:
-    return Table(
+def likeness_table(found: Faithfulness, people: int) -> TextTable:
+    return TextTable(
         f"How like its true value each stand-in is, on a batch of {people:,} held-out people. A "
         "larger batch does better. Likeness is the rank correlation of a number, the agreement "
         "beyond chance of a category, and the mean correlation of an embedding's dimensions. "
@@ -26,8 +27,8 @@ def likeness_table(found: Faithfulness, people: int) -> Table:
     )
 
 
-def small_class_table(found: Faithfulness) -> Table:
-    return Table(
+def small_class_table(found: Faithfulness) -> TextTable:
+    return TextTable(
         f"Classes of under {SMALL} people in this data. They are hidden as well as any, but their "
         "stand-ins are poor likenesses.",
         ["Class", "People"],
@@ -35,12 +36,12 @@ def small_class_table(found: Faithfulness) -> Table:
     )
 
 
-def side_knowledge_table(columns: list[SideKnowledge]) -> Table:
+def side_knowledge_table(columns: list[SideKnowledge]) -> TextTable:
     def cell(advantage: Estimate) -> str:
         value, low, high = (number(one, 2) for one in advantage)
         return f"{value} [{low}, {high}]"
 
-    return Table(
+    return TextTable(
         "What the guarantee does not cover: the advantage of boosted trees that also know one true "
         "column which was not declared with --given. They always know any given columns too. These "
         "are lower bounds: knowing several columns can give more, and so can a larger batch than "

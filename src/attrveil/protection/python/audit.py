@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_random_state
 
-from attrveil.core.files import remove
+from attrveil.core.disk import remove
 from attrveil.core.pairing import warn_of
 from attrveil.errors import InputError
 from attrveil.inputs.memory import InMemory

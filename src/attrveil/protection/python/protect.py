@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from attrveil.core.files import remove
+from attrveil.core.disk import remove
 from attrveil.core.pairing import warn_of
 from attrveil.errors import InputError
 from attrveil.inputs.models import lend_model

@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from attrveil.core.files import remove
+from attrveil.core.disk import remove
 from attrveil.core.pairing import warn_of
 from attrveil.errors import InputError, without_options, worded_for_python
 from attrveil.inputs.memory import InMemory

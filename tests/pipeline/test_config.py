@@ -15,7 +15,7 @@ from attrveil.pipeline.plan import Plan
 from attrveil.pipeline.wiring import Wiring
 from attrveil.training.schedule import Schedule
 
-DOCS = Path(__file__).parents[1] / "docs"
+DOCS = Path(__file__).parents[2] / "docs"
 
 
 @pytest.fixture

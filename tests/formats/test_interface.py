@@ -33,7 +33,7 @@ from attrveil.pipeline.plan import Plan
 from attrveil.report.selection import Selection
 from attrveil.training.schedule import Schedule
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 FORMATS = ROOT / "tests/formats"
 PAGE = (ROOT / "docs/interface.md").read_text("utf-8")
 RELEASES = [json.loads(path.read_bytes()) for path in sorted(FORMATS.glob("release-*.json"))]

@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
+from attrveil.core.yaml_files import read_yaml
 from attrveil.papers.published import Published
 from attrveil.papers.tradeoffs.chapter import write_chapter
 from attrveil.pipeline.config import Tolerance
-from attrveil.pipeline.reading import read_yaml
 from attrveil.report.build import build_report
 from attrveil.report.results import Results
 from attrveil.report.selection import BY
 
-PUBLISHED = Published.model_validate(read_yaml(Path(__file__).parents[1] / "config/published.yaml"))
+PUBLISHED = Published.model_validate(read_yaml(Path(__file__).parents[2] / "config/published.yaml"))
 DATA = {
     "rows": {"train": 1},
     "inputs": 113,

@@ -9,6 +9,7 @@ import pytest
 from made_up import DATA, PUBLISHED, build, results, row, tuned, two_seeds
 from matplotlib.figure import Figure
 
+from attrveil.core.formatting import ceiling
 from attrveil.methods.registry import METHODS
 from attrveil.papers.tradeoffs.claims import verdicts
 from attrveil.papers.tradeoffs.findings import findings
@@ -25,7 +26,6 @@ from attrveil.report.departures import departures, departures_table, scale
 from attrveil.report.method_key import KEY
 from attrveil.report.scatter import privacy_utility
 from attrveil.report.style import MARKS, mark
-from attrveil.report.tables import ceiling
 from attrveil.report.verdicts import over_seeds
 
 

@@ -8,7 +8,7 @@ from synthetic import fitted, make_dataset
 
 import attrveil
 from attrveil.core import storage
-from attrveil.core.files import atomically
+from attrveil.core.disk import atomically
 from attrveil.core.stored_names import STORED_NAMES
 from attrveil.encoders.encoder import Encoder
 from attrveil.encoders.stages import Stage

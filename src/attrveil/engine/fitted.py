@@ -13,7 +13,7 @@ from attrveil.encoders.release import Release
 
 
 @dataclass
-class Trial:
+class FittedEncoder:
     """Everything random here follows from the seed.
 
     A release's budget and its certificate thus rest on the same draw of any noise, even if they are

@@ -18,8 +18,8 @@ from study import Study
 from attrveil.inputs import limits
 from attrveil.protection.saved import SavedProtection
 
-FIXTURE = Path(__file__).parent / "formats" / "protection-1"
-GUIDE = (Path(__file__).parents[1] / "docs/own-data.md").read_text("utf-8")
+FIXTURE = Path(__file__).parents[1] / "formats" / "protection-1"
+GUIDE = (Path(__file__).parents[2] / "docs/own-data.md").read_text("utf-8")
 PROTECT = "protect loans.csv --sensitive sex --target repaid --max-advantage 0.2"
 NEW = make_loans(4000, seed=1).assign(client=[f"client-{n}" for n in range(4000)])
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from loans import make_loans, run
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 FIXTURE = ROOT / "tests/formats/protection-1"
 LIGHT = ROOT / ".venv-apply/bin"
 APPLY = f"apply {FIXTURE}/scorer {FIXTURE}/rows.csv"

@@ -13,7 +13,7 @@ from pyarrow import parquet
 
 pytestmark = pytest.mark.xdist_group("match")
 
-GUIDE = (Path(__file__).parents[1] / "docs/match.md").read_text("utf-8")
+GUIDE = (Path(__file__).parents[2] / "docs/match.md").read_text("utf-8")
 
 
 def with_ids(rows, seed):

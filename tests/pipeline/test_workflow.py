@@ -11,7 +11,7 @@ from study import FACES, Study, kill, wait_for
 
 from attrveil.core.dataset import Dataset
 
-GUIDE = Path(__file__).parents[1] / "docs/adding-a-method.md"
+GUIDE = Path(__file__).parents[2] / "docs/adding-a-method.md"
 
 
 @pytest.fixture(scope="module")

@@ -14,6 +14,7 @@ from torch import nn
 
 from attrveil.core.dataset import Dataset, LabelNames, Split, target_and_attribute
 from attrveil.core.randomness import stream
+from attrveil.core.yaml_files import read_yaml
 from attrveil.evaluation.forest import forest
 from attrveil.evaluation.panels import tree_attacker
 from attrveil.evaluation.protocol import Protocol
@@ -22,12 +23,11 @@ from attrveil.methods.two_stream.focal_entropy import FocalEntropy
 from attrveil.papers.focal.protocol import FocalProtocol
 from attrveil.papers.focal.setup import FocalSetup
 from attrveil.pipeline.experiment import Experiment
-from attrveil.pipeline.reading import read_yaml
 from attrveil.training.game import Batch
 from attrveil.training.optimiser import Optimiser
 from attrveil.training.schedule import Schedule
 
-EXPERIMENTS = Path(__file__).parents[1] / "config/experiments"
+EXPERIMENTS = Path(__file__).parents[2] / "config/experiments"
 
 
 @pytest.mark.parametrize("name", ["cifar100", "celeba"])

@@ -17,11 +17,11 @@ from hypothesis import strategies as st
 from loans import make_loans, run
 from pyarrow import parquet
 
+from attrveil.core.formatting import inert
 from attrveil.errors import InputError
 from attrveil.inputs import limits
 from attrveil.inputs.source import Source
 from attrveil.protection import audit, protect
-from attrveil.report.tables import inert
 
 LOANS = make_loans()[["income", "sex", "repaid"]]
 PROTECT = "protect loans.csv --sensitive sex --target repaid --max-advantage 0.3 --set folds=2"
@@ -154,13 +154,13 @@ def test_an_odd_first_row_is_no_second_header():
     Path("new.csv").write_text("\n".join(["ref,income,city,note", "A1,,Rome,pending", *rows]))
     assert len(kept("new.csv")) == 41
     Path("new.csv").write_text("\n".join(["ref,income,city,note", ",-,,-", *rows]))
-    assert "Line 2 may be a second header" in run("apply p new.csv --out out.csv")
+    assert "Line 2 may be a second titles" in run("apply p new.csv --out out.csv")
 
 
 def test_every_skipped_line_is_said():
     Path("new.csv").write_text("Title\nref,income\na,1\n,\nref,income\nb,2\nTotal,3\n")
     output = run("apply p new.csv --out out.csv")
-    for said in ("above the table", "empty cells", "repeat the header", "row of totals"):
+    for said in ("above the table", "empty cells", "repeat the titles", "row of totals"):
         assert said in output
 
 

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from attrveil.core.formatting import BLANK, inert, number
+
 LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
@@ -15,36 +17,34 @@ LATEX = {
     **{"±": r"$\pm$", "–": "--", "−": "$-$", "“": "``", "”": "''"},
     **{"λ": r"$\lambda$", "τ": r"$\tau$", "Δ": r"$\Delta$"},
 }
-FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.,'’ \u00a0\u202f$€£¥%]*(\d[eE][+-]?\d+)?\Z|(?i:inf)\Z)")
 PROSE = 40  # LaTeX wraps a column with a cell of more characters
-BLANK = "–"
 # What tables call the measures of the task within a group.
 RATES = {"error": "error", "recall": "recall", "false_positive_rate": "false positives"}
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     caption: str
-    header: list[str]
+    titles: list[str]
     rows: list[list[str]]
     labels: int = 1  # leading columns that name a row; the rest are figures
 
-    def without_blank_columns(self) -> "Table":
-        filled = [i for i in range(len(self.header)) if {r[i] for r in self.rows} - {BLANK, ""}]
-        header, *rows = ([row[i] for i in filled] for row in (self.header, *self.rows))
-        return replace(self, header=header, rows=rows)
+    def without_blank_columns(self) -> "TextTable":
+        filled = [i for i in range(len(self.titles)) if {r[i] for r in self.rows} - {BLANK, ""}]
+        titles, *rows = ([row[i] for i in filled] for row in (self.titles, *self.rows))
+        return replace(self, titles=titles, rows=rows)
 
-    def beside(self, other: "Table") -> "Table":
+    def beside(self, other: "TextTable") -> "TextTable":
         """With the figures of a table that has the same rows."""
-        pairs = zip([self.header, *self.rows], [other.header, *other.rows], strict=True)
-        header, *rows = (own + more[other.labels :] for own, more in pairs)
-        return Table(f"{self.caption} {other.caption}", header, rows, self.labels)
+        pairs = zip([self.titles, *self.rows], [other.titles, *other.rows], strict=True)
+        titles, *rows = (own + more[other.labels :] for own, more in pairs)
+        return TextTable(f"{self.caption} {other.caption}", titles, rows, self.labels)
 
     def write(self, stem: Path) -> None:
         stem.parent.mkdir(parents=True, exist_ok=True)
         with stem.with_suffix(".csv").open("w", encoding="utf-8", newline="") as file:
             writer = csv.writer(file, lineterminator="\n")
-            writer.writerows(map(inert, row) for row in [self.header, *self.rows])
+            writer.writerows(map(inert, row) for row in [self.titles, *self.rows])
         stem.with_suffix(".md").write_text(self.markdown(), encoding="utf-8")
         stem.with_suffix(".tex").write_text(self.latex(), encoding="utf-8")
 
@@ -52,8 +52,8 @@ class Table:
         def escape(text: str) -> str:
             return re.sub(r"([\\|*_`<>\[\]&$])", r"\\\1", text.replace("\n", " "))
 
-        rule = [":--" if column < self.labels else "--:" for column in range(len(self.header))]
-        lines = [map(escape, self.header), rule, *(map(escape, row) for row in self.rows)]
+        rule = [":--" if column < self.labels else "--:" for column in range(len(self.titles))]
+        lines = [map(escape, self.titles), rule, *(map(escape, row) for row in self.rows)]
         return f"{escape(self.caption)}\n\n" + "".join(f"| {' | '.join(r)} |\n" for r in lines)
 
     def latex(self) -> str:
@@ -65,7 +65,7 @@ class Table:
                 return "r"
             return "p{7cm}" if max(map(len, cells)) > PROSE else "l"
 
-        by_column = zip(self.header, *self.rows, strict=True)
+        by_column = zip(self.titles, *self.rows, strict=True)
         columns = "".join(alignment(index, cells) for index, cells in enumerate(by_column))
         lines = [
             r"% Needs \usepackage{adjustbox,booktabs}",
@@ -75,7 +75,7 @@ class Table:
             r"\begin{adjustbox}{max width=\linewidth, max totalheight=0.85\textheight}",
             rf"\begin{{tabular}}{{{columns}}}",
             r"\toprule",
-            rf"{line(self.header)} \\",
+            rf"{line(self.titles)} \\",
             r"\midrule",
             *(rf"{line(row)} \\" for row in self.rows),
             r"\bottomrule",
@@ -90,23 +90,8 @@ def file_name(experiment: str) -> str:
     return re.sub(r"[^\w-]+", "_", experiment)
 
 
-def inert(cell: object) -> object:
-    """Keep a spreadsheet from running text as a formula. A signed number is none."""
-    formula = isinstance(cell, str) and FORMULA.match(cell)
-    return f"'{cell}" if formula else cell
-
-
 def write_frame(frame: pd.DataFrame, path: Path) -> None:
     frame.map(inert).to_csv(path, index=False, float_format="%.6g", lineterminator="\n")
-
-
-def number(value: float, digits: int = 3) -> str:
-    return BLANK if math.isnan(value) else f"{value:z.{digits}f}"  # z turns −0 into 0
-
-
-def ceiling(bound: float) -> str:
-    """The bound to three digits, rounded up so that it is still a bound."""
-    return BLANK if math.isnan(bound) else number(math.ceil(bound * 1000 - 1e-6) / 1000)
 
 
 def spread(mean: float, deviation: float, digits: int = 3) -> str:

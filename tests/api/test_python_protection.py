@@ -18,7 +18,7 @@ from attrveil.inputs.schema import fit_schema
 
 pytestmark = [pytest.mark.xdist_group("python"), pytest.mark.filterwarnings("ignore::UserWarning")]
 
-GUIDE = (Path(__file__).parents[1] / "docs/python.md").read_text("utf-8")
+GUIDE = (Path(__file__).parents[2] / "docs/python.md").read_text("utf-8")
 LOANS = make_loans().assign(client=[f"{n:05}" for n in range(1500)])
 NEW = make_loans(300, seed=1).assign(client=[f"{n:05}" for n in range(2000, 2300)])
 NEW.loc[::7, "income"], NEW.loc[::11, "région"] = np.nan, "Mars"

@@ -10,7 +10,7 @@ import pytest
 from study import FACES, Study, kill, wait_for
 
 CLUSTER = Path(os.environ.get("LOCAL_SLURM_DIR", Path(tempfile.gettempdir()) / "local-slurm"))
-INSIDE = f"{Path(__file__).with_name('local-slurm.sh')} exec"
+INSIDE = f"{Path(__file__).parents[1] / 'local-slurm.sh'} exec"
 
 pytestmark = [
     pytest.mark.skipif(

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 from attrveil.cli import app
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 
 
 def test_a_wheel_runs_a_study_of_its_own(tmp_path):
