@@ -70,7 +70,7 @@ def faces(tmp_path):
 
 def test_utkface_is_labelled_and_split(faces, tmp_path):
     assert [split.x.shape for split in faces.splits] == [(n, 3, 16, 16) for n in (128, 32, 40)]
-    x, y, a = map(np.concatenate, zip(*faces.splits, strict=True))
+    x, y, a = (np.concatenate([getattr(split, name) for split in faces.splits]) for name in "xya")
     assert x.dtype == np.uint8
     red = (x[:, 0].mean(axis=(1, 2)) - x[:, 1].mean(axis=(1, 2))) > 30
     assert (red != a).sum() == 2, "only the two oddly named files have no tint"

@@ -10,12 +10,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import chardet
 import numpy as np
 import pandas as pd
 
 from attrveil.core.arrays import mean_and_scale
 from attrveil.core.dataset import Dataset, LabelNames, Split, target_and_attribute
-from attrveil.core.disk import as_text
 from attrveil.core.randomness import stream
 from attrveil.data.download import Remote, fetch
 from attrveil.errors import InputError
@@ -89,7 +89,7 @@ def _read(name: str, folders: list[Path]) -> bytes:
     except (OSError, EOFError, KeyError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"cannot read {name} from {path}: {error}. {ADVICE}") from error
     # Undo what editors and Git do to text. Both originals end in one blank line.
-    text = as_text(content, "replace")
+    text = content.decode(chardet.detect(content)["encoding"] or "utf-8", "replace")
     content = (re.sub(r"\s*[\r\n]\s*", "\n", text.strip()) + "\n\n").encode()
     found = hashlib.md5(content, usedforsecurity=False).hexdigest()
     if found != MD5[name]:

@@ -5,10 +5,10 @@ import hashlib
 import zipfile
 from collections import Counter
 
+import chardet
 import numpy as np
 
 from attrveil.core.dataset import LabelNames
-from attrveil.core.disk import as_text
 from attrveil.data.catalogue import Catalogue, Record
 from attrveil.data.download import Remote, google_drive
 from attrveil.errors import InputError
@@ -81,7 +81,8 @@ def _table(
     files: zipfile.ZipFile, remote: Remote, notes: list[str]
 ) -> tuple[list[str], dict[str, list[str]]]:
     """The names of the columns, and each image's row."""
-    text = as_text(files.read(remote.name), "replace")
+    raw = files.read(remote.name)
+    text = raw.decode(chardet.detect(raw)["encoding"] or "utf-8", "replace")
     lines = [words for line in text.splitlines() if (words := _cells(line))]
     rows = {words[0]: words[1:] for words in lines if words[0].endswith(".jpg")}
     if not rows:

@@ -24,10 +24,6 @@ class Batch:
     target: type[Target] = SingleLabel  # the kind of y
     places: Tensor | None = None  # of the rows in their split
 
-    def __iter__(self) -> Iterator[Tensor | int]:
-        """Kept for methods from outside that unpack a batch as `x, y, a, epoch`."""
-        return iter((self.x, self.y, self.a, self.epoch))
-
     def task_loss(self, logits: Tensor) -> Tensor:
         """Each row's loss on the target."""
         return self.target.loss(logits, self.y)
