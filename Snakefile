@@ -17,13 +17,15 @@ report: "workflow/report/workflow.rst"
 
 onstart:
     drop_default_rate_limit()
-    if not workflow.output_settings.verbose:
-        console.shorten_progress(len(workflow.dag))
 
 
 onsuccess:
     if any(job.name == "all" for job in workflow.dag.jobs):
-        print(wiring.farewell(), file=sys.stderr)
+        print(console.farewell(plan), file=sys.stderr)
+
+
+onerror:
+    print(console.failures(workflow.scheduler.failed), file=sys.stderr)
 
 
 rule all:
@@ -34,14 +36,14 @@ rule all:
 
 rule data:
     input:
-        wiring.targets("data"),
+        wiring.files("data"),
 
 
 rule train:
     input:
-        wiring.targets("models"),
+        wiring.files("train"),
 
 
 rule attack:
     input:
-        wiring.targets("attacks"),
+        wiring.files("attack"),

@@ -31,7 +31,12 @@ FIGURES = {
 def row(method="grl", figures=FIGURES, **changes):
     names = {"experiment": "adult-gender", "dataset": "adult", "sensitive": "gender", "seed": 0}
     run = {"method": method, "setting": "lambda=1", "lambda": 1, "release": "plain", "status": "ok"}
-    return names | run | figures | changes
+    return with_given(names | run | figures | changes)
+
+
+def with_given(record):
+    """Adds the settings that the record's `setting` spells out."""
+    return record | {"given": dict(word.split("=") for word in record["setting"].split())}
 
 
 def two_seeds(method, spread=0.001, **changes):

@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
+from made_up import with_given
 from synthetic import dataset_of
 
-from attrveil.papers.focal import findings
-from attrveil.papers.focal.claims import oscillation, verdicts, worse_than_none
+from attrveil.papers.focal import conclusions
+from attrveil.papers.focal.claims import oscillation, verdicts
 from attrveil.papers.focal.experiment import FocalExperiment, front
 from attrveil.report.results import Results
 from attrveil.report.selection import BY
@@ -22,11 +23,13 @@ def run(method, task, leak, validation=None, spread=0.001, seeds=3, **settings):
         "settings": {"alpha": 1, "beta": 1, "k": 16} | settings,
         "ablation": settings.get("beta") == 0,
     }
+    record = with_given(record)
     return [record | {"seed": s, "attack_accuracy": leak + spread * (s - 1)} for s in range(seeds)]
 
 
 def study(*runs):
-    config = {"experiments": {"e": {"focal": {"pretraining": 0}}}, "headline_budget": 0.05}
+    experiment = {"dataset": "celeba", "sensitive": "identity", "focal": {"pretraining": 0}}
+    config = {"experiments": {"e": experiment}, "headline_budget": 0.05}
     records, curves = (
         [one for own in runs for one in own],
         {"curves": [{"adversary_accuracy": [0.1]}]},
@@ -99,7 +102,7 @@ def test_focal_entropy_is_set_against_merely_rounding(task, said):
     codes = {"release": "quantised", "codes": 16, "certified_accuracy": 0.1201}
     rounded = [seed | codes for seed in run("norm-train", task, 0.1)]
     made = study(run("focal-entropy", 0.85, 0.1), run("norm-train", 0.88, 0.5), rounded)
-    claim, [evidence] = findings._rounding(made)
+    [(claim, [evidence])] = conclusions._rounding(made)
     assert claim.startswith(said)
     assert f"task accuracy {task:.1%} and an attack of 10.0%" in evidence
     assert "more accurate than 12.1%" in evidence
@@ -107,7 +110,7 @@ def test_focal_entropy_is_set_against_merely_rounding(task, said):
 
 def test_the_finding_on_rivals_leads_with_plain_entropy():
     runs = [run("focal-entropy", 0.86, 0.1), run("entropy-vae", 0.86, 0.1), run("lord", 0.8, 0.2)]
-    claim, [evidence, _] = findings._rivals(study(*runs))
+    [(claim, [evidence, _])] = conclusions._rivals(study(*runs))
     assert claim.startswith("It is shown to beat 1 of 2 rivals. It does not beat plain entropy")
     assert "1 of the rivals learn their release without the target" in evidence
 
@@ -115,14 +118,14 @@ def test_the_finding_on_rivals_leads_with_plain_entropy():
 def test_the_sanitiser_is_also_judged_at_equal_weights():
     focal = [run("focal-entropy", 0.85, 0.02, kl=0.4), run("focal-entropy", 0.86, 0.3, kl=0.2)]
     twin = run("focal-entropy", 0.8, 0.2, kl=0.2, beta=0)
-    _, [evidence] = findings._sanitiser(study(*focal, twin))
+    [(_, [evidence])] = conclusions._sanitiser(study(*focal, twin))
     tuned, equal = evidence.split("With all other weights equal")
     assert "attack's by -0.180" in tuned
     assert "task accuracy by +0.060" in equal
     assert "attack's by +0.100" in equal
-    _, [evidence] = findings._sanitiser(study(focal[0], twin))
+    [(_, [evidence])] = conclusions._sanitiser(study(focal[0], twin))
     assert "equal" not in evidence
-    _, [evidence] = findings._sanitiser(study(focal[1], twin))
+    [(_, [evidence])] = conclusions._sanitiser(study(focal[1], twin))
     assert (evidence.count("equal"), evidence.count("attack's by")) == (1, 1)
 
 
@@ -147,7 +150,7 @@ def test_a_front_is_chosen_on_validation_rows():
 
 def test_a_setting_that_leaks_more_than_no_protection_is_named():
     runs = [run("focal-entropy", 0.86, leak, k=k) for k, leak in [(1, 0.28), (16, 0.18)]]
-    [line] = worse_than_none(study(run("norm-train", 0.88, 0.23), *runs))
+    [(_, [*_, line])] = conclusions._hiding(study(run("norm-train", 0.88, 0.23), *runs))
     assert line == (
         "In 1 of its 2 releases, over all its settings, the attack reads more than with no "
         "protection: up to 28.0%, against 23.0%."
@@ -156,7 +159,9 @@ def test_a_setting_that_leaks_more_than_no_protection_is_named():
 
 def test_the_finding_on_rivals_names_the_losses_too():
     runs = [run("focal-entropy", 0.86, 0.1), run("lord", 0.81, 0.2), run("odr", 0.9, 0.05)]
-    claim, [evidence, _] = findings._rivals(study(*runs, run("d2ae", 0.86, 0.15, spread=0.05)))
+    [(claim, [evidence, _])] = conclusions._rivals(
+        study(*runs, run("d2ae", 0.86, 0.15, spread=0.05))
+    )
     assert "beat 1 of 3" in claim
     assert "It beats LORD. It does not beat ODR." in evidence
     assert "ODR. Against D2AE, the test is inconclusive." in evidence
@@ -166,7 +171,7 @@ def test_the_finding_on_rivals_names_the_losses_too():
 def test_a_gain_in_the_task_alone_is_not_passed_off_as_hiding(leak_without, is_said):
     runs = [run("focal-entropy", 0.85, 0.2), run("focal-entropy", 0.82, leak_without, beta=0)]
     samples = [[seed | {"release": "sample"} for seed in one] for one in runs]
-    claim, _ = findings._sanitiser(study(*samples))
+    [(claim, _)] = conclusions._sanitiser(study(*samples))
     assert claim.startswith("Its adversarial loss, the sanitiser, improves on")
     assert ("not shown to hide more than the sample's noise" in claim) is is_said
 

@@ -42,7 +42,7 @@ def test_the_paper_size_networks_take_a_step(name):
     task = make_task(data, paper.training, paper.hidden, paper.focal)
     method = FocalEntropy(**paper.methods["focal-entropy"][0] | {"k": 16, "beta": 1})
     net = nn.ModuleDict({n: blueprint.build() for n, blueprint in method.players(task).items()})
-    pixels, y, a = map(torch.tensor, data.train)
+    pixels, y, a = map(torch.tensor, (data.train.x, data.train.y, data.train.a))
     batch = Batch(pixels / 127.5 - 1, y, a, epoch=999, target=type(target))
 
     moved = []
@@ -134,8 +134,7 @@ def test_celeba_from_its_archive_to_every_analysis(tmp_path):
     folder = tmp_path / "reports/tiny"
     assert {p.stem.removeprefix("celeba-identity-") for p in folder.glob("figures/*.png")} == {
         *("trade-off", "focal-entropy", "t-sne", "k", "hubs", "convergence", "probes"),
-        *("attributes", "leak", "privacy-utility", "methods", "methods-narrow", "published"),
-        "published-narrow",
+        *("attributes", "leak", "privacy-utility", "methods", "published"),
     }
     assert {p.stem.removeprefix("celeba-identity-") for p in folder.glob("tables/*.md")} == {
         *("table-1", "table-2", "table-3", "ablation", "fronts", "attributes", "claims", "methods")

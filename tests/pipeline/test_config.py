@@ -169,7 +169,7 @@ def test_only_neural_training_asks_for_a_gpu_and_a_retry_asks_for_more(study):
     cluster = {"partition": "cpu", "gpu_partition": "accel", "gpu_model": "a100", "account": 42}
 
     def request(step, index, attempt=1, **overrides):
-        wiring = Wiring({"cluster": cluster, **overrides})
+        wiring = Wiring(Plan({"cluster": cluster, **overrides}))
         job = SimpleNamespace(run=wiring.plan.runs[index].model.stem)
         return {name: value(job, attempt) for name, value in wiring.resources(step).items()}
 

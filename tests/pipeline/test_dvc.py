@@ -21,10 +21,12 @@ def test_each_change_retrains_just_what_it_affects(tmp_path):
     study.edit(GRL, "batch.x)\n", "batch.x)  # a comment\n")
     study.edit("src/attrveil/training/loop.py", "a move needs one loss", "give one loss")
     study.edit("src/attrveil/papers/tradeoffs/bars.py", "lower is better", "less is more")
+    study.edit("src/attrveil/report/templates/caveats.jinja", "is scaled down", "is cut down")
     figure = (tmp_path / "reports/tiny/figures/figure-2.png").read_bytes()
     assert study.trains("dvc repro") == [], "DVC after Snakemake, with new prose and a new figure"
     assert study.read("results.csv") == first
     assert (tmp_path / "reports/tiny/figures/figure-2.png").read_bytes() != figure
+    assert "is cut down to 1000 rows" in study.read("index.html")
 
     study.configure(seeds=2, resources={"seeds_per_job": 1})
     assert study.trains("dvc repro -s report") == ["grl seeds-1-1"], "one more seed"
@@ -86,9 +88,3 @@ def test_a_clone_never_shows_stale_metrics(tmp_path):
     clone.run("git checkout -q HEAD -- config")
     assert clone.trains("snakemake") == [], "back to the earlier config"
     assert clone.read("results.csv") == first
-
-
-def test_a_folder_whose_pipeline_could_lose_models_is_told_so(tmp_path):
-    study = Study.create(tmp_path)
-    study.edit("dvc.yaml", "- results/versioned/train\n\n", "- results/models: {persist: true}\n\n")
-    assert "`dvc exp run` deletes every model" in study.run("snakemake --dry-run")

@@ -40,6 +40,9 @@ def test_a_wheel_runs_a_study_of_its_own(tmp_path):
     assert str(site / "attrveil") in output
     assert str(ROOT / "src") not in output
     assert study.results()["attack_accuracy"][0] > 0.7
+    assert not list(study.folder.rglob("*.smk")), "the rules are the installed ones"
+    study.run(f"{python} -m snakemake --report report.html")
+    assert "error rates on the task" in (study.folder / "report.html").read_text()
     assert "reports/tiny/index.html" in study.run("dvc stage list")
 
 

@@ -81,7 +81,7 @@ def test_a_setting_changes_the_keys_downstream_of_it(study, change, affected):
     [
         ("methods.linear.pca", "self.components", "3", []),
         ("papers.focal.probes", "500, 0.01", "500, 0.1", []),
-        ("core.files", "uuid4", "uuid1", []),
+        ("core.disk", "uuid4", "uuid1", []),
         ("methods.base", "cannot take a multi-label target", "takes one label", []),
         ("data.adult", "Get it from", "Fetch it from", []),
         ("data.adult", "stays among the inputs", "is kept", []),
@@ -90,7 +90,7 @@ def test_a_setting_changes_the_keys_downstream_of_it(study, change, affected):
         ("core.arrays", "def one_hot", "def unused(): return 1\ndef one_hot", []),
         ("encoders.vectors", "z_{number}", "dimension_{number}", []),
         ("training", '"""How', 'import torch; torch.set_flush_denormal(True)\n"""How', FROM_MODEL),
-        ("papers.tradeoffs.findings", "do not hide", "fail to hide", ["report"]),
+        ("papers.tradeoffs.conclusions", "LEAST_LOSS = 0.01", "LEAST_LOSS = 0.02", ["report"]),
         ("evaluation.attackers", "NEIGHBOURS = 25", "NEIGHBOURS = 5", ["attack", "report"]),
         ("evaluation.neural", "epochs=13", "epochs=1", ["attack", "report"]),
         ("papers.tradeoffs.theorems", "6 / entropy", "7 / entropy", ["attack", "report"]),

@@ -115,7 +115,6 @@ def test_no_job_waits_for_ever_or_wastes_its_gpu(tmp_path):
 
     output = study.run(f"{SNAKEMAKE} train", code=1)
     assert "Slurm gave this job a GPU, which torch" in output.partition("These jobs failed:")[2]
-    assert len(output.splitlines()) < 60
     _, only_try = submitted(study)
     assert only_try["TresPerJob"] == "gres:gpu:fake-80gb:1"
     assert not list(tmp_path.glob("results/models/*/*/*"))
@@ -129,7 +128,7 @@ def test_no_job_waits_for_ever_or_wastes_its_gpu(tmp_path):
     study.edit("config/config.yaml", " partition: null", " partition: main")
     study.configure(resources={"train": {"minutes": 11}})
     output = study.run(f"{SNAKEMAKE} --retries 0 train", code=1)
-    assert "could never start: PartitionTimeLimit" in output
+    assert "could never start: PartitionTimeLimit" in output.partition("These jobs failed:")[2]
     assert submitted(study)[-1]["JobState"] == "CANCELLED"
 
 

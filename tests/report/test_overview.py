@@ -2,15 +2,17 @@
 
 import json
 import re
+import shutil
+from pathlib import Path
 
 import pytest
 from made_up import DATA, results, tuned, two_seeds
 
 from attrveil.errors import InputError
-from attrveil.report.chapter import Chapter, Finding
+from attrveil.report.chapter import Chapter
 from attrveil.report.comparison import Comparison
 from attrveil.report.overview import write_overview, write_summary
-from attrveil.report.verdicts import Verdict
+from attrveil.report.wording import Finding, Verdict
 
 
 def summarise(folder, *rows, seeds=2, held=()):
@@ -18,7 +20,7 @@ def summarise(folder, *rows, seeds=2, held=()):
     made.study["seeds"] = seeds
     verdicts = [Verdict("It hides", "", answer, "") for answer in held]
     found = [Finding(f"{seeds} seeds found this.", [])]
-    chapter = Chapter("a", "A paper", "", f"{seeds} seeds", found, verdicts, "", "")
+    chapter = Chapter("a", "A paper", "", "", f"{seeds} seeds", found, verdicts, "")
     write_summary(made, [chapter], [Comparison(made, rows[0]["experiment"])], folder)
     [best] = json.loads((folder / "summary.json").read_text("utf-8"))["best"].values()
     return best
@@ -56,9 +58,41 @@ def test_every_study_has_its_verdicts_and_the_largest_gives_the_best_release(tmp
     assert "<script>" not in page
 
 
+def test_a_summary_of_version_1_shows_as_one_of_version_2(tmp_path):
+    def page():
+        write_overview(tmp_path)
+        return (tmp_path / "index.html").read_text("utf-8")
+
+    path = tmp_path / "p/summary.json"
+    for held, words, cell in [
+        ([False], "did not hold", 'miss" title="did not hold">✗<'),
+        ([True] * 12, "12 held", 'held" title="12 held">12 ✓<'),
+        ([None, False, True, True], "2 held, 1 did not hold, 1 inconclusive", ">2 ✓, 1 ✗, 1 ?<"),
+    ]:
+        summarise(path.parent, *tuned(0.83, 0.68), held=held)
+        new, summary = page(), json.loads(path.read_text("utf-8")) | {"format_version": 1}
+        summary["papers"]["A paper"]["verdicts"] = {"It hides": words}
+        path.write_text(json.dumps(summary))
+        assert page() == new
+        assert cell in new
+
+
+def test_the_committed_summaries_open(tmp_path):
+    reports, others = (
+        Path(__file__).parents[2] / "reports",
+        ("figures", "tables", "*.csv", "*.html"),
+    )
+    shutil.copytree(reports, tmp_path / "reports", ignore=shutil.ignore_patterns(*others))
+    write_overview(tmp_path / "reports")
+    page = (tmp_path / "reports/index.html").read_text("utf-8")
+    assert all(
+        f'"{path.parent.name}/index.html"' in page for path in reports.glob("*/summary.json")
+    )
+
+
 def test_a_newer_summary_is_refused(tmp_path):
     summarise(tmp_path / "p", *tuned(0.83, 0.68))
     path = tmp_path / "p/summary.json"
-    path.write_text(json.dumps(json.loads(path.read_text("utf-8")) | {"format_version": 2}))
-    with pytest.raises(InputError, match="format version 2"):
+    path.write_text(json.dumps(json.loads(path.read_text("utf-8")) | {"format_version": 3}))
+    with pytest.raises(InputError, match="format version 3"):
         write_overview(tmp_path)

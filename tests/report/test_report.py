@@ -11,26 +11,22 @@ from matplotlib.figure import Figure
 
 from attrveil.core.formatting import ceiling
 from attrveil.methods.registry import METHODS
-from attrveil.papers.tradeoffs.claims import verdicts
-from attrveil.papers.tradeoffs.findings import findings
-from attrveil.papers.tradeoffs.reproduction import (
-    comparisons,
-    count_verdicts,
-    distributions,
-    table_6,
-)
+from attrveil.papers.tradeoffs.claims import count_verdicts, verdicts
+from attrveil.papers.tradeoffs.conclusions import findings
+from attrveil.papers.tradeoffs.reproduction import Agreement, distributions, replicas, table_6
 from attrveil.pipeline.console import headlines
 from attrveil.report.caveats import caveats
 from attrveil.report.comparison import Comparison
 from attrveil.report.departures import departures, departures_table, scale
-from attrveil.report.method_key import KEY
+from attrveil.report.names import plain_name
+from attrveil.report.rendering import environment
 from attrveil.report.scatter import privacy_utility
+from attrveil.report.significance import over_seeds
 from attrveil.report.style import MARKS, mark
-from attrveil.report.verdicts import over_seeds
 
 
 def words(made):
-    found = findings(made, list(comparisons(made, PUBLISHED)))
+    found = findings(made, list(replicas(made, PUBLISHED)))
     return " ".join(" ".join([finding.claim, *finding.evidence]) for finding in found)
 
 
@@ -75,7 +71,7 @@ def test_the_page_names_the_task_and_says_whether_anything_was_tuned(tmp_path):
     assert "No method is tuned" in page
     assert "No method is tuned" not in build(results(*tuned(0.85, 0.8), *tuned(0.8, 0.7)), tmp_path)
     own = results(row(), dataset="data/loans.csv", target="repaid")
-    assert own.tasks == ["On loans.csv, the task is to predict repaid."]
+    assert "On loans.csv, the task is to predict repaid." in build(own, tmp_path)
 
 
 @pytest.mark.parametrize(("accuracy", "is_said"), [(0.54, True), (0.67, False)])
@@ -148,13 +144,13 @@ def test_a_miss_is_listed():
 
 def test_a_published_figure_is_judged_by_both_spreads():
     def verdict(rows, measure="task_accuracy"):
-        [replica] = comparisons(results(*rows), PUBLISHED)
-        return replica.verdict(measure)
+        [replica] = [r for r in replicas(results(*rows), PUBLISHED) if r.measure == measure]
+        return replica.agreement.value
 
     assert verdict(two_seeds("grl", task_accuracy=0.84)) == "no"
     assert verdict(two_seeds("grl", task_accuracy=0.84, spread=0.003)) == "yes"
     assert verdict([row(task_accuracy=0.84)]) == "inconclusive"
-    assert verdict(two_seeds("grl", setting="lambda=1 training.epochs=3")) == "not comparable"
+    assert verdict(two_seeds("grl", own_training=True)) == "not comparable"
     wild = [row(seed=seed, own_adversary_accuracy=0.6 + seed / 10) for seed in (0, 1)]
     assert verdict(wild, "own_adversary_accuracy") == "yes, but so would no protection"
 
@@ -258,15 +254,15 @@ def test_an_embedded_study_lists_its_departures_too():
     "change", [{"max_rows": 1000}, {"hidden": [8]}, {"training": {"epochs": 1}}]
 )
 def test_a_changed_experiment_is_no_reproduction(change):
-    [replica] = comparisons(results(row(), **change), PUBLISHED)
-    assert replica.verdict("task_accuracy") == "not comparable"
+    [replica, _] = replicas(results(row(), **change), PUBLISHED)
+    assert replica.agreement is Agreement.NOT_COMPARABLE
     assert "Table 6" not in words(results(row(), **change))
 
 
 def test_utkface_is_not_compared_with_adults_figures_and_says_how_it_was_scaled_down(tmp_path):
     setup = PUBLISHED.setups["utkface"] | {"dataset": "utkface", "sensitive": "age"}
     face = row(experiment="utkface-age", dataset="utkface", sensitive="age")
-    assert not list(comparisons(results(face, **setup), PUBLISHED))
+    assert not list(replicas(results(face, **setup), PUBLISHED))
     assert departures(setup, PUBLISHED.setups) == []
     made = results(face, **setup | {"image_size": 32, "methods": {"pca": [{}]}})
     assert ["image size", "32", "64"] in departed(made)
@@ -345,16 +341,25 @@ def test_users_text_stays_text(tmp_path):
     assert r"=cmd\|\<script\>" in table.with_suffix(".md").read_text("utf-8")
 
 
-def test_the_unfolded_figures_have_a_form_for_phones(tmp_path):
-    page = build(results(row()), tmp_path)
-    unfolded = re.sub(r"<details.*?</details>", "", page, flags=re.S)
-    assert unfolded.count("<img") == unfolded.count("<source") == 2
+def test_a_cell_is_coloured_by_its_verdict_and_not_by_its_words(tmp_path):
+    page = build(results(*two_seeds("grl", task_accuracy=0.83, experiment="held")), tmp_path)
+    assert '<td class="miss">no</td>' in page
+    assert re.search(r'<td class="name mixed"[^>]*>1 held, 1 did not hold</td>', page)
+    named = build(results(row(groups=groups(0.6, 0.03), release="held")), tmp_path)
+    assert '<td class="name">held</td>' in named
+
+
+def test_a_run_is_named_by_its_settings_and_not_by_their_spelling():
+    run = row("a:Own", setting="lambda=1 objective=both my_lambda=2 postcodes=3")
+    [means] = results(run).means.to_dict("records")
+    assert means["label"] == "Own λ=1 both my_lambda=2 postcodes=3"
+    assert plain_name(means) == "Own (λ = 1, both)"
 
 
 def test_a_published_loss_that_the_tolerance_cannot_see_is_not_reproduced():
-    [replica] = comparisons(results(*two_seeds("max-ent", **{"lambda": 5})), PUBLISHED)
-    assert replica.difference("task_accuracy") > 0.05
-    assert replica.verdict("task_accuracy") == "yes, but so would no protection"
+    [replica, _] = replicas(results(*two_seeds("max-ent", **{"lambda": 5})), PUBLISHED)
+    assert replica.difference > 0.05
+    assert replica.agreement is Agreement.UNTELLING
 
 
 @pytest.mark.parametrize(("accuracy", "held"), [(DATA["constant_accuracy"], None), (0.84, False)])
@@ -377,4 +382,5 @@ def test_a_tree_that_many_budgets_chose_counts_once_and_a_lower_auc_is_said():
 
 
 def test_every_built_in_method_is_explained():
-    assert set(KEY) == set(METHODS)
+    key = environment().get_template("report/templates/method_key.html").module.KEY
+    assert set(key) == set(METHODS)

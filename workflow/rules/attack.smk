@@ -4,7 +4,7 @@ for seeds, runs in wiring.blocks("attack").items():
         name:
             f"attack_seeds_{seeds[0]}_to_{seeds[-1]}"
         input:
-            ancient(lambda w: wiring.data_file(w.run)),
+            ancient(lambda w: wiring.inputs(w.run)),
             lambda w, seeds=seeds: models(w.run, seeds),
         output:
             [f"{layout.ATTACKS}/{{run}}/seed-{seed}.json" for seed in seeds],
@@ -29,7 +29,7 @@ for seeds, runs in wiring.blocks("attack").items():
 
 rule analyse:
     input:
-        ancient(lambda w: wiring.data_file(w.run)),
+        ancient(lambda w: wiring.inputs(w.run)),
         lambda w: models(w.run, (0,)),
     output:
         f"{layout.ATTACKS}/{{run}}/{layout.ANALYSIS}",

@@ -11,16 +11,25 @@ gc.disable()  # as in scripts/step.py, this speeds up the imports
 
 import attrveil
 from attrveil.errors import InputError
-from attrveil.pipeline import console, layout
-from attrveil.pipeline.wiring import Wiring
+from attrveil.pipeline import console, layout, stamps
+from attrveil.pipeline.job import Job
+from attrveil.pipeline.plan import Plan
+from attrveil.pipeline.scaffold import SHIPPED
+from attrveil.pipeline.wiring import STAGES, Wiring
 
 sys.path.append(os.getcwd())  # for methods given as module:Class
 
 try:
-    wiring = Wiring(config)
+    plan = Plan(config)
 except InputError as error:
     print(f"Invalid config. {error}", file=sys.stderr, flush=True)
     os._exit(2)  # Snakemake would bury the message under a traceback
+
+wiring = Wiring(plan)
+if "snakemake_executor_plugin_slurm" in sys.modules:  # Snakemake loads every plugin
+    from attrveil.pipeline import slurm
+
+    slurm.install()
 
 gc.freeze()
 gc.enable()
@@ -32,12 +41,16 @@ if workflow.is_main_process:
 os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(2**28))
 os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(2**25))
 
-STAMP = wiring.stamp()
-ENVIRONMENT = "../../envs/attrveil.yaml"
+REPORT = layout.REPORTS / plan.config.preset
+STAMP = str(stamps.stamp_for(REPORT, plan.report.key))
+# A study's own environment, if it has one, can add what its methods import.
+ENVIRONMENT = os.path.abspath("envs/attrveil.yaml")
+if not os.path.exists(ENVIRONMENT):
+    ENVIRONMENT = str(SHIPPED / "envs/attrveil.yaml")
 IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 STEP = [
     "python" if IN_CONDA else sys.executable,
-    os.path.join(workflow.basedir, "workflow", "scripts", "step.py"),
+    str(SHIPPED / "workflow/scripts/step.py"),
     attrveil.__file__,
 ]
 
@@ -56,7 +69,7 @@ def forced():
 
 def models(run, seeds):
     """A model that is made anew must be attacked anew: on a GPU it is another model."""
-    files = wiring.model_files(run, seeds)
+    files = wiring.runs[run].model.files(seeds)
     names = ("train_seeds_", wiring.runs[run].model.stem)
     remade = any(name in target for name in names for target in forced())
     return files if remade else ancient(files)

@@ -8,7 +8,9 @@ rule download:
         ENVIRONMENT
     params:
         step=STEP,
-        job=lambda w: wiring.download(w.run),
+        job=lambda w: wiring.message(
+            w.run, **plan.config.model_dump(mode="json", include={"data_dir", "download"})
+        ),
     message:
         "Obtaining {wildcards.run}"
     shell:

@@ -50,7 +50,7 @@ rule embed:
         **wiring.resources("embed"),
     params:
         step=STEP,
-        job=lambda w: wiring.embed(w.run),
+        job=lambda w: wiring.message(w.run, checkpoints=str(layout.CHECKPOINTS / w.run)),
     message:
         "Embedding {wildcards.run}; progress is in {log}"
     shell:

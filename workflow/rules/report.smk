@@ -1,12 +1,12 @@
-REPORT = wiring.report_folder
+AGGREGATE = f"{plan.aggregate.path}.json"
 
 
 rule aggregate:
     input:
-        ancient(wiring.targets("data")),
-        ancient_unless_forced(wiring.targets("attacks")),
+        ancient(wiring.files("data")),
+        ancient_unless_forced(wiring.files("attack")),
     output:
-        f"{wiring.plan.aggregate.path}.json",
+        AGGREGATE,
     log:
         f"logs/aggregate/{REPORT.name}.log",
     localrule: True
@@ -14,7 +14,7 @@ rule aggregate:
         ENVIRONMENT
     params:
         step=STEP,
-        job=lambda w: wiring.aggregate(),
+        job=lambda w: plan.aggregate.job.message(out=AGGREGATE),
     message:
         "Gathering the results"
     shell:
@@ -23,14 +23,14 @@ rule aggregate:
 
 rule write_report:
     input:
-        ancient_unless_forced(f"{wiring.plan.aggregate.path}.json"),
+        ancient_unless_forced(AGGREGATE),
     output:
         STAMP,
         report(f"{REPORT}/index.html", caption="../report/page.rst", category="Findings"),
         report(f"{REPORT}/results.csv", caption="../report/results.rst", category="Findings"),
         [
             report(f"{REPORT}/figures/{name}.png", f"../report/{name}.rst", category="Figures")
-            for name in wiring.figures()
+            for name in plan.figures
         ],
     log:
         f"logs/report/{REPORT.name}.log",
@@ -39,7 +39,7 @@ rule write_report:
         ENVIRONMENT
     params:
         step=STEP,
-        job=lambda w: wiring.report(),
+        job=lambda w: plan.report.message(out=str(REPORT), key=plan.report.key),
     message:
         "Writing the report"
     shell:

@@ -1,11 +1,11 @@
 # A rule's outputs cannot depend on its wildcards, so each block of seeds has a rule.
-for seeds, runs in wiring.blocks("model").items():
+for seeds, runs in wiring.blocks("train").items():
 
     rule:
         name:
             f"train_seeds_{seeds[0]}_to_{seeds[-1]}"
         input:
-            ancient(lambda w: wiring.data_file(w.run)),
+            ancient(lambda w: wiring.inputs(w.run)),
         output:
             [f"{layout.MODELS}/{{run}}/seed-{seed}/encoder.json" for seed in seeds],
         log:
@@ -20,7 +20,9 @@ for seeds, runs in wiring.blocks("model").items():
             **wiring.resources("train"),
         params:
             step=STEP,
-            job=lambda w, seeds=seeds: wiring.train(w.run, seeds),
+            job=lambda w, seeds=seeds: wiring.message(
+                w.run, seeds=seeds, checkpoints=str(layout.checkpoint_folder(w.run, seeds))
+            ),
             title=lambda w, seeds=seeds: wiring.title(w.run, seeds),
         message:
             "Training {params.title}"

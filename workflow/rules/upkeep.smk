@@ -15,13 +15,13 @@ rule keys:
 
 
 # What the stages "data" and "train" of dvc.yaml run.
-for stage, kinds in {"data": ["data"], "train": ["models", "attacks"]}.items():
+for stage, targets in STAGES.items():
 
     rule:
         name:
             f"version_{stage}"
         input:
-            [ancient(wiring.targets(kind)) for kind in kinds],
+            ancient(wiring.files(*targets)),
         log:
             f"logs/version-{stage}.log",
         localrule: True
@@ -44,7 +44,7 @@ rule prune:
         ENVIRONMENT
     params:
         step=STEP,
-        job=lambda w: wiring.prune(),
+        job=lambda w: Job("prune", {}).message(overrides=config),
     message:
         "Removing the results that no preset names"
     shell:

@@ -61,19 +61,14 @@ class History:
 def _changes(before: Ingredients, now: Ingredients) -> list[str]:
     settings = json.loads(json.dumps(now["settings"]))  # as the record holds them
     old, new = before["code"], now["code"]
-    edited = [name for name in sorted(new) if name in old and old[name] != new[name]]
     # An input's new key is only the trace of a change further up, so it is named last.
     inputs = [key for key, value in settings.items() if _is_input(value)]
-    plain = {key: value for key, value in settings.items() if key not in inputs}
-    plain_before = {key: value for key, value in before["settings"].items() if key not in inputs}
+    ignored = dict.fromkeys(inputs)
     return [
-        *_changed_settings(plain_before, plain),
-        *(f"the code of {name}" for name in edited),
-        *(f"the code of {name}, which is newly used" for name in sorted(new.keys() - old.keys())),
-        *(
-            f"the code of {name}, which is no longer used"
-            for name in sorted(old.keys() - new.keys())
-        ),
+        *_changed_settings(before["settings"] | ignored, settings | ignored),
+        *(f"the code of {name}" for name in sorted(new) if name in old and old[name] != new[name]),
+        *(f"the code of {name}, which is newly used" for name in sorted(new.keys() - old)),
+        *(f"the code of {name}, which is no longer used" for name in sorted(old.keys() - new)),
         *(f"its input `{key}`" for key in inputs if settings[key] != before["settings"].get(key)),
     ]
 

@@ -5,11 +5,12 @@ from pathlib import Path
 
 CONFIG = Path("config")
 RESULTS = Path("results")
-RAW = RESULTS / "data" / "raw"
-IMAGES = RESULTS / "data" / "images"
-PRETRAINED = RESULTS / "data" / "pretrained"
-EMBEDDINGS = RESULTS / "data" / "embeddings"
-DATASETS = RESULTS / "data" / "prepared"
+DATA = RESULTS / "data"
+RAW = DATA / "raw"
+IMAGES = DATA / "images"
+PRETRAINED = DATA / "pretrained"
+EMBEDDINGS = DATA / "embeddings"
+DATASETS = DATA / "prepared"
 MODELS = RESULTS / "models"
 ATTACKS = RESULTS / "attacks"
 CHECKPOINTS = RESULTS / "checkpoints"

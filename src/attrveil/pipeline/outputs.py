@@ -1,7 +1,7 @@
 """Keyed outputs, and the chain of them that makes an experiment's dataset."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,7 +20,7 @@ class Output:
     job: Job
     parent: Path
     name: str
-    marker: str = ""  # the file in it that Snakemake waits for
+    marker: str = ""  # the file in it that Snakemake waits for, or with `{seed}` each seed's
     inputs: tuple["Output", ...] = ()
 
     @property
@@ -34,6 +34,10 @@ class Output:
     @property
     def file(self) -> str:
         return f"{self.path}/{self.marker}"
+
+    def files(self, seeds: Iterable[int]) -> list[str]:
+        markers = dict.fromkeys(self.marker.format(seed=seed) for seed in seeds)
+        return [f"{self.path}/{marker}" for marker in markers]
 
     def lineage(self) -> Iterator["Output"]:
         """Every output that this one is made from, and then this one."""

@@ -27,7 +27,7 @@ from attrveil.training.schedule import Schedule
 log = logging.getLogger(__name__)
 
 PACKAGE = Path(__file__).parents[1]
-TEMPLATES = ("report/templates/*.*", "papers/*/*.html")
+TEMPLATES = ("report/templates/*.*", "papers/*/templates/*.*")
 
 
 class Plan:
@@ -56,6 +56,17 @@ class Plan:
             self.runs = [run.rehearsal() for run in self.whole.runs if run.main]
 
     @cached_property
+    def outputs(self) -> dict[str, Output]:
+        """Those of all runs, by stem."""
+        return {output.stem: output for run in self.runs for output in run.outputs}
+
+    @property
+    def figures(self) -> list[str]:
+        """Those that Snakemake's own report shows."""
+        shown = (("privacy-utility", *one.paper.figures) for one in self.experiments.values())
+        return sorted({name for names in shown for name in names})
+
+    @cached_property
     def aggregate(self) -> Output:
         datasets = {run.experiment_name: run.data.path for run in self.runs}
         runs = [
@@ -68,8 +79,9 @@ class Plan:
 
     @cached_property
     def report(self) -> Job:
+        shared = {"aggregate": f"{self.aggregate.path}.json", "templates": _templates_digest()}
         if self.whole:
-            return self._costs(self.whole)
+            return Job("costs", shared | self._costs(self.whole), title=self.config.preset)
         study = {
             "preset": self.config.preset,
             "description": self.preset.description,
@@ -85,15 +97,13 @@ class Plan:
         for name, experiment in self.experiments.items():
             chapters.setdefault(experiment.paper.chapter, []).append(name)
         settings = {
-            "aggregate": f"{self.aggregate.path}.json",
             "study": study,
             "chapters": list(chapters.items()),
             "published": self.published.model_dump(mode="json"),
-            "templates": _templates_digest(),
         }
-        return Job("report", settings, list(chapters), self.config.preset)
+        return Job("report", shared | settings, list(chapters), self.config.preset)
 
-    def _costs(self, whole: "Plan") -> Job:
+    def _costs(self, whole: "Plan") -> dict[str, Any]:
         epochs: dict[tuple[str, str], list[int]] = defaultdict(list)
         for run in whole.runs:
             epochs[run.experiment_name, run.method_name].append(run.experiment.training.epochs)
@@ -104,15 +114,12 @@ class Plan:
             | {"uses_gpu": run.method.uses_gpu}
             for run in self.runs
         ]
-        settings = {
-            "aggregate": f"{self.aggregate.path}.json",
+        return {
             "whole": whole.config.preset,
             "seeds": len(whole.seeds),
             "runs": runs,
             "data": sorted({output.path for run in self.runs for output in run.data.lineage()}),
-            "templates": _templates_digest(),
         }
-        return Job("costs", settings, title=self.config.preset)
 
 
 def _rehearsed(name: str, overrides: dict[str, Any]) -> Plan:

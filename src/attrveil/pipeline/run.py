@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from attrveil.core.calls import Call
+from attrveil.core.storage import MANIFEST
 from attrveil.methods.base import Method
 from attrveil.pipeline import layout
 from attrveil.pipeline.experiment import Experiment
@@ -49,12 +50,13 @@ class Run:
             "quantised_codes": self.experiment.quantised_codes,
         }
         job = Job("train", settings, [self._method_call["code"], recipe["code"]], self.title)
-        return Output(job, layout.MODELS, f"{self.data.name}-{self.method_name.rpartition(':')[2]}")
+        name = f"{self.data.name}-{self.method_name.rpartition(':')[2]}"
+        return Output(job, layout.MODELS, name, f"seed-{{seed}}/{MANIFEST}", (self.data,))
 
     @cached_property
     def attack(self) -> Output:
         job = self._job_on_model("attack", "protocol", self.experiment.paper.protocol())
-        return Output(job, layout.ATTACKS, self.model.name)
+        return Output(job, layout.ATTACKS, self.model.name, "seed-{seed}.json", (self.data,))
 
     @cached_property
     def analysis(self) -> Output | None:
@@ -62,7 +64,8 @@ class Run:
         if call is None:
             return None
         job = self._job_on_model("analyse", "analysis", call)
-        return Output(job, layout.ATTACKS, f"{self.model.name}-analysis", layout.ANALYSIS)
+        name = f"{self.model.name}-analysis"
+        return Output(job, layout.ATTACKS, name, layout.ANALYSIS, (self.data,))
 
     @property
     def outputs(self) -> list[Output]:
@@ -70,15 +73,19 @@ class Run:
         return [*outputs, self.analysis] if self.analysis else outputs
 
     @property
-    def setting(self) -> str:
+    def given(self) -> dict[str, str]:
         """The settings that config spells out. Lists, such as budgets, name releases instead."""
         values = self.method.model_dump(by_alias=True, exclude_unset=True)
         values |= {f"training.{key}": value for key, value in self.own_training.items()}
-        return " ".join(
-            f"{key}={value:g}" if isinstance(value, float) else f"{key}={value}"
+        return {
+            key: f"{value:g}" if isinstance(value, float) else str(value)
             for key, value in values.items()
             if value is not None and not isinstance(value, tuple | list)
-        )
+        }
+
+    @property
+    def setting(self) -> str:
+        return " ".join(f"{key}={value}" for key, value in self.given.items())
 
     @property
     def title(self) -> str:
@@ -95,6 +102,8 @@ class Run:
             "setting": self.setting,
             "lambda": settings.get("lambda"),
             "settings": settings | ({"training": self.own_training} if self.own_training else {}),
+            "given": self.given,
+            "own_training": bool(self.own_training),
             "ablation": self.method.is_ablation,
         }
 

@@ -73,6 +73,10 @@ class Executor(plugin.Executor):
             text += f"\nCheck the names under `cluster` in config/config.yaml. {_on_offer()}"
         if misnamed or any(refusal(Path(log)) for log in job.log):
             job.attempt = job.restart_times + 1
+        for log in job.log if text else ():  # the list of failed jobs takes its causes from there
+            Path(log).parent.mkdir(parents=True, exist_ok=True)
+            with Path(log).open("a", encoding="utf-8") as file:
+                print(*text.splitlines(), file=file)
         job.log_error(text, **details)
 
     async def check_active_jobs(self, active_jobs: list[Any]) -> AsyncIterator[Any]:

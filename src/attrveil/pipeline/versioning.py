@@ -4,15 +4,12 @@ DVC empties the folders that it tracks of all that it has not seen: `dvc exp run
 It therefore tracks only a copy, made of hard links, and never the folders that jobs write to.
 """
 
-import logging
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
 from attrveil.core.disk import atomically, link_or_copy, remove
 from attrveil.pipeline import layout
-
-log = logging.getLogger(__name__)
 
 
 def hand_over(stage: str, results: Iterable[str]) -> None:
@@ -29,16 +26,6 @@ def take_back(stage: str, results: Iterable[str]) -> int:
         with atomically(result) as scratch:
             _link(_copy_of(result, stage), scratch)
     return len(lacking)
-
-
-def warn_of_an_old_pipeline() -> None:
-    pipeline = Path("dvc.yaml")
-    if pipeline.exists() and f"- {layout.MODELS.as_posix()}:".encode() in pipeline.read_bytes():
-        log.warning(
-            "With this folder's dvc.yaml, `dvc exp run` deletes every model made since the last "
-            "`dvc repro`. Run `attrveil init` in a new folder, and take its Snakefile, workflow/, "
-            "dvc.yaml and .dvc/config."
-        )
 
 
 def _copy_of(result: Path, stage: str) -> Path:

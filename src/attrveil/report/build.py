@@ -10,22 +10,20 @@ import pandas as pd
 import yaml
 
 from attrveil.core.formatting import ceiling
-from attrveil.report import summaries
+from attrveil.report import release_table
 from attrveil.report.caveats import caveats
-from attrveil.report.chapter import Chapter, Finding
+from attrveil.report.chapter import Chapter
 from attrveil.report.comparison import Comparison
 from attrveil.report.departures import Setups, departures_table
-from attrveil.report.lineup import lineup
-from attrveil.report.method_key import method_key
+from attrveil.report.dot_plot import dot_plot
 from attrveil.report.overview import write_summary
 from attrveil.report.rendering import render
 from attrveil.report.results import Results
 from attrveil.report.scatter import privacy_utility
 from attrveil.report.text_table import file_name, write_frame
 from attrveil.report.transfer import transfer_findings, write_transfer
-from attrveil.report.verdicts import tally_table
+from attrveil.report.wording import Finding
 
-MOST_FINDINGS = 5  # the rest are folded away
 # Short names, so that `dvc metrics show` fits a screen.
 METRICS = {
     "lambda": "lambda",
@@ -53,7 +51,6 @@ def build_report(
     _write_comparisons(comparisons, folder)
     write_summary(results, chapters, comparisons, folder)
 
-    findings = _findings(comparisons, chapters)
     config = yaml.safe_dump(
         results.study, sort_keys=False, default_flow_style=None, allow_unicode=True
     )
@@ -62,14 +59,11 @@ def build_report(
         folder=folder,
         results=results,
         chapters=chapters,
-        findings=findings[:MOST_FINDINGS],
-        further_findings=findings[MOST_FINDINGS:],
+        findings=_findings(comparisons, chapters),
         transfer=write_transfer(results, folder),
-        method_key=method_key(results),
         caveats=caveats(results),
         departures=departures_table(results, setups),
-        summaries=summaries,
-        tally_table=tally_table,
+        cells=release_table,
         comparisons={file_name(one.experiment): one for one in comparisons},
         provenance=provenance,
         config=config,
@@ -89,11 +83,8 @@ def _write_comparisons(comparisons: list[Comparison], folder: Path) -> None:
         (folder / name).mkdir(exist_ok=True)
     for comparison in comparisons:
         name = f"{file_name(comparison.experiment)}-methods"
-        comparison.table.write(folder / "tables" / name)
-        lineup(comparison, folder / "figures" / name)
-    if comparisons:
-        name = f"{file_name(comparisons[0].experiment)}-methods-narrow"
-        lineup(comparisons[0], folder / "figures" / name, narrow=True)
+        comparison.figures.beside(comparison.differences).write(folder / "tables" / name)
+        dot_plot(comparison, folder / "figures" / name)
     records = [record for comparison in comparisons for record in comparison.records()]
     write_frame(pd.DataFrame(records), folder / "tables" / "chosen.csv")
     for record in records:

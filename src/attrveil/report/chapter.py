@@ -1,17 +1,16 @@
 """What a paper contributes to a report's page."""
 
+from collections import Counter, defaultdict
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
 
-import pandas as pd
 from markupsafe import Markup
 
-from attrveil.report.verdicts import Verdict
+from attrveil.report.significance import NEAR
+from attrveil.report.text_table import TextTable, Toned
+from attrveil.report.wording import COMMON, Finding, Verdict
 
-
-class Finding(NamedTuple):
-    claim: str
-    evidence: list[str]  # the page shows the first, and folds the rest away
+OUTCOMES = {True: "held", False: "failed", None: "inconclusive"}  # as summary.json names them
 
 
 @dataclass(frozen=True)
@@ -19,17 +18,26 @@ class Chapter:
     anchor: str
     title: str
     subject: str  # the paper, in a line
+    own_adversary: str  # what that term means in this paper
     scale: str
     findings: list[Finding]  # the most important first
     verdicts: list[Verdict]
-    own_adversary: str  # what that term means in this paper
     body: Markup
 
+    @cached_property
+    def tallies(self) -> dict[str, Counter[str]]:
+        """By topic, how many of its tests had each outcome."""
+        counts: dict[str, Counter[str]] = defaultdict(Counter)
+        for verdict in self.verdicts:
+            counts[verdict.topic][OUTCOMES[verdict.held]] += 1
+        return counts
 
-def unprotected(release: pd.Series) -> str:
-    """A sentence on what the models behind a release achieve by themselves, if that is known."""
-    if pd.isna(accuracy := release.get("unprotected_task_accuracy")):
-        return ""
-    auc = release.get("unprotected_task_auc")
-    with_auc = "" if pd.isna(auc) else f" and AUC {auc:.3f}"
-    return f"Unprotected, its own models have {accuracy:.1%}{with_auc}. "
+
+def claims_table(verdicts: list[Verdict]) -> TextTable:
+    cells = {
+        True: Toned("held", "held"),
+        False: Toned("did not hold", "miss"),
+        None: "inconclusive",
+    }
+    rows = [[verdict.claim, cells[verdict.held], verdict.evidence] for verdict in verdicts]
+    return TextTable(COMMON.text("claims_table", NEAR), ["Claim", "Verdict", "Evidence"], rows, 3)

@@ -7,16 +7,16 @@ from typing import Any
 
 import pandas as pd
 
-from attrveil.core.formatting import BLANK, ceiling, number
-from attrveil.report.chapter import Finding
-from attrveil.report.results import RUN, Results, plain_name
+from attrveil.core.formatting import BLANK, number
+from attrveil.report import release_table as cells
+from attrveil.report.results import RUN, Results
 from attrveil.report.selection import USUAL_BASELINE, Selection, validation_leak
-from attrveil.report.text_table import TextTable, measure
-from attrveil.report.verdicts import beats, gap, signed
+from attrveil.report.significance import beats, gap, signed
+from attrveil.report.text_table import TextTable
+from attrveil.report.wording import COMMON, Finding
 
 LEAST_LEAD = 0.01  # in task accuracy over a constant guess, for a release to be of any use
 PAIRED = ("task_accuracy", "attack_accuracy", "attack_advantage")
-BEATING = {True: "beats", False: "does not beat", None: "is not shown to beat"}
 
 
 @dataclass(frozen=True)
@@ -38,12 +38,8 @@ class Comparison:
         return {method: self._preferred(own) for method, own in means.groupby("method", sort=False)}
 
     def _preferred(self, own: pd.DataFrame) -> pd.DataFrame:
-        headline = f"budget={self.results.study['headline_budget']:g}"
-        for preferred in (
-            ~own["quantised"],
-            ~own["ablation"],
-            own["release"] == headline,
-        ):
+        is_headline = own["budgeted"] & (own["budget"] == self.results.study["headline_budget"])
+        for preferred in (~own["quantised"], ~own["ablation"], is_headline):
             narrower = own[preferred.loc[own.index]]
             own = narrower if len(narrower) else own
         return own
@@ -108,52 +104,30 @@ class Comparison:
 
     @cached_property
     def figures(self) -> TextTable:
-        rows = [
-            [
-                *(row["label"], row["release"], str(self.settings_given(method))),
-                *(number(row["validation_task_accuracy"]), number(validation_leak(row))),
-                *(measure(row, "task_accuracy"), measure(row, "attack_accuracy")),
-                *(number(row["task_only_accuracy"]), number(row["attack_advantage"])),
-                *(ceiling(row["certified_advantage"]), self.remarks(row) or BLANK),
-            ]
-            for method, row in self.chosen.items()
-        ]
-        titles = [
-            *("Method", "Release", "Settings given", "Validation: task"),
-            *("Validation: attack over floor", "Task accuracy", "Fresh attack", "Task-only floor"),
-            *("Attack's advantage", "Certified advantage", "Remarks"),
-        ]
-        caption = (
-            f"{self.selection.sentence} A budget is not chosen, but named in the preset. "
-            f"“Over the limit” marks a leak above {self.selection.max_leak:g}. “No use” marks "
-            f"a task accuracy under {LEAST_LEAD:g} above a constant guess's {self.constant:.3f}. "
-            "The other figures are on test rows. ± is the standard deviation over the seeds, of "
-            f"which there are {self.results.study['seeds']}."
-        )
-        return TextTable(caption, titles, rows, labels=2).without_blank_columns()
+        columns = {
+            "Settings given": lambda row: str(self.settings_given(row["method"])),
+            "Validation: task": cells.mean("validation_task_accuracy"),
+            "Validation: attack over floor": lambda row: number(validation_leak(row)),
+            "Task accuracy": cells.with_spread("task_accuracy"),
+            "Fresh attack": cells.with_spread("attack_accuracy"),
+            "Task-only floor": cells.mean("task_only_accuracy"),
+            "Attack's advantage": cells.mean("attack_advantage"),
+            "Certified advantage": cells.bound("certified_advantage"),
+            "Remarks": lambda row: self.remarks(row) or BLANK,
+        }
+        seeds = self.results.study["seeds"]
+        caption = COMMON.text("methods_table", self.selection, LEAST_LEAD, self.constant, seeds)
+        return cells.table_of(caption, self.chosen.values(), columns)
 
     @cached_property
     def differences(self) -> TextTable:
-        def cell(row: pd.Series, name: str) -> str:
-            if row is self.baseline:
-                return "baseline"
-            return signed(gap(self.results, row, self.baseline, name))
-
-        rows = [
-            [row["label"], row["release"], *(cell(row, name) for name in PAIRED)]
-            for row in self.chosen.values()
-        ]
-        caption = (
-            "Δ is the difference from the baseline, paired by seed. Its 95% interval is over the "
-            "seeds, which share their test rows."
-        )
+        rows = [[row["label"], row["release"], *self._gaps(row)] for row in self.chosen.values()]
         titles = ["Method", "Release", "Δ task", "Δ attack", "Δ advantage"]
-        return TextTable(caption, titles, rows, labels=2)
+        return TextTable(COMMON.text("differences_table"), titles, rows, labels=2)
 
-    @property
-    def table(self) -> TextTable:
-        """Both tables as one, which is too wide for a page."""
-        return self.figures.beside(self.differences)
+    def _gaps(self, row: pd.Series) -> list[str]:
+        gaps = (gap(self.results, row, self.baseline, name) for name in PAIRED)
+        return ["baseline" if row is self.baseline else signed(one) for one in gaps]
 
     def settings_given(self, method: str) -> int:
         return int(self.candidates(method)["setting"].nunique())
@@ -162,24 +136,10 @@ class Comparison:
     def is_tuned(self) -> bool:
         return any(self.settings_given(method) > 1 for method in self.chosen)
 
-    def against_baseline(self) -> list[Finding]:
+    def against_baseline(self) -> Iterator[Finding]:
         """A finding for each method that the user has added, or has given a name."""
-        aliases = self.results.study["experiments"][self.experiment].get("aliases") or {}
-        baseline, found = self.baseline, []
         for method, row in self.chosen.items():
-            if row is baseline or row["ablation"] or not (":" in method or method in aliases):
-                continue
-            task, attack, advantage = (signed(gap(self.results, row, baseline, n)) for n in PAIRED)
-            evidence = (
-                f"It differs by {task} in task accuracy, {attack} in the attack's accuracy, and "
-                f"{advantage} in the attack's advantage."
-            )
-            if remarks := self.remarks(row):
-                evidence += f" In the table of methods it is marked: {remarks}."
-            verdict = beats(self.results, row, baseline)
-            claim = (
-                f"{self.results.title(self.experiment)}. {plain_name(row)} {BEATING[verdict]} "
-                f"{plain_name(baseline)}."
-            )
-            found.append(Finding(claim, [evidence]))
-        return found
+            is_own = ":" in method or method in self.results.aliases
+            if is_own and row is not self.baseline and not row["ablation"]:
+                facts = beats(self.results, row, self.baseline), self._gaps(row), self.remarks(row)
+                yield COMMON.finding("against_baseline", row, self.baseline, *facts)

@@ -1,19 +1,15 @@
 """Where a study's setup is not its paper's."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from attrveil.report.results import Results
 from attrveil.report.text_table import TextTable
+from attrveil.report.wording import COMMON
 
 Setups = dict[str, dict[str, Any]]  # by dataset: an experiment's keys as its paper has them
 LIMITS = ("max_rows", "identities")  # left unset, these take all the data
-
-
-class Departure(NamedTuple):
-    setting: str
-    ours: str
-    theirs: str
+Departure = tuple[str, str, str]  # a setting, our value and the paper's
 
 
 def departures(experiment: dict[str, Any], setups: Setups) -> list[Departure]:
@@ -35,16 +31,9 @@ def scale(results: Results, setups: Setups) -> str:
     """How these experiments compare with their paper's, in a few words."""
     experiments = [results.study["experiments"][name] for name in results.datasets]
     theirs = [(own, setups[own["dataset"]]) for own in experiments if own["dataset"] in setups]
-    if not theirs:
-        setup = "other data than the paper's"
-    elif any(_is_smaller(*pair) for pair in theirs):
-        setup = "scaled down"
-    elif any(departures(own, setups) for own in experiments):
-        setup = "not the paper's setup"
-    else:
-        setup = "the paper's setup"
-    seeds = results.study["seeds"]
-    return f"{setup}, {seeds} seed{'s' if seeds > 1 else ''}"
+    is_smaller = any(_is_smaller(*pair) for pair in theirs)
+    departs = any(departures(own, setups) for own in experiments)
+    return COMMON.text("scale", bool(theirs), is_smaller, departs, results.study["seeds"])
 
 
 def _is_smaller(ours: dict[str, Any], paper: dict[str, Any]) -> bool:
@@ -62,7 +51,7 @@ def _departures(
             if any(value != theirs for value in own):
                 unset = "all" if key in LIMITS else "not set"
                 words = " or ".join(dict.fromkeys(_word(value, unset) for value in own))
-                yield Departure(prefix + key.replace("_", " "), words, _word(theirs, unset))
+                yield prefix + key.replace("_", " "), words, _word(theirs, unset)
         else:
             inner = [variant[key] or {} for variant in ours if key in variant]
             sweeps = [one for own in inner for one in (own if isinstance(own, list) else [own])]
@@ -71,10 +60,8 @@ def _departures(
 
 def _as_run(results: Results, experiment: str) -> dict[str, Any]:
     """An experiment's keys with what they leave unsaid: the seeds, and every method's settings."""
-    settings: dict[str, list[dict[str, Any]]] = {}
-    for record in results.records:
-        if record["experiment"] == experiment and not record.get("ablation"):
-            settings.setdefault(record["method"], []).append(record.get("settings", {}))
+    runs = results.means[(results.means["experiment"] == experiment) & ~results.means["ablation"]]
+    settings = {method: list(own) for method, own in runs.groupby("method")["settings"]}
     unsaid = {"study": {"seeds": results.study["seeds"]}, "settings": settings}
     return results.study["experiments"][experiment] | unsaid
 

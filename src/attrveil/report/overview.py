@@ -1,5 +1,6 @@
 """reports/index.html: all the studies on one screen, from the summary that each report leaves."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +10,11 @@ from attrveil.core.disk import read_json, write_json, write_text
 from attrveil.core.formatting import BLANK, ceiling, number
 from attrveil.report.chapter import Chapter
 from attrveil.report.comparison import Comparison
-from attrveil.report.price import best_unprotected
+from attrveil.report.names import plain_name
 from attrveil.report.rendering import render
-from attrveil.report.results import Results, plain_name
-from attrveil.report.verdicts import tallies
+from attrveil.report.results import Results
 
-SUMMARY, FORMAT_VERSION = "summary.json", 1
+SUMMARY, FORMAT_VERSION = "summary.json", 2
 
 
 def write_summary(
@@ -36,6 +36,7 @@ def write_overview(reports: Path) -> None:
     # Where several studies have the same data, the one with the most seeds speaks.
     for preset, study in sorted(studies.items(), key=lambda pair: -pair[1]["seeds"]):
         for title, paper in study["papers"].items():
+            paper["verdicts"] = {topic: _counts(one) for topic, one in paper["verdicts"].items()}
             papers.setdefault(title, {})[preset] = paper
         for title, cells in study["best"].items():
             best.setdefault(title, (preset, cells))
@@ -43,12 +44,20 @@ def write_overview(reports: Path) -> None:
     write_text(reports / "index.html", page)
 
 
+def _counts(tally: dict[str, int] | str) -> dict[str, int]:
+    """Version 1 stored a tally in words: "held", or "2 held, 1 did not hold"."""
+    if not isinstance(tally, str):
+        return tally
+    outcomes = {"held": "held", "did not hold": "failed", "inconclusive": "inconclusive"}
+    return {outcomes[words]: int(n or 1) for n, words in re.findall(r"(?:(\d+) )?(\w[^,]+)", tally)}
+
+
 def _paper(chapter: Chapter) -> dict[str, Any]:
     return {
         "subject": chapter.subject,
         "scale": chapter.scale,
         "findings": [finding.claim for finding in chapter.findings[:2]],
-        "verdicts": tallies(chapter.verdicts),
+        "verdicts": chapter.tallies,
     }
 
 
@@ -64,7 +73,7 @@ def _best(comparison: Comparison) -> dict[str, str]:
     return {
         "Best release": name,
         "Task accuracy": number(figure("task_accuracy")),
-        "… with no protection": number(best_unprotected(comparison.results, comparison.experiment)),
+        "… with no protection": number(comparison.results.best_unprotected(comparison.experiment)),
         "… of a constant guess": number(comparison.constant),
         "Attack's accuracy": number(figure("attack_accuracy")),
         "… from the prediction alone": number(figure("task_only_accuracy")),

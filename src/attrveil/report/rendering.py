@@ -1,8 +1,8 @@
-"""Filling a template. Whatever a user wrote is escaped."""
+"""Filling a template, which is named by its path within the package."""
 
 import base64
 import io
-import re
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -10,27 +10,38 @@ import jinja2
 from markupsafe import Markup
 from PIL import Image
 
-PACKAGE = Path(__file__).parents[1]
+from attrveil.core.formatting import ceiling, number
+from attrveil.report.names import listed, method_name, methods, plain_name
+
 WEBP_LIMIT = 16_383  # pixels on a side
-# The style of a cell that holds a verdict, or a count of verdicts.
-TONES = {
-    "held": r"(\d+ )?held",
-    "miss": r"no|.* beaten|(\d+ )?did not hold(, \d+ inconclusive)?",
-    "mixed": r"\d+ held, \d+ did not hold.*",
-}
 
 
 def render(template: str, **content: Any) -> Markup:
-    """`template` is a path within the package."""
+    """For HTML. Whatever a user wrote is escaped."""
+    return Markup(environment(escape=True).get_template(template).render(**content))
+
+
+def render_text(template: str, **content: Any) -> str:
+    return environment().get_template(template).render(**content)
+
+
+@cache
+def environment(escape: bool = False, trim: bool = True) -> jinja2.Environment:
     templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(PACKAGE),
-        autoescape=True,
+        loader=jinja2.FileSystemLoader(Path(__file__).parents[1]),
+        autoescape=escape,
         undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
+        trim_blocks=trim,
+        lstrip_blocks=trim,
     )
-    templates.globals.update(embedded_figure=_embedded_figure, tone=_tone)
-    return Markup(templates.get_template(template).render(**content))
+    filters = (ceiling, number, listed, method_name, methods, plain_name)
+    templates.filters |= {one.__name__: one for one in filters} | {"percent": _percent}
+    templates.globals["embedded_figure"] = _embedded_figure
+    return templates
+
+
+def _percent(share: float, digits: int = 1) -> str:
+    return f"{share:z.{digits}%}"
 
 
 def _embedded_figure(folder: Path, name: str) -> str:
@@ -40,7 +51,3 @@ def _embedded_figure(folder: Path, name: str) -> str:
         image.thumbnail((WEBP_LIMIT, WEBP_LIMIT))
         image.save(content, "WEBP", lossless=True)  # a third of the PNG's size
     return f"data:image/webp;base64,{base64.b64encode(content.getvalue()).decode()}"
-
-
-def _tone(cell: str) -> str:
-    return next((tone for tone, pattern in TONES.items() if re.fullmatch(pattern, cell)), "")

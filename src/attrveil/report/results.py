@@ -1,7 +1,6 @@
 """A preset's rows of results, and their means over seeds."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePath
@@ -9,7 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from attrveil.report.selection import BY
+from attrveil.report.names import label
+from attrveil.report.selection import BY, USUAL_BASELINE
 
 # The columns that results.csv always has, in their order.
 RUN = ["experiment", "dataset", "sensitive", "method", "setting", "lambda", "release"]
@@ -29,16 +29,12 @@ REMARKS = [
     *("attacker", "advantage_attacker", "exposed_class"),
 ]
 COLUMNS = [*RUN, "seed", "status", *MEASURES, *REMARKS, *BY]
-NESTED = ["ablation", "settings", "groups", "validation_accuracies", "probe_accuracies", "transfer"]
+# What all the records of a run share, and `means` has too.
+OF_RUN = {"settings": {}, "given": {}, "own_training": False, "ablation": False}
+NESTED = [*OF_RUN, "groups", "validation_accuracies", "probe_accuracies", "transfer"]
 
 FEW_CLASSES = 6  # of the attribute, for a page to show each
 DATASETS = {"adult": "Adult", "utkface": "UTKFace", "cifar100": "CIFAR-100", "celeba": "CelebA"}
-TASKS = {
-    "adult": "a high income",
-    "utkface": "gender",
-    "cifar100": "the superclass",
-    "celeba": "40 attributes of the face",
-}
 
 
 @dataclass(frozen=True)
@@ -64,26 +60,26 @@ class Results:
     @cached_property
     def groups(self) -> pd.DataFrame:
         """The task's errors within each class of the attribute."""
-        rows = [_names(r) | group for r in self.records for group in r.get("groups", [])]
-        rates = ["error", "recall", "false_positive_rate"]
-        columns = [*RUN, "seed", "group", "rows", *rates]
-        return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(rates, float))
-
-    @cached_property
-    def attackers(self) -> pd.DataFrame:
-        rows = [
-            _names(record) | {"attacker": name, "validation_accuracy": accuracy}
-            for record in self.records
-            for name, accuracy in record.get("validation_accuracies", {}).items()
-        ]
-        return pd.DataFrame(rows, columns=[*RUN, "seed", "attacker", "validation_accuracy"])
+        rates = dict.fromkeys(["error", "recall", "false_positive_rate"], float)
+        return self._unnested("groups", ["group", "rows", *rates]).astype(rates)
 
     @cached_property
     def transfer(self) -> pd.DataFrame:
         """How well the probe predicts each other target from each release."""
-        rows = [_names(r) | probed for r in self.records for probed in r.get("transfer", [])]
-        columns = [*RUN, "seed", "target", "accuracy", "auc", "constant_accuracy"]
-        return pd.DataFrame(rows, columns=columns)
+        return self._unnested("transfer", ["target", "accuracy", "auc", "constant_accuracy"])
+
+    def _unnested(self, key: str, columns: list[str]) -> pd.DataFrame:
+        rows = [record | inner for record in self.records for inner in record.get(key, [])]
+        return pd.DataFrame(rows, columns=[*RUN, "seed", *columns])
+
+    @cached_property
+    def attackers(self) -> pd.DataFrame:
+        rows = [
+            record | {"attacker": name, "validation_accuracy": accuracy}
+            for record in self.records
+            for name, accuracy in record.get("validation_accuracies", {}).items()
+        ]
+        return pd.DataFrame(rows, columns=[*RUN, "seed", "attacker", "validation_accuracy"])
 
     @cached_property
     def means(self) -> pd.DataFrame:
@@ -99,12 +95,17 @@ class Results:
         means["trouble"] = grouped.apply(_trouble)
         means["guarantee"] = grouped["guarantee"].first() if "guarantee" in self.rows else None
         means = means.reset_index()
-        means["label"] = list(map(label, means["method"], means["setting"]))
+        runs = {_run(record): OF_RUN | record for record in self.records}
+        for name in OF_RUN:
+            means[name] = [runs[_run(row)][name] for _, row in means.iterrows()]
+        means["label"] = list(map(label, means["method"], means["given"]))
+        means["title"] = means["experiment"].map(self.title)
+        means["graded"] = ["codes" in given for given in means["given"]]
         means["finite"] = means[["certified_advantage", "certified_accuracy"]].notna().any(axis=1)
-        means["budgeted"] = means["release"].str.startswith("budget=")
+        # A release's name is its key in the encoder: `budget=0.05`, `accuracy=0.7`, `quantised`.
+        budgets = means["release"].str.extract(r"^(budget|accuracy)=([\d.e-]+)$")
+        means["budgeted"], means["budget"] = budgets[0] == "budget", budgets[1].astype(float)
         means["quantised"] = means["release"].str.endswith("quantised")
-        ablations = {_run(record) for record in self.records if record.get("ablation")}
-        means["ablation"] = [_run(row) in ablations for _, row in means.iterrows()]
         # A run that sanitises nothing must not stand for a method whose other runs do.
         is_own_method = means.groupby(["experiment", "method"])["ablation"].transform("all")
         means["stripped"] = means["ablation"] & ~is_own_method
@@ -118,9 +119,20 @@ class Results:
     def _seeds(self) -> dict[tuple[str, ...], pd.DataFrame]:
         return dict(iter(self.rows.set_index("seed").groupby(RELEASE)))
 
-    def having(self, rows: pd.Series) -> "Results":
-        """The results of the experiments in which this mask of `means` picks a release."""
-        return self.of(list(self.means.loc[rows, "experiment"].unique()))
+    @property
+    def labelled_rows(self) -> pd.DataFrame:
+        return self.rows.merge(self.means[[*RUN, "label", "graded"]])
+
+    @property
+    def aliases(self) -> dict[str, str]:
+        experiments = self.study["experiments"].values()
+        return dict(pair for one in experiments for pair in one.get("aliases", {}).items())
+
+    def best_unprotected(self, experiment: str) -> float:
+        """The highest task accuracy of any model with no protection."""
+        means = self.means[self.means["experiment"] == experiment]
+        plain = means.loc[means["method"].isin([USUAL_BASELINE, "unprotected"]), "task_accuracy"]
+        return pd.concat([plain, means.get("unprotected_task_accuracy")]).max()
 
     def experiments(self, dataset: str | None = None) -> Iterator[tuple[str, pd.DataFrame]]:
         if not self.records:
@@ -133,19 +145,18 @@ class Results:
 
     def subject(self, experiment: str) -> str:
         """The name of the data that an experiment's methods are given."""
-        settings = self.study["experiments"][experiment]
-        name = _data_name(settings["dataset"])
-        return f"{name} embeddings" if settings.get("embedding") else name
+        is_embedded = self.study["experiments"][experiment].get("embedding")
+        return self.data_name(experiment) + (" embeddings" if is_embedded else "")
 
     @property
-    def tasks(self) -> list[str]:
-        """A sentence for each thing that the study's methods predict."""
-        tasks = (
-            f"On {_data_name(one['dataset'])}, the task is to predict "
-            f"{one.get('target') or TASKS[one['dataset']]}."
-            for one in self.study["experiments"].values()
-        )
-        return list(dict.fromkeys(tasks))
+    def tasks(self) -> list[tuple[str, str | None]]:
+        """The name of each dataset, with the target if the user chose it."""
+        experiments = self.study["experiments"].items()
+        return list(dict.fromkeys((self.data_name(n), one.get("target")) for n, one in experiments))
+
+    def data_name(self, experiment: str) -> str:
+        dataset = self.study["experiments"][experiment]["dataset"]
+        return DATASETS.get(dataset, PurePath(dataset).name)
 
     def name(self, experiment: str) -> str:
         """Its subject; or its name in config, where that says more."""
@@ -158,46 +169,8 @@ class Results:
         return f"{self.name(experiment)}, hiding {hidden}"
 
 
-def method_name(method: str) -> str:
-    """Names are written in capitals, apart from those of our own methods and of users' classes."""
-    if ":" in method:
-        return method.rpartition(":")[2]
-    if method == "match":  # no other method is told the attribute when it is applied
-        return "match (needs attribute)"
-    return method if method in ("channel", "unprotected") else method.upper()
-
-
-def label(method: str, setting: str) -> str:
-    short_setting = setting.replace("lambda", "λ").replace("objective=", "")
-    return f"{method_name(method)} {short_setting}".strip()
-
-
-def plain_name(row: pd.Series) -> str:
-    """A release as a sentence names it, with the main parts of its setting and its budget."""
-    details = [] if pd.isna(row["lambda"]) else [f"λ = {row['lambda']:g}"]
-    details += re.findall(r"objective=(\S+)", row["setting"])
-    if "codes=" in row["setting"]:
-        details.append("graded")
-    if row["release"] not in ("plain", "matched"):
-        details.append(row["release"].replace("accuracy=", "accuracy budget ").replace("=", " "))
-    return method_name(row["method"]) + (f" ({', '.join(details)})" if details else "")
-
-
-def listed(names: Iterable[str]) -> str:
-    *others, last = dict.fromkeys(names)
-    return f"{', '.join(others)} and {last}" if others else last
-
-
-def _data_name(dataset: str) -> str:
-    return DATASETS.get(dataset, PurePath(dataset).name)
-
-
 def _run(record: Any) -> tuple[str, str, str]:
     return record["experiment"], record["method"], record["setting"]
-
-
-def _names(record: dict[str, Any]) -> dict[str, Any]:
-    return {name: record[name] for name in (*RUN, "seed")}
 
 
 def _trouble(seeds: pd.DataFrame) -> str:

@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.axes import Axes
 
-from attrveil.report.crowding import STACKED
-from attrveil.report.results import Results, method_name
+from attrveil.report.names import method_name
+from attrveil.report.results import Results
 from attrveil.report.style import FLOOR, GREY, arrange, mark, panels
 
 
@@ -22,12 +22,13 @@ def each_panel(results: Results, stem: Path) -> Iterator[tuple[Axes, pd.DataFram
 def sweeps(ax: Axes, results: Results, means: pd.DataFrame, x: str, y: str) -> None:
     """A mark for each release. A line joins those of one method and one kind of release."""
     means = means.dropna(subset=[x, y])
-    kind = means["release"].mask(means["release"].str.contains("="), means["setting"])
-    for (method, own), runs in means.sort_values(x).groupby(["method", kind], sort=False):
+    kind = means["release"].mask(means["budget"].notna(), means["setting"])
+    for (method, _), runs in means.sort_values(x).groupby(["method", kind], sort=False):
         colour, shape = mark(results, method)
         [line] = ax.plot(runs[x], runs[y], color=colour, lw=0.8, label=method_name(method))
-        line.set(marker=shape, ms=10 if shape == "*" else 6, mew=0, gid=STACKED)
-        if "codes=" in own:
+        # Hollow, so that no mark hides another.
+        line.set(marker=shape, ms=11 if shape == "*" else 7, mfc="none", mew=1.3)
+        if (runs["graded"] & runs["budget"].notna()).all():
             line.set(ls="-.", label=f"{method_name(method)}, as a graded score")
 
 
@@ -52,7 +53,8 @@ def privacy_utility(results: Results, stem: Path) -> None:
 
 def certified_frontier(results: Results, stem: Path) -> None:
     """What each certificate costs."""
-    certified = results.having(results.means["certified_advantage"].notna())
+    names = results.means.dropna(subset="certified_advantage")["experiment"].unique()
+    certified = results.of(list(names))
     for ax, means in each_panel(certified, stem):
         everything = certified.means[certified.means["experiment"].isin(means["experiment"])]
         quantised = everything[everything["quantised"]]

@@ -48,26 +48,6 @@ class Selection(Settings):
     def epoch_limit(self) -> float | None:
         return self.max_leak if self.epoch == "accuracy-under-leak" else None
 
-    @property
-    def sentence(self) -> str:
-        if self.epoch_limit is None:
-            return f"{self._of_settings} Each training kept its most accurate epoch."
-        return (
-            f"{self._of_settings} Each adversarial or two-stream training kept its most accurate "
-            f"late epoch at which a quick attack stayed within {self.max_leak:g} of the floor, or "
-            "else the least leaky."
-        )
-
-    @property
-    def _of_settings(self) -> str:
-        if self.rule == "first":
-            return "Each method is at its first setting in config, by the rule “first”."
-        return (
-            "The rule “accuracy-under-leak” chose each method's setting and release on validation "
-            "rows: the most accurate whose attack stays within "
-            f"{self.max_leak:g} of the task-only floor, or else the one that leaks least."
-        )
-
 
 def validation_leak(means: pd.DataFrame | pd.Series) -> pd.Series:
     """How much better the attack does than guessing from the predicted target."""

@@ -2,30 +2,42 @@
 
 from pathlib import Path
 from textwrap import fill
+from typing import NamedTuple
 
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
-from pandas.api.typing import DataFrameGroupBy
 
-from attrveil.report.style import BLACK, BLUE, NARROW_INCHES, canvas
+from attrveil.report.style import BLACK, BLUE, canvas
 
 SIDES = {"published": (BLACK, "s", -0.18), "ours": (BLUE, "o", 0.18)}
 
 
-def side_by_side(figures: pd.DataFrame, stem: Path) -> None:
-    """`figures` has an `experiment`, a `measure` and a `name`; each side's mean, and its `_sd`."""
-    # Experiments that have the same rows stand beside each other, except on a phone.
+class Pair(NamedTuple):
+    run: pd.Series  # a row of `Results.means`
+    name: str
+    column: str
+    measure: str  # that column's title
+    published: float
+    published_sd: float = 0
+
+    @property
+    def ours(self) -> float:
+        return self.run[self.column]
+
+
+def side_by_side(pairs: list[Pair], stem: Path) -> None:
+    figures = pd.DataFrame(pairs).assign(
+        experiment=[pair.run["title"] for pair in pairs],
+        ours=[pair.ours for pair in pairs],
+        ours_sd=[pair.run[f"{pair.column}_sd"] for pair in pairs],
+    )
+    # Experiments that have the same rows stand beside each other.
     names = figures.groupby("experiment", sort=False)["name"].unique().map(tuple)
-    alike = figures.groupby(figures["experiment"].map(names), sort=False)
-    _draw(alike, stem, 7 + 1.5 * alike["experiment"].nunique().max())
-    each = figures.groupby("experiment", sort=False)
-    _draw(each, stem.with_name(f"{stem.name}-narrow"), NARROW_INCHES, pdf=False)
-
-
-def _draw(lines: DataFrameGroupBy, stem: Path, width: float, pdf: bool = True) -> None:
+    lines = figures.groupby(figures["experiment"].map(names), sort=False)
+    width = 7 + 1.5 * lines["experiment"].nunique().max()
     heights = [0.9 + 0.28 * own["name"].nunique() for _, own in lines]
-    with canvas(stem, width, 0.4 + sum(heights), pdf) as figure:
+    with canvas(stem, width, 0.4 + sum(heights)) as figure:
         parts = figure.subfigures(len(heights), height_ratios=heights, squeeze=False).flat
         for part, (_, own) in zip(parts, lines, strict=True):
             panels = own.groupby(["experiment", "measure"], sort=False)

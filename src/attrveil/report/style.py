@@ -13,13 +13,11 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.markers import CARETLEFT
 
-from attrveil.report.crowding import stack_marks
 from attrveil.report.results import Results
 
 BLUE, SKY, GREEN = "#0072B2", "#56B4E9", "#009E73"
 ORANGE, RED, PINK = "#E69F00", "#D55E00", "#CC79A7"
 BLACK, GREY = "#000000", "#777777"
-NARROW_INCHES = 5  # the width of a figure for phones
 
 # Each of these marks means one thing, in every figure.
 OWN_ADVERSARY: dict[str, Any] = {"ls": "", "marker": "o", "ms": 9, "mfc": "none", "mew": 1.1}
@@ -76,7 +74,7 @@ def arrange(results: Results) -> list[list[str]]:
 
 
 @contextmanager
-def canvas(stem: Path, width: float, height: float, pdf: bool = True) -> Iterator[Figure]:
+def canvas(stem: Path, width: float, height: float) -> Iterator[Figure]:
     """Yield a figure; then add one legend for all its axes, and save it as PNG and PDF."""
     # A `$` in a name from config must not start mathematics.
     rules: dict[Any, Any] = {"text.parse_math": False, "pdf.fonttype": 42, "grid.color": "#e6e6e6"}
@@ -89,22 +87,14 @@ def canvas(stem: Path, width: float, height: float, pdf: bool = True) -> Iterato
             legend |= dict(zip(labels, handles, strict=True))
         if legend:
             columns = int(figure.get_figwidth() / (0.6 + 0.075 * max(map(len, legend))))
-            figure.legend(
-                legend.values(),
-                legend,
-                loc="outside lower center",
-                ncols=max(1, columns),
-                frameon=False,
-            )
+            place: Any = "outside lower center"
+            figure.legend(legend.values(), legend, loc=place, ncols=max(1, columns), frameon=False)
         # Laying out is the slowest part, and each saving would do it again.
         ConstrainedLayoutEngine().execute(figure)
         figure.set_layout_engine(None)
-        for ax in figure.axes:
-            stack_marks(ax)
         stem.parent.mkdir(parents=True, exist_ok=True)
         figure.savefig(stem.with_suffix(".png"))
-        if pdf:
-            figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None})
+        figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None})
 
 
 @contextmanager

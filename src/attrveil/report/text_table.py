@@ -1,14 +1,15 @@
 """Tables of text, and their CSV, Markdown and LaTeX forms."""
 
-import csv
 import math
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 import pandas as pd
 
 from attrveil.core.formatting import BLANK, inert, number
+from attrveil.report.rendering import render_text
 
 LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
@@ -20,6 +21,17 @@ LATEX = {
 PROSE = 40  # LaTeX wraps a column with a cell of more characters
 # What tables call the measures of the task within a group.
 RATES = {"error": "error", "recall": "recall", "false_positive_rate": "false positives"}
+
+
+class Toned(str):
+    """A cell that a page colours. `tone` is its class in style.css."""
+
+    tone: str
+
+    def __new__(cls, text: str, tone: str) -> Self:
+        cell = super().__new__(cls, text)
+        cell.tone = tone
+        return cell
 
 
 @dataclass(frozen=True)
@@ -42,9 +54,8 @@ class TextTable:
 
     def write(self, stem: Path) -> None:
         stem.parent.mkdir(parents=True, exist_ok=True)
-        with stem.with_suffix(".csv").open("w", encoding="utf-8", newline="") as file:
-            writer = csv.writer(file, lineterminator="\n")
-            writer.writerows(map(inert, row) for row in [self.titles, *self.rows])
+        frame = pd.DataFrame(self.rows, columns=map(inert, self.titles))
+        write_frame(frame, stem.with_suffix(".csv"))
         stem.with_suffix(".md").write_text(self.markdown(), encoding="utf-8")
         stem.with_suffix(".tex").write_text(self.latex(), encoding="utf-8")
 
@@ -57,33 +68,14 @@ class TextTable:
         return f"{escape(self.caption)}\n\n" + "".join(f"| {' | '.join(r)} |\n" for r in lines)
 
     def latex(self) -> str:
-        def line(cells: list[str]) -> str:
-            return " & ".join(cell.translate(str.maketrans(LATEX)) for cell in cells)
-
-        def alignment(index: int, cells: tuple[str, ...]) -> str:
-            if index >= self.labels:
-                return "r"
-            return "p{7cm}" if max(map(len, cells)) > PROSE else "l"
-
-        by_column = zip(self.titles, *self.rows, strict=True)
-        columns = "".join(alignment(index, cells) for index, cells in enumerate(by_column))
-        lines = [
-            r"% Needs \usepackage{adjustbox,booktabs}",
-            r"\begin{table}",
-            r"\centering\small",
-            rf"\caption{{{line([self.caption])}}}",
-            r"\begin{adjustbox}{max width=\linewidth, max totalheight=0.85\textheight}",
-            rf"\begin{{tabular}}{{{columns}}}",
-            r"\toprule",
-            rf"{line(self.titles)} \\",
-            r"\midrule",
-            *(rf"{line(row)} \\" for row in self.rows),
-            r"\bottomrule",
-            r"\end{tabular}",
-            r"\end{adjustbox}",
-            r"\end{table}",
-        ]
-        return "\n".join(lines) + "\n"
+        escapes = str.maketrans(LATEX)
+        titles, *rows = ([cell.translate(escapes) for cell in r] for r in (self.titles, *self.rows))
+        widths = [max(map(len, cells)) for cells in zip(self.titles, *self.rows, strict=True)]
+        names = "".join("p{7cm}" if width > PROSE else "l" for width in widths[: self.labels])
+        columns = names + "r" * len(widths[self.labels :])
+        tabular = pd.DataFrame(rows, columns=titles).to_latex(index=False, column_format=columns)
+        caption = self.caption.translate(escapes)
+        return render_text("report/templates/table.tex", caption=caption, tabular=tabular)
 
 
 def file_name(experiment: str) -> str:

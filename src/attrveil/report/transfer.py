@@ -4,20 +4,19 @@ from pathlib import Path
 
 import pandas as pd
 
-from attrveil.core.formatting import BLANK, ceiling
-from attrveil.report.chapter import Finding
+from attrveil.report import release_table as cells
 from attrveil.report.comparison import Comparison
-from attrveil.report.results import RELEASE, Results, listed, method_name
+from attrveil.report.results import Results
 from attrveil.report.scatter import each_panel, sweeps
-from attrveil.report.summaries import Cell, bound_cell, mean_cell, release_table
 from attrveil.report.text_table import TextTable, file_name, write_frame
+from attrveil.report.wording import COMMON, Finding
 
 
 def write_transfer(results: Results, folder: Path) -> dict[str, TextTable]:
     """Writes the files, if any experiment has other targets, and gives each one's table."""
     names = list(results.transfer["experiment"].unique())
     tables = {}
-    for name, means in results.of(names).experiments() if names else ():
+    for name, means in results.of(names).experiments():
         tables[name] = _table(results, name, means)
         tables[name].write(folder / "tables" / f"transfer-{file_name(name)}")
     if names:
@@ -28,59 +27,28 @@ def write_transfer(results: Results, folder: Path) -> dict[str, TextTable]:
 
 def transfer_findings(comparisons: list[Comparison]) -> list[Finding]:
     """Of the releases with a guarantee, if there are any. The main figure has them all."""
-    evidence, leaders = [], []
+    rankings = []
     for comparison in comparisons:
-        rows = [row for row in comparison.chosen.values() if pd.notna(row.get("use_kept"))]
-        rows = [row for row in rows if row["finite"]] or rows
-        rows.sort(key=lambda row: -row["use_kept"])
-        kept = [
-            f"{method_name(r['method'])} keeps {r['use_kept']:z.0%} at {_leak(r)}" for r in rows
-        ]
-        if rows:
-            leaders.append(rows[0])
-            evidence.append(
-                f"{comparison.results.title(comparison.experiment)}: {'; '.join(kept)}."
-            )
-    if not leaders:
-        return []
-    among = "the releases with a guarantee" if all(r["finite"] for r in leaders) else "the releases"
-    names = listed(method_name(row["method"]) for row in leaders)
-    return [Finding(f"Of {among}, the most use for other targets is kept by {names}.", evidence)]
-
-
-def _leak(row: pd.Series) -> str:
-    if pd.isna(row["certified_advantage"]):
-        return f"an attacked advantage of {row['attack_advantage']:.2f}"
-    if row["guarantee"] == "exact":
-        return "a proved advantage of 0"
-    return f"a certified advantage of {ceiling(row['certified_advantage'])}"
+        if rows := [row for row in comparison.chosen.values() if pd.notna(row.get("use_kept"))]:
+            rows = [row for row in rows if row["finite"]] or rows
+            rankings.append(sorted(rows, key=lambda row: -row["use_kept"]))
+    are_certified = all(rows[0]["finite"] for rows in rankings)
+    return [COMMON.finding("transfer", rankings, are_certified)] if rankings else []
 
 
 def _table(results: Results, experiment: str, means: pd.DataFrame) -> TextTable:
     probes = results.transfer[results.transfer["experiment"] == experiment]
-    columns: dict[str, Cell] = {
-        "Attack's advantage": mean_cell("attack_advantage"),
-        "Certified advantage": bound_cell("certified_advantage"),
-        "Task accuracy": mean_cell("task_accuracy"),
+    targets = probes.groupby("target", sort=False)
+    columns = {
+        "Attack's advantage": cells.mean("attack_advantage"),
+        "Certified advantage": cells.bound("certified_advantage"),
+        "Task accuracy": cells.mean("task_accuracy"),
+        **{f"“{target}”": cells.mean_in(rows, "accuracy") for target, rows in targets},
+        "Their mean": cells.mean_in(probes, "accuracy"),
+        "Use kept": cells.written("use_kept", "z.0%"),
     }
-    constants = []
-    for index, (target, rows) in enumerate(probes.groupby("target", sort=False)):
-        means = means.join(
-            rows.groupby(RELEASE)["accuracy"].mean().rename(f"other_{index}"), on=RELEASE
-        )
-        columns[f"“{target}”"] = mean_cell(f"other_{index}")
-        constants.append(f"{rows['constant_accuracy'].mean():.3f}")
-    means = means.join(probes.groupby(RELEASE)["accuracy"].mean().rename("others"), on=RELEASE)
-    columns["Their mean"] = mean_cell("others")
-    columns["Use kept"] = lambda row: (
-        BLANK if pd.isna(row["use_kept"]) else f"{row['use_kept']:z.0%}"
-    )
-    caption = (
-        "The probe's accuracy on each other target. A constant guess has, in that order, "
-        f"{', '.join(constants)}. Use kept is the release's AUC over chance, summed over these "
-        "targets, as a share of the unprotected features'."
-    )
-    return release_table(caption, means, columns)
+    caption = COMMON.text("transfer_table", targets["constant_accuracy"].mean())
+    return cells.table(caption, means, columns)
 
 
 def _figure(results: Results, stem: Path) -> None:

@@ -7,176 +7,103 @@ import numpy as np
 import pandas as pd
 
 from attrveil.core.assessment import Estimate
-from attrveil.papers.focal.experiment import FocalExperiment
+from attrveil.papers.focal.experiment import FocalExperiment, have_equal_weights
 from attrveil.papers.focal.paper import FOCAL, PLAIN
-from attrveil.report.results import method_name
+from attrveil.report import significance as test
 from attrveil.report.selection import USUAL_BASELINE
-from attrveil.report.verdicts import (
-    Answer,
-    Verdict,
-    all_of,
-    beats,
-    denied,
-    exceeds,
-    leak_margin,
-    leaks_more,
-    over_seeds,
-    point,
-    signed,
-    task_and_leak_gaps,
-)
+from attrveil.report.wording import Answer, Verdict, Wording
 
-RELEASES = ("mean", "sample")
-OF_K = "The number of similar classes matters"
+WORDS = Wording("papers/focal/templates/claims.jinja")
 FEWEST_KS = 4  # fewer would be in order by chance over 5% of the time
 
 
 def verdicts(experiment: FocalExperiment) -> list[Verdict]:
-    checks = (_hides, _beats_entropy, _beats_baselines, _sanitiser, _residual)
-    checks_of_analyses = (_hubs, _smooth, _attributes)
-    return [verdict for check in (*checks, *checks_of_analyses) for verdict in check(experiment)]
+    checks = (_hides, _contests, _residual, _hubs, _smooth, _attributes)
+    return [verdict for check in checks for verdict in check(experiment)]
 
 
 def hides(experiment: FocalExperiment, row: pd.Series) -> Answer:
     """Whether the release reveals no more than its prediction does."""
-    least, floor = (
-        experiment.results.by_seed(row, name)
-        for name in ("attack_accuracy_low", "task_only_accuracy")
-    )
-    if (least > floor + leak_margin(floor.mean())).all():  # a plain leak needs no second seed
+    least = experiment.results.by_seed(row, "attack_accuracy_low")
+    floor = experiment.results.by_seed(row, "task_only_accuracy")
+    if (least > floor + test.leak_margin(floor.mean())).all():  # a plain leak needs no second seed
         return False
-    return denied(_reads_better(experiment, row, "attack_accuracy", "task_only_accuracy"))
+    return _reads_no_better(experiment, row, "attack_accuracy", "task_only_accuracy")
 
 
-def beyond_floor(experiment: FocalExperiment, row: pd.Series) -> str:
+def beyond_floor(experiment: FocalExperiment, row: pd.Series) -> tuple[str, float]:
+    """How far the fresh attack is above the floor, and the margin from which that counts."""
     excess = _excess(experiment, row, "attack_accuracy", "task_only_accuracy")
-    margin = leak_margin(row["task_only_accuracy"])
-    return f"The fresh attack less the floor is {signed(excess)}, against a margin of {margin:.3f}."
+    return test.signed(excess), test.leak_margin(row["task_only_accuracy"])
 
 
 def wins(experiment: FocalExperiment, focal: pd.Series, rival: pd.Series) -> Answer:
-    """A win over an unfair rival does not count."""
-    held = beats(experiment.results, focal, rival)
-    return None if held and _unfairness(experiment, rival) else held
-
-
-def _unfairness(experiment: FocalExperiment, rival: pd.Series) -> str:
-    if _seems_worse_than_none(experiment, rival):
-        return "leaks more than no protection"
+    """A win does not count over a rival that is of no use, or worse than no protection."""
+    held = test.beats(experiment.results, focal, rival)
     is_of_use = experiment.comparison.is_of_use(rival["task_accuracy"])
-    return "" if is_of_use else "hardly beats a constant guess"
+    return None if held and (leaks_beyond_none(experiment, rival) or not is_of_use) else held
 
 
-def at_equal_weights(experiment: FocalExperiment, focal: pd.Series, without: pd.Series) -> str:
+def at_equal_weights(
+    experiment: FocalExperiment, focal: pd.Series, without: pd.Series
+) -> list[str]:
     """What the sanitiser does by itself, where the two tuned settings cannot show it."""
     twins = experiment.twins(focal["release"])
-    if twins is None or experiment.have_equal_weights(focal, without):
-        return ""
-    task, attack = task_and_leak_gaps(experiment.results, *twins)
-    return (
-        f" With all other weights equal, the sanitiser changes task accuracy by {task} and the "
-        f"attack's by {attack}."
-    )
+    if twins is None or have_equal_weights(focal, without):
+        return []
+    return test.task_and_leak_gaps(experiment.results, *twins)
 
 
-def worse_than_none(experiment: FocalExperiment) -> Iterator[str]:
-    """The settings of focal entropy that leak more than a network trained for the task alone."""
-    runs = experiment.contenders[experiment.contenders["method"] == FOCAL]
-    leaks = [
-        r["attack_accuracy"] for _, r in runs.iterrows() if _seems_worse_than_none(experiment, r)
-    ]
-    if leaks:
-        none = experiment.tuned(USUAL_BASELINE)[0]["attack_accuracy"]
-        yield (
-            f"In {len(leaks)} of its {len(runs)} releases, over all its settings, the attack reads "
-            f"more than with no protection: up to {max(leaks):.1%}, against {none:.1%}."
-        )
-
-
-def _seems_worse_than_none(experiment: FocalExperiment, row: pd.Series) -> bool:
+def leaks_beyond_none(experiment: FocalExperiment, row: pd.Series) -> bool:
+    """Whether it leaks more than a network that is trained for the task alone."""
     leaks = [plain["attack_accuracy"] for plain in experiment.tuned(USUAL_BASELINE)]
-    return any(row["attack_accuracy"] > leak + leak_margin(leak) for leak in leaks)
+    return any(row["attack_accuracy"] > leak + test.leak_margin(leak) for leak in leaks)
 
 
 def _excess(experiment: FocalExperiment, row: pd.Series, one: str, other: str) -> Estimate:
     """`one` and `other` are the measures of two attackers of the same release."""
     by_seed = experiment.results.by_seed
-    return over_seeds(by_seed(row, one) - by_seed(row, other))
+    return test.over_seeds(by_seed(row, one) - by_seed(row, other))
 
 
-def _reads_better(experiment: FocalExperiment, row: pd.Series, one: str, other: str) -> Answer:
-    return exceeds(_excess(experiment, row, one, other), leak_margin(row[other]))
-
-
-def _contest(experiment: FocalExperiment, focal: pd.Series, rival: pd.Series) -> str:
-    task, leak = task_and_leak_gaps(experiment.results, focal, rival)
-    said = f"{point(focal)}. {point(rival)}. They differ by {task} in task, and {leak} in leakage."
-    if fault := _unfairness(experiment, rival):
-        said += f" The second {fault}, so it is no fair rival."
-    return said
+def _reads_no_better(experiment: FocalExperiment, row: pd.Series, one: str, other: str) -> Answer:
+    excess = _excess(experiment, row, one, other)
+    return test.denied(test.exceeds(excess, test.leak_margin(row[other])))
 
 
 def _hides(experiment: FocalExperiment) -> Iterator[Verdict]:
     for row in experiment.tuned(FOCAL):
-        leak, release = row["attack_accuracy"], row["release"]
-        yield Verdict(
-            f"Its {release} leaks little beyond its prediction",
-            f"z_tar ({release}) reveals little more than the prediction does",
-            hides(experiment, row),
-            f"Leakage {leak:.3f}; floor {row['task_only_accuracy']:.3f}. "
-            f"{beyond_floor(experiment, row)}",
-        )
-        normal, strong = row["own_adversary_accuracy"], row.get("strong_probe_accuracy")
-        if pd.isna(strong):
+        yield WORDS.verdict("hides", hides(experiment, row), row, beyond_floor(experiment, row))
+        if pd.isna(strong := row.get("strong_probe_accuracy")):
             continue
-        evidence = f"Strong {strong:.3f}, normal {normal:.3f}."
-        held = denied(
-            _reads_better(experiment, row, "strong_probe_accuracy", "own_adversary_accuracy")
-        )
-        if held and leak > strong + leak_margin(strong):
-            held = None
-            evidence += f" Another attacker reads {leak:.3f}, so the strong probe is not strong."
-        elif held and row.get("probes_cut_short"):
-            held = None
-            evidence += " A probe had not converged."
-        claim = f"The strong probe reads z_tar ({release}) no better than the normal one"
-        yield Verdict("A stronger probe reads no more", claim, held, evidence)
+        held = _reads_no_better(experiment, row, "strong_probe_accuracy", "own_adversary_accuracy")
+        is_weak = held and row["attack_accuracy"] > strong + test.leak_margin(strong)
+        is_cut_short = held and row.get("probes_cut_short")
+        held = None if is_weak or is_cut_short else held
+        yield WORDS.verdict("strong_probe", held, row, is_weak, is_cut_short)
 
 
-def _beats_entropy(experiment: FocalExperiment) -> Iterator[Verdict]:
-    for release in RELEASES:
-        focal, plain = (experiment.comparison.tuned(name, release) for name in (FOCAL, PLAIN))
-        if focal is None or plain is None:
-            continue
-        held, evidence = wins(experiment, focal, plain), _contest(experiment, focal, plain)
-        claim = f"Focal entropy beats plain entropy ({release})"
-        yield Verdict(f"Its {release} beats plain entropy's", claim, held, evidence)
+def _contests(experiment: FocalExperiment) -> Iterator[Verdict]:
+    comparison = experiment.comparison
 
+    def contest(claim: str, focal: pd.Series, rival: pd.Series, *more: list[str]) -> Verdict:
+        facts = {
+            "focal": focal,
+            "rival": rival,
+            "gaps": test.task_and_leak_gaps(experiment.results, focal, rival),
+            "is_leaky": leaks_beyond_none(experiment, rival),
+            "is_useless": not comparison.is_of_use(rival["task_accuracy"]),
+        }
+        return WORDS.verdict(claim, wins(experiment, focal, rival), facts, *more)
 
-def _beats_baselines(experiment: FocalExperiment) -> Iterator[Verdict]:
-    chosen = experiment.comparison.chosen
-    for rival in experiment.rivals if FOCAL in chosen else ():
-        yield Verdict(
-            "It beats the other methods",
-            f"Focal entropy beats {method_name(rival['method'])}",
-            wins(experiment, chosen[FOCAL], rival),
-            _contest(experiment, chosen[FOCAL], rival),
-        )
-
-
-def _sanitiser(experiment: FocalExperiment) -> Iterator[Verdict]:
-    for release in RELEASES:
-        focal, without = (
-            experiment.comparison.tuned(FOCAL, release),
-            experiment.unsanitised(release),
-        )
-        if focal is not None and without is not None:
-            yield Verdict(
-                f"The sanitiser helps its {release}",
-                f"The sanitising terms improve on the same VAE tuned without them ({release})",
-                wins(experiment, focal, without),
-                _contest(experiment, focal, without) + at_equal_weights(experiment, focal, without),
-            )
+    for focal in experiment.tuned(FOCAL):
+        if (plain := comparison.tuned(PLAIN, focal["release"])) is not None:
+            yield contest("beats_entropy", focal, plain)
+    for rival in experiment.rivals if FOCAL in comparison.chosen else ():
+        yield contest("beats_baseline", comparison.chosen[FOCAL], rival)
+    for focal in experiment.tuned(FOCAL):
+        if (without := experiment.unsanitised(focal["release"])) is not None:
+            yield contest("sanitiser", focal, without, at_equal_weights(experiment, focal, without))
 
 
 def _residual(experiment: FocalExperiment) -> Iterator[Verdict]:
@@ -184,12 +111,8 @@ def _residual(experiment: FocalExperiment) -> Iterator[Verdict]:
     for row in experiment.rows(*experiment.main(FOCAL), release="mean") if residual else ():
         # z_res is probed for one seed, which stands for all.
         target = experiment.results.by_seed(row, "own_adversary_accuracy")
-        yield Verdict(
-            "The unreleased latent takes the class",
-            "The class is read better from z_res than from z_tar",
-            exceeds(over_seeds(residual - target), leak_margin(target.mean())),
-            f"Normal probe: {residual:.3f} on z_res, for one seed; {target.mean():.3f} on z_tar.",
-        )
+        held = test.exceeds(test.over_seeds(residual - target), test.leak_margin(target.mean()))
+        yield WORDS.verdict("residual", held, residual, target.mean())
 
 
 def _hubs(experiment: FocalExperiment) -> Iterator[Verdict]:
@@ -197,25 +120,14 @@ def _hubs(experiment: FocalExperiment) -> Iterator[Verdict]:
     rows = experiment.rows(*ks, release="mean")
     if len(rows) < max(3, len(ks)) or any(pd.isna(row["attack_accuracy"]) for row in rows):
         return
-    middle = min(rows[1:-1], key=lambda row: row["validation_attack_accuracy"])
-    leaks = (
-        f"k = {k}: {row['attack_accuracy']:.3f}" for k, row in zip(ks.values(), rows, strict=True)
-    )
-    yield Verdict(
-        OF_K,
-        "Leakage is least at a middling k (mean)",
-        all_of(leaks_more(experiment.results, end, middle) for end in (rows[0], rows[-1])),
-        f"{', '.join(leaks)}.",
-    )
+    first, *inner, last = rows
+    middle = min(inner, key=lambda row: row["validation_attack_accuracy"])
+    held = test.all_of(test.leaks_more(experiment.results, end, middle) for end in (first, last))
+    yield WORDS.verdict("middling_k", held, ks.values(), rows)
     degrees = [experiment.analyses[run]["average_degree"] for run in ks]
     falls = {later < earlier for earlier, later in pairwise(degrees)}
-    yield Verdict(
-        OF_K,
-        "The remapping graph's average degree falls as k grows",
-        falls.pop() if len(falls) == 1 and len(ks) >= FEWEST_KS else None,
-        ", ".join(f"k = {k}: {d:.2f}" for k, d in zip(ks.values(), degrees, strict=True))
-        + ", for one seed.",
-    )
+    held = falls.pop() if len(falls) == 1 and len(ks) >= FEWEST_KS else None
+    yield WORDS.verdict("falling_degree", held, ks.values(), degrees)
 
 
 def oscillation(curves: np.ndarray) -> np.ndarray:
@@ -225,20 +137,13 @@ def oscillation(curves: np.ndarray) -> np.ndarray:
 
 
 def _smooth(experiment: FocalExperiment) -> Iterator[Verdict]:
-    start, found = experiment.config["focal"]["pretraining"], []
-    for method in (FOCAL, PLAIN):
-        if (row := experiment.comparison.chosen.get(method)) is not None:
-            seeds = experiment.analyses[method, row["setting"]]["curves"]
-            found.append(np.array([one["adversary_accuracy"][start:] for one in seeds], float))
+    start, chosen = experiment.config["focal"]["pretraining"], experiment.comparison.chosen
+    runs = [(method, chosen[method]["setting"]) for method in (FOCAL, PLAIN) if method in chosen]
+    found = [experiment.curve(run, "adversary_accuracy")[:, start:] for run in runs]
     if len(found) == 2 and all(one.shape[1] > 2 and np.isfinite(one).all() for one in found):
         focal, plain = map(oscillation, found)
-        yield Verdict(
-            "It trains more smoothly",
-            "The adversary's accuracy oscillates a fifth less under focal entropy",
-            exceeds(over_seeds(pd.Series(0.8 * plain - focal))),
-            f"Movement an epoch that is later undone: focal {focal.mean():.4f}, plain "
-            f"{plain.mean():.4f}.",
-        )
+        held = test.exceeds(test.over_seeds(pd.Series(0.8 * plain - focal)))
+        yield WORDS.verdict("smooth", held, focal.mean(), plain.mean())
 
 
 def _attributes(experiment: FocalExperiment) -> Iterator[Verdict]:
@@ -246,9 +151,4 @@ def _attributes(experiment: FocalExperiment) -> Iterator[Verdict]:
     if len(table) > 2 and (table[["correlation", "delta_accuracy"]].nunique() > 1).all():
         rank = table["correlation"].corr(table["delta_accuracy"], method="spearman")
         is_clear = abs(rank) > 2 / np.sqrt(len(table))  # about two standard errors
-        yield Verdict(
-            "Traits tied to identity are released less",
-            "Attributes that are tied to identity gain less from z_tar",
-            bool(rank < 0) if is_clear else None,
-            f"Rank correlation of Δ-accuracy with the tie to identity: {rank:.2f}, for one seed.",
-        )
+        yield WORDS.verdict("attributes", bool(rank < 0) if is_clear else None, rank)

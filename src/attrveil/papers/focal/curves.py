@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullLocator
 from scipy.special import entr
 
-from attrveil.papers.focal.experiment import FocalExperiment, RunName, front
+from attrveil.papers.focal.experiment import FocalExperiment, front
 from attrveil.papers.focal.paper import FOCAL, PLAIN
-from attrveil.report.results import method_name
+from attrveil.report.names import method_name
 from attrveil.report.scatter import floors, sweeps
 from attrveil.report.style import BLACK, BLUE, GREEN, GREY, ORANGE, RED, canvas, mark
 
@@ -81,27 +81,14 @@ def _by_epoch(
 ) -> None:
     for run in experiment.main(FOCAL, PLAIN):
         colour, _ = mark(experiment.results, run[0])
-        line = "-" if run[0] == FOCAL else "--"
-        _band(ax, experiment, run, curve, marker + line, colour, method_name(run[0]) + suffix)
-    ax.axvline(
-        experiment.config["focal"]["pretraining"] + 0.5,
-        color=GREY,
-        ls=":",
-        label="Sanitising starts",
-    )
+        style = marker + ("-" if run[0] == FOCAL else "--")
+        _band(ax, experiment.curve(run, curve), style, colour, method_name(run[0]) + suffix)
+    start = experiment.config["focal"]["pretraining"] + 0.5
+    ax.axvline(start, color=GREY, ls=":", label="Sanitising starts")
 
 
-def _band(
-    ax: Axes,
-    experiment: FocalExperiment,
-    run: RunName,
-    curve: str,
-    style: str,
-    colour: str,
-    label: str,
-) -> None:
+def _band(ax: Axes, seeds: np.ndarray, style: str, colour: str, label: str) -> None:
     """A curve's mean over the seeds, and their range."""
-    seeds = np.array([curves[curve] for curves in experiment.analyses[run]["curves"]], float)
     epochs = np.flatnonzero(np.isfinite(seeds).all(axis=0))
     seeds = seeds[:, epochs]
     ax.plot(epochs + 1, seeds.mean(axis=0), style, color=colour, label=label)
@@ -142,9 +129,11 @@ def leak_by_epoch(experiment: FocalExperiment, stem: Path) -> None:
         axes = figure.subplots(2, 2, sharex=True, height_ratios=[1, 2])
         axes[0, 1].sharey(axes[0, 0])
         for (task, leak), release in zip(axes.T, ("mean", "sample"), strict=True):
-            _band(task, experiment, runs[0], f"{release}_task", "-", BLUE, "Task")
-            _band(leak, experiment, runs[0], f"{release}_attack", "-", RED, "Quick attack")
-            _band(leak, experiment, runs[0], f"{release}_floor", "--", GREY, "Task-only floor")
+            _band(task, experiment.curve(runs[0], f"{release}_task"), "-", BLUE, "Task")
+            _band(leak, experiment.curve(runs[0], f"{release}_attack"), "-", RED, "Quick attack")
+            _band(
+                leak, experiment.curve(runs[0], f"{release}_floor"), "--", GREY, "Task-only floor"
+            )
             for row in experiment.rows(runs[0], release=release):
                 whole = row["validation_attack_accuracy"]
                 leak.axhline(whole, color=BLACK, ls=":", label="Fresh attack, at the kept epoch")

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from attrveil.papers.focal.paper import FOCAL, PLAIN
@@ -66,19 +67,13 @@ class FocalExperiment:
     def twins(self, release: str) -> tuple[pd.Series, pd.Series] | None:
         """The first run of focal entropy with an unsanitised one of equal weights, and that one."""
         runs = (run for run in self.settings if run[0] == FOCAL)
-        unsanitised = self._unsanitised(release)
         pairs = (
             (focal, without)
             for focal in self.rows(*runs, release=release)
-            for _, without in unsanitised.iterrows()
-            if not focal["ablation"] and self.have_equal_weights(focal, without)
+            for _, without in self._unsanitised(release).iterrows()
+            if not focal["ablation"] and have_equal_weights(focal, without)
         )
         return next(pairs, None)
-
-    def have_equal_weights(self, *rows: pd.Series) -> bool:
-        """Apart from the sanitiser's."""
-        settings = (self.settings[row["method"], row["setting"]] for row in rows)
-        return len({tuple(map(own.get, VAE_WEIGHTS)) for own in settings}) == 1
 
     @property
     def rounded(self) -> pd.Series | None:
@@ -87,20 +82,23 @@ class FocalExperiment:
         return self.comparison.selection.choose(rows)
 
     def _unsanitised(self, release: str) -> pd.DataFrame:
-        runs = self.continuous[self.continuous["ablation"]]
-        names = zip(runs["method"], runs["setting"], strict=True)
-        runs = runs.loc[[self.settings[name]["alpha"] > 0 for name in names]]
-        return runs[runs["release"] == release]
+        runs = self.continuous[
+            self.continuous["ablation"] & (self.continuous["release"] == release)
+        ]
+        return runs.loc[[settings["alpha"] > 0 for settings in runs["settings"]]]
 
     @cached_property
     def settings(self) -> dict[RunName, dict[str, Any]]:
-        own = (r for r in self.results.records if r["experiment"] == self.name)
-        return {(record["method"], record["setting"]): record["settings"] for record in own}
+        return self.means.set_index(["method", "setting"])["settings"].to_dict()
 
     @cached_property
     def analyses(self) -> dict[RunName, dict[str, Any]]:
         own = (a for a in self.results.analyses if a["experiment"] == self.name)
         return {(analysis["method"], analysis["setting"]): analysis for analysis in own}
+
+    def curve(self, run: RunName, name: str) -> np.ndarray:
+        """A row for each seed, and a column for each epoch."""
+        return np.array([curves[name] for curves in self.analyses[run]["curves"]], float)
 
     @property
     def full_analysis(self) -> dict[str, Any]:
@@ -108,9 +106,7 @@ class FocalExperiment:
 
     def main(self, *methods: str) -> list[RunName]:
         """Each method's main run: its first setting in config."""
-        first: dict[str, RunName] = {}
-        for run in self.settings:
-            first.setdefault(run[0], run)
+        first = {run[0]: run for run in reversed(self.settings)}
         return [first[method] for method in methods if method in first]
 
     def variants(self, *keys: str) -> list[RunName]:
@@ -143,6 +139,11 @@ class FocalExperiment:
             for _, row in self.continuous.iterrows()
             if (row["method"], row["setting"]) == run and release in (None, row["release"])
         ]
+
+
+def have_equal_weights(one: pd.Series, other: pd.Series) -> bool:
+    """Apart from the sanitiser's."""
+    return all(one["settings"].get(name) == other["settings"].get(name) for name in VAE_WEIGHTS)
 
 
 def front(means: pd.DataFrame) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import seaborn as sns
 from matplotlib.axes import Axes
 
 from attrveil.papers.tradeoffs.methods import PRIVATE
-from attrveil.report.results import Results, label
+from attrveil.report.results import Results
 from attrveil.report.style import BLACK, BLUE, GREY, ORANGE, SKY, arrange, panels
 
 BARS: dict[str, Any] = {
@@ -23,8 +23,8 @@ BARS: dict[str, Any] = {
 
 def _panels(results: Results, stem: Path) -> Iterator[tuple[Axes, pd.DataFrame, list[str]]]:
     """Each experiment's axes, its continuous releases, and the order of all the bars."""
-    rows = results.rows[results.rows["certified_advantage"].isna()].dropna(subset="task_accuracy")
-    rows = rows.assign(label=list(map(label, rows["method"], rows["setting"])))
+    rows = results.labelled_rows.dropna(subset="task_accuracy")
+    rows = rows[rows["certified_advantage"].isna()]
     # A lone bar compares nothing, so it is drawn only if no experiment has more.
     bars = rows.groupby("experiment", sort=False)["label"].nunique()
     lines = arrange(results.of(list(bars.index[bars >= min(2, bars.max())])))

@@ -1,35 +1,39 @@
-"""The claims of the trade-offs paper's section 4.2, each put to a stated test on our runs."""
+"""The trade-offs paper's figures and the claims of its section 4.2, each put to a stated test."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import pandas as pd
 from scipy import stats
 
+from attrveil.papers.published import Published
 from attrveil.papers.tradeoffs.methods import ADVERSARIAL, PRIVATE
+from attrveil.papers.tradeoffs.reproduction import Agreement, Replica, counted
+from attrveil.report import significance as test
 from attrveil.report.comparison import Comparison
-from attrveil.report.results import listed, method_name, plain_name
+from attrveil.report.results import Results
 from attrveil.report.selection import USUAL_BASELINE
-from attrveil.report.verdicts import (
-    NEAR,
-    Answer,
-    Verdict,
-    all_of,
-    any_of,
-    beats,
-    denied,
-    exceeds,
-    gap,
-    leaks_more,
-    over_seeds,
-    point,
-    signed,
-)
+from attrveil.report.wording import Answer, Verdict, Wording
 
-ATTACKERS = {"own_adversary_accuracy": "its own adversary", "attack_accuracy": "a fresh attack"}
+WORDS = Wording("papers/tradeoffs/templates/claims.jinja")
+ATTACKERS = ("own_adversary_accuracy", "attack_accuracy")
 EFFECTIVE = ("ldp", "plda", *ADVERSARIAL)
 LEAST_EFFECTIVE = (USUAL_BASELINE, "pca")
-STEADY = "GRL suffers least from a large λ"
 LEARNT = (*LEAST_EFFECTIVE, "ppls", "plda", *ADVERSARIAL)
+
+
+def count_verdicts(results: Results, published: Published) -> list[Verdict]:
+    experiments = results.study["experiments"]
+    whole = results.of([name for name in results.datasets if not experiments[name]["max_rows"]])
+    equal = {p.number: data["counts"] == p.counts for p, data in counted(whole, published)}
+    return [WORDS.verdict("counts", held, number) for number, held in equal.items()]
+
+
+def replica_verdicts(replicas: list[Replica]) -> list[Verdict]:
+    held = {Agreement.AGREES: True, Agreement.MISSES: False}
+    return [
+        WORDS.verdict("replica", held.get(r.agreement), r.ours) for r in replicas if r.comparable
+    ]
 
 
 def verdicts(comparison: Comparison) -> list[Verdict]:
@@ -47,76 +51,41 @@ def _guarantee(comparison: Comparison) -> Iterator[Verdict]:
     runs = [row for row in runs if pd.notna(row["theorem_3_1"])]
     if all(row["method"] == USUAL_BASELINE for row in runs):  # the claim is about protections
         return
-    tested = listed(method_name(row["method"]) for row in runs)
-    for measure, attacker in ATTACKERS.items():
+    for measure in ATTACKERS:
         shortfalls = [
-            over_seeds(by_seed(row, "theorem_3_1") - (1 - by_seed(row, measure))) for row in runs
+            test.over_seeds(by_seed(row, "theorem_3_1") - 1 + by_seed(row, measure)) for row in runs
         ]
         worst, row = max(zip(shortfalls, runs, strict=True), key=lambda pair: pair[0].value)
-        yield Verdict(
-            f"On its methods, its estimated bound holds for {attacker}",
-            f"On {tested}, {attacker} errs as much as Theorem 3.1's estimate",
-            denied(any_of(map(exceeds, shortfalls))),
-            f"The estimate less the error is largest for {plain_name(row)}: {signed(worst)}.",
-        )
+        held = test.denied(test.any_of(map(test.exceeds, shortfalls)))
+        yield WORDS.verdict("guarantee", held, measure, runs, row, test.signed(worst))
 
 
 def _effective(comparison: Comparison) -> Iterator[Verdict]:
-    rivals = _tuned(comparison, LEAST_EFFECTIVE)
-    for row in _tuned(comparison, EFFECTIVE) if rivals else ():
-        for measure, attacker in ATTACKERS.items():
-            names = " and ".join(method_name(rival["method"]) for rival in rivals)
-            differences = (
-                f"{plain_name(rival)}: {rival[measure]:.3f}, which differs by "
-                f"{signed(gap(comparison.results, rival, row, measure))}."
-                for rival in rivals
-            )
-            yield Verdict(
-                f"Its methods leak less to {attacker}",
-                f"{method_name(row['method'])} hides more than {names}, from {attacker}",
-                all_of(leaks_more(comparison.results, rival, row, measure) for rival in rivals),
-                " ".join([f"{plain_name(row)}: {row[measure]:.3f}.", *differences]),
-            )
+    results, rivals = comparison.results, _tuned(comparison, LEAST_EFFECTIVE)
+    for row, measure in product(_tuned(comparison, EFFECTIVE), ATTACKERS) if rivals else ():
+        held = test.all_of(test.leaks_more(results, rival, row, measure) for rival in rivals)
+        gaps = [test.signed(test.gap(results, rival, row, measure)) for rival in rivals]
+        yield WORDS.verdict("effective", held, measure, row, rivals, gaps)
 
 
 def _against_noise(comparison: Comparison) -> Iterator[Verdict]:
     learnt = _tuned(comparison, ("plda", *ADVERSARIAL))
     for rival in _tuned(comparison, PRIVATE) if learnt else ():
         least = min(learnt, key=lambda row: row["attack_accuracy"])
-        held = any_of(beats(comparison.results, row, rival) for row in learnt)
-        evidence = f"{point(rival)}. The learnt one that leaks least is {point(least)}."
-        if not comparison.is_of_use(rival["task_accuracy"]):
-            held = None
-            evidence += " The rival hardly beats a constant guess, so it tests nothing."
-        yield Verdict(
-            "Learning beats adding noise",
-            f"A learnt representation has a better trade-off than {method_name(rival['method'])}",
-            held,
-            evidence,
-        )
+        held = test.any_of(test.beats(comparison.results, row, rival) for row in learnt)
+        is_of_use = comparison.is_of_use(rival["task_accuracy"])
+        yield WORDS.verdict("against_noise", held if is_of_use else None, rival, least, is_of_use)
 
 
 def _large_weights(comparison: Comparison) -> Iterator[Verdict]:
-    grl = _at_largest_weight(comparison, "grl")
-    for name in ("alt-up", "max-ent") if grl else ():
-        for row in _at_largest_weight(comparison, name):
-            if row["lambda"] != grl[0]["lambda"] or row["lambda"] <= 1:
-                continue
-            loss = gap(comparison.results, grl[0], row, "task_accuracy")
-            yield Verdict(
-                STEADY,
-                f"{plain_name(row)} loses accuracy that GRL keeps",
-                exceeds(loss, NEAR),
-                f"GRL's task accuracy less its own is {signed(loss)}.",
-            )
-            if name == "max-ent" and min(row["seeds"], grl[0]["seeds"]) > 1:
-                yield Verdict(
-                    STEADY,
-                    f"{plain_name(row)} is less stable than GRL",
-                    _varies_more(row, grl[0]),
-                    f"Task accuracy's standard deviation is {row['task_accuracy_sd']:.4f}, and "
-                    f"GRL's {grl[0]['task_accuracy_sd']:.4f}.",
-                )
+    rows = [row for name in ("alt-up", "max-ent") for row in _at_largest_weight(comparison, name)]
+    for grl, row in product(_at_largest_weight(comparison, "grl")[:1], rows):
+        if row["lambda"] == grl["lambda"] > 1:
+            loss = test.gap(comparison.results, grl, row, "task_accuracy")
+            held = test.exceeds(loss, test.NEAR)
+            yield WORDS.verdict("loses_accuracy", held, row, test.signed(loss))
+            if row["method"] == "max-ent" and min(row["seeds"], grl["seeds"]) > 1:
+                yield WORDS.verdict("less_stable", _varies_more(row, grl), row, grl)
 
 
 def _at_largest_weight(comparison: Comparison, method: str) -> list[pd.Series]:

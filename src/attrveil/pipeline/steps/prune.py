@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 def run(overrides: dict[str, Any]) -> None:
     # Every plan is made before anything goes, so a mistake in one preset deletes nothing.
     plans = [Plan(overrides | {"preset": name}) for name in names_in(layout.CONFIG / "presets")]
-    outputs = [output for plan in plans for run in plan.runs for output in run.outputs]
+    outputs = [output for plan in plans for output in plan.outputs.values()]
     _require_copies(outputs)
     named = {output.stem for output in outputs}
     for plan in plans:  # the aggregate, and the records of its job and of the report's

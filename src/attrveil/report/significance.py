@@ -1,28 +1,17 @@
 """Judging a claim by the seeds. An answer is True, False, or None if they cannot tell."""
 
 import math
-from collections import Counter, defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple
 
 import pandas as pd
 from scipy import stats
 
 from attrveil.core.assessment import Estimate
 from attrveil.core.formatting import BLANK
-from attrveil.report.results import Results, plain_name
-from attrveil.report.text_table import TextTable
+from attrveil.report.results import Results
+from attrveil.report.wording import Answer
 
-Answer = bool | None
 NEAR = 0.02  # accuracies this close count as comparable
-WORDS = {True: "held", False: "did not hold", None: "inconclusive"}
-
-
-class Verdict(NamedTuple):
-    topic: str  # a few words, shared by the claims that a summary counts together
-    claim: str
-    held: Answer
-    evidence: str
 
 
 def over_seeds(differences: pd.Series) -> Estimate:
@@ -80,13 +69,6 @@ def beats(results: Results, row: pd.Series, rival: pd.Series) -> Answer:
     return all_of([is_ahead(row, rival), denied(is_ahead(rival, row))])
 
 
-def point(row: pd.Series) -> str:
-    return (
-        f"{plain_name(row)}: task {row['task_accuracy']:.3f} at leakage "
-        f"{row['attack_accuracy']:.3f}"
-    )
-
-
 def signed(difference: Estimate) -> str:
     if math.isnan(difference.value):
         return BLANK
@@ -97,36 +79,3 @@ def signed(difference: Estimate) -> str:
 def task_and_leak_gaps(results: Results, row: pd.Series, rival: pd.Series) -> list[str]:
     """Both differences from `rival`, written with their intervals."""
     return [signed(gap(results, row, rival, name)) for name in ("task_accuracy", "attack_accuracy")]
-
-
-def claims_table(verdicts: list[Verdict]) -> TextTable:
-    caption = (
-        f"The paper's claims at this scale. A gap in accuracy counts from {NEAR}, or from a fifth "
-        "of a leak if that is less. A verdict needs the whole 95% interval of the paired seeds on "
-        "one side of that, so one seed can only show a leak. Any brackets hold that interval. "
-        "Leakage is the fresh attack's accuracy. Evidence that is “for one seed” has a simpler "
-        "test."
-    )
-    rows = [[v.claim, WORDS[v.held], v.evidence] for v in verdicts]
-    return TextTable(caption, ["Claim", "Verdict", "Evidence"], rows, labels=3)
-
-
-def tallies(verdicts: Iterable[Verdict]) -> dict[str, str]:
-    """By topic: its verdict, or how many of its tests got each."""
-    counts: dict[str, Counter[Answer]] = defaultdict(Counter)
-    for verdict in verdicts:
-        counts[verdict.topic][verdict.held] += 1
-
-    def worded(count: Counter[Answer]) -> str:
-        if count.total() == 1:
-            return WORDS[next(iter(count))]
-        return ", ".join(f"{count[held]} {word}" for held, word in WORDS.items() if count[held])
-
-    return {topic: worded(count) for topic, count in counts.items()}
-
-
-def tally_table(verdicts: Iterable[Verdict]) -> TextTable:
-    caption = "A claim is tested for each method and hidden attribute that it covers."
-    return TextTable(
-        caption, ["Claim", "Verdicts"], list(map(list, tallies(verdicts).items())), labels=2
-    )

@@ -1,0 +1,5 @@
+# The rules are those of the installed attrveil. Rules of your own can follow.
+from attrveil.pipeline.scaffold import RULES
+
+
+include: RULES
