@@ -19,7 +19,7 @@ from lightgbm import LGBMClassifier
 
 import attrveil
 from attrveil.inputs.cohort import FIT_SHARES
-from attrveil.protection.matching.preparing import SHARES
+from attrveil.protection.match.fitting import SHARES
 
 GIVEN, JUDGED = 30_000, 100_000
 GAPS = (0.02, 0.03, 0.05)

@@ -6,7 +6,7 @@ dependencies:
   - python=3.11
   - pip
   - pip:
-      - charset-normalizer==3.5.3
+      - chardet==7.8.0
       - clevercsv==0.8.5
       - concept-erasure==0.2.4
       - jinja2==3.1.6
@@ -26,6 +26,7 @@ dependencies:
       - scikit-learn==1.9.1
       - scipy==1.17.1
       - seaborn==0.13.2
+      - sentence-transformers==6.3.0
       - threadpoolctl==3.8.0
       - timm==1.0.32
       - torch==2.14.1

@@ -4,12 +4,12 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from attrveil.api.audit import audit
+    from attrveil.api.obfuscator import Obfuscator
+    from attrveil.api.protect import protect
+    from attrveil.api.protection import Protection, load
+    from attrveil.api.results import Audit
     from attrveil.certificates.public import Certificate, certify
-    from attrveil.protection.obfuscator import Obfuscator
-    from attrveil.protection.python.audit import audit
-    from attrveil.protection.python.protect import protect
-    from attrveil.protection.python.protection import Protection, load
-    from attrveil.protection.python.results import Audit
 
 __all__ = [
     "Audit",
@@ -24,14 +24,14 @@ __all__ = [
 
 # Imported on first use: they take seconds, which every job and command would pay.
 _MODULES = {
-    "Audit": "protection.python.results",
-    "audit": "protection.python.audit",
-    "load": "protection.python.protection",
-    "protect": "protection.python.protect",
-    "Protection": "protection.python.protection",
+    "Audit": "api.results",
+    "audit": "api.audit",
+    "load": "api.protection",
+    "protect": "api.protect",
+    "Protection": "api.protection",
     "Certificate": "certificates.public",
     "certify": "certificates.public",
-    "Obfuscator": "protection.obfuscator",
+    "Obfuscator": "api.obfuscator",
 }
 
 

@@ -1,6 +1,5 @@
 """Errors that users are meant to read."""
 
-import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -11,17 +10,17 @@ LEAST_LIKENESS = 0.65  # of a name that is suggested. Three letters with two swa
 class InputError(ValueError):
     """Something the user gave cannot be used. The message names the cause.
 
-    A message that quotes the data comes with a `discreet` one that does not. Python callers get
-    that, since their errors often end up in logs.
+    One that names an option, or quotes the data, is a `notices.RefusalError`.
     """
 
-    def __init__(self, message: str, discreet: str | None = None) -> None:
-        super().__init__(message)
-        self.discreet = discreet or message
+    place = ""
 
+    def message(self, arguments: Collection[str] | None) -> str:
+        """For the command line, or for a Python function with these `arguments`."""
+        return super().__str__()
 
-class TooFewRowsError(InputError):
-    """The data is sound, but too small for what was asked."""
+    def __str__(self) -> str:
+        return self.place + self.message(None)
 
 
 @contextmanager
@@ -30,28 +29,8 @@ def located(place: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{place}: {error}", f"{place}: {error.discreet}") from None
-
-
-@contextmanager
-def worded_for_python(arguments: Collection[str] = ()) -> Iterator[None]:
-    """Give any complaint about input without people's values, and `without_options`."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(without_options(error.discreet, arguments)) from None
-
-
-def without_options(text: str, arguments: Collection[str] = ()) -> str:
-    """Name the caller's `arguments` in place of options. A sentence on any other option goes."""
-
-    def as_argument(option: re.Match[str]) -> str:
-        name = option[1].replace("-", "_")
-        return f"{name}=" if name in arguments else option[0]
-
-    text = re.sub(r"(?<![\w-])--([a-z][a-z-]*)(?: (?=['\"]))?", as_argument, text)
-    sentences = re.split(r"(?<=\.) (?=[A-Z]|--|\w+=)", text)
-    return " ".join(one for one in sentences if not re.search(r"(^|\s)--[a-z]", one))
+        error.place = f"{place}: {error.place}"
+        raise
 
 
 def unknown(what: str, given: object, known: Iterable[str]) -> InputError:

@@ -8,8 +8,9 @@ from scipy import sparse
 from sklearn.utils.estimator_checks import check_estimator
 
 import attrveil
+from attrveil.api import obfuscator as obfuscator_module
 from attrveil.errors import InputError
-from attrveil.protection import obfuscator as obfuscator_module
+from attrveil.files.table import Table
 
 LOANS = make_loans().drop(columns="since")
 X, Y = LOANS.drop(columns="repaid"), LOANS["repaid"]
@@ -25,20 +26,21 @@ def test_the_estimator_checks_on_real_fits(monkeypatch):
 
     So each fit gets copies of its rows, with a first column that holds two equal groups.
     """
-    cohort_of, fit_request, fits = obfuscator_module.cohort_of, obfuscator_module.fit_request, []
+    cohort_of, fit_method, fits = obfuscator_module.cohort_of, obfuscator_module.fit_method, []
 
     def enlarged(table, *arguments):
-        copies = table.iloc[np.arange(max(200, len(table))) % len(table)].reset_index(drop=True)
+        rows = np.arange(max(200, len(table))) % len(table)
+        copies = table.cells.iloc[rows].reset_index(drop=True)
         copies.isetitem(0, np.random.default_rng(0).integers(2, size=len(copies)))
         fits.append("constant")
-        return cohort_of(copies, *arguments)
+        return cohort_of(Table(copies), *arguments)
 
     def counted(*arguments):
         fits[-1] = "real"
-        return fit_request(*arguments)
+        return fit_method(*arguments)
 
     monkeypatch.setattr(obfuscator_module, "cohort_of", enlarged)
-    monkeypatch.setattr(obfuscator_module, "fit_request", counted)
+    monkeypatch.setattr(obfuscator_module, "fit_method", counted)
     results = check_estimator(
         attrveil.Obfuscator("0>0.5", max_advantage=1), expected_failed_checks=RANDOMISED
     )

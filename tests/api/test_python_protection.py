@@ -13,6 +13,7 @@ from loans import follow_guide, make_loans, run
 
 import attrveil
 from attrveil.evaluation.neighbours import neighbours_kept
+from attrveil.files.table import Table
 from attrveil.inputs.people import person_keys
 from attrveil.inputs.schema import fit_schema
 
@@ -72,11 +73,10 @@ def test_a_person_gets_one_answer_however_they_are_asked_for(scorer):
     st.from_regex(r"[0-9eEa.+-]{0,4}[0-9]", fullmatch=True) | st.integers(), st.sampled_from(".,")
 )
 def test_a_cell_is_read_alike_alone_and_among_others(cell, decimal):
-    cells = pd.Series([cell, cell], name="cell")
-    assert person_keys(cells[:1])[0] == person_keys(cells)[0]
-    schema, _ = fit_schema(pd.DataFrame({"cell": [1.5, 3, 20, 2.5]}), ".")
-    alone, together = (schema.encode(part.to_frame(), decimal) for part in (cells[:1], cells))
-    assert np.array_equal(alone[0], together[0])
+    alone, together = (Table(pd.DataFrame({"cell": [cell] * rows}), decimal) for rows in (1, 2))
+    assert person_keys(alone["cell"])[0] == person_keys(together["cell"])[0]
+    schema, _ = fit_schema(Table(pd.DataFrame({"cell": [1.5, 3, 20, 2.5]})))
+    assert np.array_equal(schema.encode(alone)[0], schema.encode(together)[0])
 
 
 def test_the_result_speaks_of_the_callers_names(scorer):

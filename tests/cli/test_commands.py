@@ -15,8 +15,8 @@ from loans import follow_guide, make_loans, run
 from publishers import DIGITS, jpeg, picture, write_folder, write_tiny_model
 from study import Study
 
-from attrveil.inputs import limits
-from attrveil.protection.saved import SavedProtection
+from attrveil.files import limits
+from attrveil.protection.stored.saved import SavedProtection
 
 FIXTURE = Path(__file__).parents[1] / "formats" / "protection-1"
 GUIDE = (Path(__file__).parents[2] / "docs/own-data.md").read_text("utf-8")

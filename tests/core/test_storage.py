@@ -24,7 +24,10 @@ def test_every_class_that_holds_something_has_one_stored_name():
         for place, kind in storage._IMPORTED.items()
         if place.startswith("attrveil.") and kind.__dataclass_fields__
     }
-    abstract = {"attrveil.encoders.release:Release"}  # its "fields" are class variables
+    abstract = {
+        "attrveil.encoders.release:Release",
+        "attrveil.protection.stored.saved:SavedProtection",
+    }
     assert sorted(ours - abstract) == sorted(STORED_NAMES.values())
 
 
@@ -46,7 +49,7 @@ def test_a_users_class_cannot_take_the_place_of_ours(tmp_path):
     [
         (
             "encoder.json",
-            lambda b: b.replace(b'"format_version": 1', b'"format_version": 99'),
+            lambda b: b.replace(b'"format_version": ', b'"format_version": 9'),
             "Upgrade",
         ),
         ("encoder.json", lambda b: b[:50], "damaged"),

@@ -10,8 +10,8 @@ from study import Study
 
 import attrveil
 from attrveil.methods import scorers
-from attrveil.protection.fitting import RECIPE
-from attrveil.protection.saved import SavedProtection
+from attrveil.protection.fitting.method import RECIPE
+from attrveil.protection.stored.saved import SavedProtection
 
 LOANS = make_loans(1500)
 MEASURES = [

@@ -17,11 +17,12 @@ from hypothesis import strategies as st
 from loans import make_loans, run
 from pyarrow import parquet
 
+from attrveil.auditing import audit
 from attrveil.core.formatting import inert
 from attrveil.errors import InputError
-from attrveil.inputs import limits
-from attrveil.inputs.source import Source
-from attrveil.protection import audit, protect
+from attrveil.files import limits
+from attrveil.files.source import Source
+from attrveil.protection.fitting import steps
 
 LOANS = make_loans()[["income", "sex", "repaid"]]
 PROTECT = "protect loans.csv --sensitive sex --target repaid --max-advantage 0.3 --set folds=2"
@@ -117,7 +118,7 @@ def test_the_encoding_can_be_given_and_a_mixed_one_is_refused():
 
 def test_an_accent_far_into_a_file_decides_its_encoding():
     Path("new.csv").write_bytes(b"ref,income\n" + b"plain text,50\n" * 100_000 + b"\xe9,7\n")
-    assert Source(Path("new.csv")).read()["ref"].iloc[-1] == "é"
+    assert Source(Path("new.csv")).read()["ref"].cells.iloc[-1] == "é"
 
 
 @pytest.mark.parametrize("gap", ['""', "", "NA"])
@@ -130,7 +131,7 @@ def test_a_missing_cell_of_a_single_column_is_a_row(gap):
 @pytest.mark.parametrize("cells", [["50,5", "20,1"], ["1 234", "2 000"]])
 def test_a_single_column_keeps_its_commas_and_spaces(cells):
     Path("new.csv").write_text("\n".join(["income", *cells]))
-    assert Source(Path("new.csv")).read().to_dict("list") == {"income": cells}
+    assert Source(Path("new.csv")).read(["income"]).cells.to_dict("list") == {"income": cells}
 
 
 @pytest.mark.parametrize("delimiter", ";\t")
@@ -154,13 +155,13 @@ def test_an_odd_first_row_is_no_second_header():
     Path("new.csv").write_text("\n".join(["ref,income,city,note", "A1,,Rome,pending", *rows]))
     assert len(kept("new.csv")) == 41
     Path("new.csv").write_text("\n".join(["ref,income,city,note", ",-,,-", *rows]))
-    assert "Line 2 may be a second titles" in run("apply p new.csv --out out.csv")
+    assert "Line 2 may be a second header" in run("apply p new.csv --out out.csv")
 
 
 def test_every_skipped_line_is_said():
     Path("new.csv").write_text("Title\nref,income\na,1\n,\nref,income\nb,2\nTotal,3\n")
     output = run("apply p new.csv --out out.csv")
-    for said in ("above the table", "empty cells", "repeat the titles", "row of totals"):
+    for said in ("above the table", "empty cells", "repeat the header", "row of totals"):
         assert said in output
 
 
@@ -176,8 +177,8 @@ def test_a_second_header_is_no_row():
     Path("two.csv").write_text(f"X1,X2,Y\n{LOANS.to_csv(index=False)}")
     for name in ("X2", "sex"):
         source = Source(Path("two.csv"))
-        assert list(source.read([name])[name]) == list(LOANS["sex"])
-        assert "skipped" in source.notes[0]
+        assert list(source.read([name])[name].cells) == list(LOANS["sex"])
+        assert "skipped" in source.notices[0].worded()
 
 
 def test_a_cell_with_only_a_format_is_no_cell():
@@ -186,12 +187,14 @@ def test_a_cell_with_only_a_format_is_no_cell():
     for place in ("XFD1", "XFD40", "A900"):
         book.active[place].font = openpyxl.styles.Font(bold=True)
     book.save("new.xlsx")
-    assert Source(Path("new.xlsx")).read().shape == (50, 3)
+    assert Source(Path("new.xlsx")).read().cells.shape == (50, 3)
 
 
 def test_json_lines_are_read():
     LOANS.to_json("new.jsonl.gz", orient="records", lines=True)
-    assert Source(Path("new.jsonl.gz")).read().to_dict("list") == LOANS.astype(str).to_dict("list")
+    assert Source(Path("new.jsonl.gz")).read().cells.to_dict("list") == LOANS.astype(str).to_dict(
+        "list"
+    )
     cells = [2**64 + 1, 1.234, "2024-01-06T10:00:00+02:00", "007"]
     lines = [json.dumps({"ref": cell, "income": 50}) for cell in (*cells, None)]
     Path("new.jsonl").write_text("\n".join(["", *lines]))
@@ -266,7 +269,7 @@ def test_typed_files_are_refused_by_their_stated_size(monkeypatch):
 
 @pytest.mark.parametrize(
     ("module", "command"),
-    [(audit, AUDIT), (protect, PROTECT), (protect, f"{PROTECT} --force")],
+    [(audit, AUDIT), (steps, PROTECT), (steps, f"{PROTECT} --force")],
     ids=["audit", "protect", "protect --force"],
 )
 def test_a_run_that_overlaps_another_leaves_its_encoder(module, command, monkeypatch):

@@ -19,6 +19,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import typer
+from attrveil.inputs.values import read_keys, read_numbers
 from loans import make_loans, run
 from publishers import WORDS, write_sentence_model
 from study import Study
@@ -31,7 +32,6 @@ from attrveil.core.dataset import Dataset
 from attrveil.core.randomness import stream
 from attrveil.encoders.encoder import Encoder
 from attrveil.inputs.people import person_keys
-from attrveil.inputs.values import read_keys, read_numbers
 from attrveil.methods.registry import METHODS, find_method
 from attrveil.pipeline.scaffold import write_study
 

@@ -163,8 +163,11 @@ def write_sentence_model(folder):
     BertTokenizer({token: n for n, token in enumerate(tokens)}).save_pretrained(folder)
     layers = {"Transformer": "", "Pooling": "1_Pooling", "Normalize": "2_Normalize"}
     files = {
-        "modules.json": [{"type": f"models.{n}", "path": path} for n, path in layers.items()],
-        "1_Pooling/config.json": {"pooling_mode_mean_tokens": True},
+        "modules.json": [
+            {"type": f"sentence_transformers.models.{n}", "path": path, "name": n}
+            for n, path in layers.items()
+        ],
+        "1_Pooling/config.json": {"word_embedding_dimension": 32, "pooling_mode_mean_tokens": True},
         "sentence_bert_config.json": {"max_seq_length": 16},
     }
     write_folder(folder, {name: json.dumps(value).encode() for name, value in files.items()})

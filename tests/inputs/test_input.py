@@ -12,24 +12,26 @@ from hypothesis import strategies as st
 from loans import make_loans
 
 from attrveil.errors import InputError
-from attrveil.inputs import headers, limits
+from attrveil.files import headers, limits
+from attrveil.files.column import column_of
+from attrveil.files.options import FileOptions
+from attrveil.files.source import Source
 from attrveil.inputs.cohort import cohort_of
 from attrveil.inputs.people import person_keys
 from attrveil.inputs.roles import roles_of
-from attrveil.inputs.source import Source
-from attrveil.inputs.values import read_numbers
+from attrveil.notices import worded
 
 LOANS = make_loans(300)
 TEXT = LOANS.to_csv(index=False)
 
 
 def load(path, sensitive=("sex",), target="repaid", id=None, pool=(), leave_out=(), **options):
-    source = Source(path, **options)
-    roles = roles_of(sensitive, target, id, [], [], pool, leave_out)
+    source = Source(path, FileOptions(**options))
+    roles = roles_of(sensitive, target, pool, leave_out, id=id)
     table = source.read(roles.names)
-    cohort = cohort_of(table, source.decimal, roles, (0.4, 0.1), seed=0)
+    cohort = cohort_of(table, roles, (0.4, 0.1), seed=0)
     features = cohort.features(source.features(table), dates=True)
-    said = " ".join(source.notes + cohort.notes + cohort.caveats)
+    said = " ".join(worded(source.notices + cohort.notices))
     return cohort, features.schema, features.data, said
 
 
@@ -142,7 +144,7 @@ def test_embeddings_use_no_column_of_their_label_table(tmp_path):
 @given(st.floats(-1e12, 1e12), st.sampled_from([".,", ",.", ", ", ".'"]))
 def test_a_number_reads_back_in_any_style(value, marks):
     text = f"{value:,.2f}".translate(str.maketrans(".,", marks))
-    assert read_numbers(pd.Series([text]), marks[0])[0] == float(f"{value:.2f}")
+    assert column_of([text], marks[0]).numbers[0] == float(f"{value:.2f}")
 
 
 def test_a_doubtful_decimal_mark_is_noted_and_can_be_given(tmp_path):
@@ -161,7 +163,7 @@ def test_missing_values_follow_the_policy_and_are_counted(tmp_path):
     cohort, schema, _, notes = load(saved(tmp_path, table))
     assert "5 of 300 rows are not used, as 'sex' is missing" in notes
     assert "35 missing in 'income'" in notes
-    assert schema.encode(cohort.table[:35], ".")[:, :2].tolist() == [[0, 1]] * 35
+    assert schema.encode(cohort.table.take(slice(35)))[:, :2].tolist() == [[0, 1]] * 35
 
 
 def test_cuts_pools_and_classes_that_are_left_out(tmp_path):
@@ -205,11 +207,11 @@ def test_a_stray_word_that_was_accepted_stays_so(tmp_path):
     cohort, schema, *_ = load(
         saved(tmp_path, TEXT.replace(f"\n{LOANS['income'][3]},", "\nunknown,"))
     )
-    assert schema.encode(cohort.table, ".", strict=True)[3, 0] == 0
+    assert schema.encode(cohort.table, strict=True)[3, 0] == 0
 
 
 def test_one_id_in_any_spelling():
-    keys = person_keys(pd.Series(["007", " 7", "7.0", "70", "0", "Ab"]))
+    keys = person_keys(column_of(["007", " 7", "7.0", "70", "0", "Ab"]))
     assert list(keys) == ["7", "7", "7", "70", "0", "ab"]
 
 

@@ -12,8 +12,8 @@ from publishers import WORDS, write_sentence_model, write_tiny_model
 from study import Study
 
 import attrveil
-from attrveil.inputs import texts
-from attrveil.inputs.texts import TextModel
+from attrveil.files.table import Table
+from attrveil.inputs import embeddings
 from attrveil.networks.sentences import Sentences
 
 pytestmark = pytest.mark.xdist_group("embeddings")  # transformers is slow to import
@@ -72,11 +72,11 @@ def test_a_study():
 
 def test_an_embedding_does_not_depend_on_its_batch_and_long_texts_are_counted():
     cells, notes = pd.Series(["he", "she friends " * 20, None, "he"]), []
-    model = TextModel(Path("model"), Path("store"))
-    together = model.embed(cells, "text", notes).to_numpy()
+    model = embeddings.Embedder(Path("model"), Path("store"), ("text",))
+    together = model.with_texts(Table(cells.to_frame("text")), notes).cells.iloc[:, 1:].to_numpy()
     assert np.allclose(together[0], model.sentences(["he"])[0], atol=1e-5)
     assert np.allclose(np.linalg.norm(together, axis=1), 1)
-    assert [note.split(" are ")[0] for note in notes] == ["1 texts in 'text'"]
+    assert [note.worded().split(" are ")[0] for note in notes] == ["1 texts in 'text'"]
 
 
 def test_an_interrupted_embedding_resumes(monkeypatch):
@@ -88,7 +88,7 @@ def test_an_interrupted_embedding_resumes(monkeypatch):
         embedded.extend(piece)
         return embed(self, piece)
 
-    monkeypatch.setattr(texts, "PIECE", 50)
+    monkeypatch.setattr(embeddings, "PIECE", 50)
     monkeypatch.setattr(Sentences, "__call__", interruptible)
     command = "audit moments.csv --sensitive gender --text text --embedding model --out a"
     run(command, code=130)

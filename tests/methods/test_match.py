@@ -20,7 +20,7 @@ from attrveil.encoders.matches import Matches
 from attrveil.errors import InputError
 from attrveil.methods.match.groups import small_groups
 from attrveil.methods.match.method import Match
-from attrveil.protection.matching.order import follows
+from attrveil.protection.checks.order import follows
 
 CASES = ["two classes", "many classes", "given", "drift"]
 

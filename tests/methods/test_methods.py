@@ -15,7 +15,7 @@ from attrveil.methods.registry import METHODS, find_method
 from attrveil.methods.two_stream.base import TwoStream
 
 # `match` draws for a whole batch, and has its own tests.
-ROW_BY_ROW = [name for name in METHODS if not find_method(name).needs_attribute]
+ROW_BY_ROW = [name for name in METHODS if name != "match"]
 KINDS = {
     "binary": make_dataset(),
     "many classes": make_dataset(targets=3, classes=4),

@@ -12,10 +12,11 @@ import pytest
 from loans import make_loans, run
 
 from attrveil.data import adult
+from attrveil.files.table import Table
 from attrveil.inputs.drift import Profile, tally, unlike_columns
 from attrveil.inputs.repeats import find_repeats
-from attrveil.inputs.schema import COUNTER, DATE, fit_schema
-from attrveil.protection.saved import SavedProtection
+from attrveil.inputs.schema import Unused, fit_schema
+from attrveil.protection.stored.saved import SavedProtection
 
 PROTECT = "protect loans.csv --sensitive sex --target repaid --max-advantage 0.2 --set folds=2"
 
@@ -46,7 +47,7 @@ def applied(table, options=""):
 
 
 def repeats_of(table, sensitive):
-    found = find_repeats(table.drop(columns=sensitive), ".", pd.factorize(table[sensitive])[0])
+    found = find_repeats(Table(table.drop(columns=sensitive)), pd.factorize(table[sensitive])[0])
     return found and found.columns
 
 
@@ -175,19 +176,19 @@ def test_dates_and_counters_are_learnt_from_only_on_request():
 RNG = np.random.default_rng(0)
 DAYS = pd.Series(pd.Timestamp("2020-01-01") + pd.to_timedelta(RNG.integers(900, size=2000), "D"))
 COLUMNS = {
-    "day first": (DAYS.dt.strftime("%d/%m/%Y"), DATE),
-    "a date with a stray word": (["unknown", *DAYS[1:].astype(str)], DATE),
-    "a date as one number": (DAYS.dt.strftime("%Y%m%d").astype(int), DATE),
-    "a month": (DAYS.dt.strftime("%Y-%m"), DATE),
-    "a quarter": (DAYS.dt.to_period("Q").astype(str), DATE),
-    "a time as one number": (DAYS.dt.strftime("%Y%m%d%H%M%S").astype(int), DATE),
-    "often pending": (DAYS.astype(str).mask(RNG.random(2000) < 0.3, "pending"), DATE),
-    "seconds since 1970": (DAYS.dt.as_unit("s").astype(int), DATE),
-    "shuffled": (RNG.permutation(2000) + 500, COUNTER),
-    "a sample": (RNG.choice(20_000, 2000, replace=False), COUNTER),
-    "in steps": (np.arange(2000) * 10, COUNTER),
-    "with gaps": (RNG.integers(1, 900, 2000).cumsum(), COUNTER),
-    "Unnamed: 0": (np.arange(2000) % 700, COUNTER),
+    "day first": (DAYS.dt.strftime("%d/%m/%Y"), Unused.DATE),
+    "a date with a stray word": (["unknown", *DAYS[1:].astype(str)], Unused.DATE),
+    "a date as one number": (DAYS.dt.strftime("%Y%m%d").astype(int), Unused.DATE),
+    "a month": (DAYS.dt.strftime("%Y-%m"), Unused.DATE),
+    "a quarter": (DAYS.dt.to_period("Q").astype(str), Unused.DATE),
+    "a time as one number": (DAYS.dt.strftime("%Y%m%d%H%M%S").astype(int), Unused.DATE),
+    "often pending": (DAYS.astype(str).mask(RNG.random(2000) < 0.3, "pending"), Unused.DATE),
+    "seconds since 1970": (DAYS.dt.as_unit("s").astype(int), Unused.DATE),
+    "shuffled": (RNG.permutation(2000) + 500, Unused.COUNTER),
+    "a sample": (RNG.choice(20_000, 2000, replace=False), Unused.COUNTER),
+    "in steps": (np.arange(2000) * 10, Unused.COUNTER),
+    "with gaps": (RNG.integers(1, 900, 2000).cumsum(), Unused.COUNTER),
+    "Unnamed: 0": (np.arange(2000) % 700, Unused.COUNTER),
     "whole amounts": (RNG.integers(20_000, 90_000, 2000), None),
     "sorted amounts": (np.sort(RNG.normal(50_000, 9000, 2000).round()), None),
     "ages": (RNG.integers(18, 90, 2000), None),
@@ -197,18 +198,18 @@ COLUMNS = {
 @pytest.mark.parametrize("name", COLUMNS)
 def test_dates_and_counters_are_known_by_their_cells(name):
     cells, reason = COLUMNS[name]
-    assert fit_schema(pd.DataFrame({name: cells}), ".")[1].get(name) == reason
+    assert fit_schema(Table(pd.DataFrame({name: cells})))[1].get(name) == reason
 
 
 def test_a_fill_value_does_not_flatten_a_feature():
-    table = pd.DataFrame({"height": [1e20, *make_loans()["height"]]})
-    assert fit_schema(table, ".")[0].encode(table, ".")[1:].std() == pytest.approx(1, abs=0.01)
+    table = Table(pd.DataFrame({"height": [1e20, *make_loans()["height"]]}))
+    assert fit_schema(table)[0].encode(table)[1:].std() == pytest.approx(1, abs=0.01)
 
 
 def unlike(fitted, new):
-    schema, _ = fit_schema(fitted, ".")
-    profile = Profile.of(schema, schema.encode(fitted, "."))
-    return unlike_columns(schema, profile, tally(schema, schema.encode(new, ".")))
+    schema, _ = fit_schema(Table(fitted))
+    profile = Profile.of(schema, schema.encode(Table(fitted)))
+    return unlike_columns(schema, profile, tally(schema, schema.encode(Table(new))))
 
 
 def test_drift_is_named_by_column_and_chance_is_not():
@@ -219,16 +220,16 @@ def test_drift_is_named_by_column_and_chance_is_not():
         "height": new["height"] / 100,
         "région": new["région"].replace("EU", "NA"),
     }.items():
-        [phrase] = unlike(fitted, new.assign(**{name: cells}))
-        assert phrase.startswith(f"'{name}'")
+        [drift] = unlike(fitted, new.assign(**{name: cells}))
+        assert drift.column == name
 
 
 def test_the_profile_holds_nobodys_value():
     table = make_loans()[["income"]]
-    schema, _ = fit_schema(table, ".")
+    schema, _ = fit_schema(Table(table))
     profiles = [
         Profile.of(
-            schema, schema.encode(table.where(table.index.to_series() > 0, value, axis=0), ".")
+            schema, schema.encode(Table(table.where(table.index.to_series() > 0, value, axis=0)))
         )
         for value in (9000, 900_000)
     ]

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from attrveil.certificates.bounds import accuracy_bound, advantage_bound
-from attrveil.core.pairing import as_array, pairing_notes, warn_of
+from attrveil.core.arrays import as_array
 from attrveil.core.randomness import draw_codes, stream
 from attrveil.errors import InputError
+from attrveil.notices import unaligned, warn_of, worded
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def certify(
     """
     if not (isinstance(confidence, Real) and 0 < confidence < 1):
         raise InputError(f"confidence must lie between 0 and 1, such as 0.95, not {confidence}")
-    warn_of(pairing_notes(codes=codes, sensitive=sensitive))
+    warn_of(worded(unaligned(codes=codes, sensitive=sensitive)))
     codes = as_array(codes, "codes")
     a, seen = _numbered(as_array(sensitive, "sensitive"), "sensitive")
     count = _class_count(seen, classes)

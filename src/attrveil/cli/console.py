@@ -10,10 +10,11 @@ import typer
 
 from attrveil.core.progress import showing_progress
 from attrveil.errors import InputError
-from attrveil.protection.paths import PAGE
+from attrveil.notices import Gravity, Notice, worded
+from attrveil.protection.stored.folder import PAGE
 
 if TYPE_CHECKING:
-    from attrveil.protection.findings import Findings
+    from attrveil.findings.report import Report
 
 BAD_INPUT, NOT_MET = 2, 3
 
@@ -39,15 +40,14 @@ def plain_errors() -> Iterator[None]:
         raise typer.Exit(BAD_INPUT) from error
 
 
-def print_notes(notes: list[str]) -> None:
-    for note in notes:
-        typer.echo(f"Note: {note}", err=True)
+def print_notices(notices: list[Notice]) -> None:
+    for sentence in worded(notices):
+        typer.echo(f"Note: {sentence}", err=True)
 
 
-def conclude(findings: "Findings", out: Path, written: bool = True) -> None:
-    print_notes(findings.outcome.notes)
+def conclude(report: "Report", out: Path, written: bool = True) -> None:
+    print_notices(report.notices(Gravity.NOTE))
     last = f"The report is {out / PAGE}" if written else f"{out} is unchanged."
-    verdict = findings.verdict
-    typer.echo("\n" + "\n\n".join([*verdict.paragraphs, *verdict.advice, last]))
-    if verdict.met is False:
+    typer.echo("\n" + "\n\n".join([*report.figures["verdict"], last]))
+    if report.figures["met"] is False:
         raise typer.Exit(NOT_MET)

@@ -2,11 +2,34 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from attrveil.errors import InputError
+
 EMBEDDING_WIDTH = 100
+MOST_DENSE_CELLS = 100_000_000
 ROWS_AT_ONCE = 2048  # a table of all rows by very many classes may not fit in memory
+
+
+def as_array(values: Any, name: str) -> np.ndarray:
+    """From a tensor, a list of tensors, a sparse matrix or whatever NumPy takes."""
+    if hasattr(values, "detach"):  # NumPy has no bfloat16, and reads no other device
+        tensor = values.detach().cpu().to_dense()
+        return (tensor.double() if tensor.is_floating_point() else tensor).numpy()
+    if hasattr(values, "toarray"):
+        if np.prod(values.shape, dtype=float) > MOST_DENSE_CELLS:
+            raise InputError(f"{name} has over {MOST_DENSE_CELLS:,} cells once it is made dense")
+        return values.toarray()
+    if isinstance(values, list | tuple) and values and hasattr(values[0], "detach"):
+        values = [as_array(row, name) for row in values]
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise InputError(f"the rows of {name} differ in length") from None
+    # NumPy would turn the numbers and the gaps among words into words too.
+    return np.asarray(values, object) if array.dtype.kind in "US" else array
 
 
 def as_floats(x: np.ndarray) -> np.ndarray:
@@ -78,3 +101,17 @@ def mean_or_none(values: np.ndarray) -> float | None:
 def memory_mapped(path: Path) -> np.ndarray:
     """The array in an .npy file, read from disk only as it is used."""
     return np.asarray(np.load(path, mmap_mode="c"))
+
+
+def robust_scores(numbers: np.ndarray) -> np.ndarray:
+    """How far each number is from the middle, in typical distances.
+
+    Both are taken over the distinct values, so that no fill value can move them, however common.
+    """
+    values = np.unique(numbers[np.isfinite(numbers)])
+    if len(values) < 2:
+        return numbers * 0
+    middle = np.quantile(values, 0.5, method="lower")
+    with np.errstate(over="ignore"):
+        typical = np.quantile(np.abs(values[values != middle] - middle), 0.5, method="lower")
+        return ((numbers - middle) / typical).clip(-1e300, 1e300)

@@ -1,6 +1,6 @@
 """Features, a target and a sensitive attribute, in three splits."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Self
@@ -12,8 +12,7 @@ from attrveil.core.attribute import Attribute, Given
 from attrveil.core.disk import atomically, link_or_copy, read_json, write_json
 from attrveil.core.target import Target, stored_kind
 
-# Version 2 adds `marked_numbers` and `other_targets`. Without them, version 1 is written.
-FORMAT_VERSION = 2
+FORMAT_VERSION = 2  # version 1 lacks `marked_numbers` and `other_targets`
 MANIFEST = "dataset.json"
 SPLITS = ("train", "validation", "test")
 
@@ -31,10 +30,6 @@ class Split:
 
     def __len__(self) -> int:
         return len(self.a)
-
-    def __iter__(self) -> Iterator[np.ndarray]:
-        """Kept for methods from outside that unpack a split as `x, y, a`."""
-        return iter((self.x, self.y, self.a))
 
     @property
     def arrays(self) -> dict[str, np.ndarray]:
@@ -142,11 +137,11 @@ class Dataset:
             "categories": self.categories,
             "notes": self.notes,
             "digests": self.digests,
+            "marked_numbers": self.marked_numbers,
+            "other_targets": self.other_targets,
         }
-        newer = {"marked_numbers": self.marked_numbers, "other_targets": self.other_targets}
-        newer = {name: value for name, value in newer.items() if value}
         with atomically(folder) as scratch:
-            write_json(scratch / MANIFEST, about | newer, FORMAT_VERSION if newer else 1)
+            write_json(scratch / MANIFEST, about, FORMAT_VERSION)
             for name, split in zip(SPLITS, self.splits, strict=True):
                 for part, array in split.arrays.items():
                     if part != "x":
@@ -162,7 +157,7 @@ class Dataset:
             return Split(**{part: memory_mapped(folder / f"{name}-{part}.npy") for part in parts})
 
         about = read_json(folder / MANIFEST, FORMAT_VERSION)
-        parts = ("x", "y", "a", "others") if "other_targets" in about else ("x", "y", "a")
+        parts = ("x", "y", "a", "others") if about.get("other_targets") else ("x", "y", "a")
         target, attribute = target_and_attribute(LabelNames(**about.pop("labels")))
         return cls(split("train"), split("validation"), split("test"), target, attribute, **about)
 

@@ -1,6 +1,5 @@
-"""Reading text as editors save it, and writing either the whole result or nothing."""
+"""Writing either the whole result or nothing, and JSON that carries its format's version."""
 
-import codecs
 import json
 import os
 import shutil
@@ -63,12 +62,6 @@ def link_or_copy(source: Path, target: Path) -> None:
         target.hardlink_to(source)
     except OSError:
         shutil.copyfile(source, target)
-
-
-def as_text(raw: bytes, errors: str = "strict") -> str:
-    """UTF-8, unless a byte-order mark says UTF-16."""
-    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return raw.decode("utf-16" if wide else "utf-8-sig", errors)
 
 
 def write_text(path: Path, text: str) -> None:

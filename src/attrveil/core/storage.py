@@ -10,10 +10,11 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
 from attrveil.core.disk import atomically, read_json, write_json
-from attrveil.core.stored_names import ADDED_IN, STORED_NAMES
+from attrveil.core.migrations import migrated_part
+from attrveil.core.stored_names import STORED_NAMES
 from attrveil.errors import InputError
 
-FORMAT_VERSION = 2  # the newest that can be read
+FORMAT_VERSION = 3
 MANIFEST = "encoder.json"
 TENSORS = "tensors.safetensors"
 
@@ -51,22 +52,11 @@ def _class_called(name: str, folder: Path) -> type[Part]:
 def save_part(part: Part, folder: Path) -> None:
     arrays: dict[str, np.ndarray] = {}
     texts: dict[str, str] = {}
-    versions = [1]
-
-    def describe_part(value: Part) -> dict[str, Any]:
-        name, fields = _stored_name(value), {}
-        versions.append(ADDED_IN.get(name, 1))
-        for field in dataclasses.fields(value):
-            item, added = getattr(value, field.name), ADDED_IN.get(f"{name}.{field.name}")
-            if added and not item:
-                continue
-            fields[field.name] = describe(item)
-            versions.append(added or 1)
-        return {"part": name, "fields": fields}
 
     def describe(value: Any) -> Any:
         if isinstance(value, Part):
-            return describe_part(value)
+            fields = {one.name: getattr(value, one.name) for one in dataclasses.fields(value)}
+            return {"part": _stored_name(value)} | describe(fields)
         if isinstance(value, dict):
             return {"fields": {key: describe(item) for key, item in value.items()}}
         if isinstance(value, tuple | list):
@@ -81,9 +71,9 @@ def save_part(part: Part, folder: Path) -> None:
             return {"text": name}
         return value.item() if isinstance(value, np.generic) else value
 
-    manifest = describe_part(part)
+    manifest = describe(part)
     with atomically(folder) as scratch:
-        write_json(scratch / MANIFEST, manifest, max(versions))
+        write_json(scratch / MANIFEST, manifest, FORMAT_VERSION)
         (scratch / TENSORS).write_bytes(save(arrays))
         for name, text in texts.items():
             (scratch / name).write_text(text, encoding="utf-8")
@@ -106,6 +96,6 @@ def load_part(folder: Path) -> Any:
 
     try:
         arrays = load_file(folder / TENSORS)
-        return build(manifest)
+        return build(migrated_part(manifest))
     except (OSError, UnicodeError, SafetensorError, KeyError, TypeError) as error:
         raise InputError(f"{folder} is damaged: {error!r}") from error

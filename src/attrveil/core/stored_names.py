@@ -1,8 +1,8 @@
 """The name under which each of attrveil's classes is stored, and where that class is now.
 
-A stored name, and the names of the class's fields, never change: saved encoders hold them. A class
-may be moved or renamed if its line here follows. Its module is imported only when a file needs it,
-so that a protection made of trees opens without torch.
+A stored name, and the names of the class's fields, change only with a step in `migrations.py`. A
+class may be moved or renamed if its line here follows. Its module is imported only when a file
+needs it, so that a protection made of trees opens without torch.
 """
 
 STORED_NAMES = {
@@ -37,32 +37,13 @@ STORED_NAMES = {
     "ImageTrunk": "attrveil.networks.two_stream:ImageTrunk",
     "TwoStreams": "attrveil.networks.two_stream:TwoStreams",
     # A user's own data
-    "Protection": "attrveil.protection.saved:SavedProtection",
+    "Protection": "attrveil.protection.rowwise:RowwiseProtection",
+    "MatchProtection": "attrveil.protection.match.protection:MatchProtection",
+    "StandIns": "attrveil.protection.match.stand_ins:StandIns",
     "Roles": "attrveil.inputs.roles:Roles",
     "Label": "attrveil.inputs.labels:LabelColumn",
     "Schema": "attrveil.inputs.schema:Schema",
-    "Column": "attrveil.inputs.schema:Column",
+    "Column": "attrveil.inputs.schema:EncodedColumn",
     "Profile": "attrveil.inputs.drift:Profile",
-    "StandIns": "attrveil.protection.stand_ins:StandIns",
-}
-
-# The format version that brought each class or field that version 1 lacks. Such a field is not
-# written while it is empty, and a file carries the lowest version that can hold it.
-ADDED_IN = {
-    "CodeTable": 2,
-    "Curves": 2,
-    "Matches": 2,
-    "Profile": 2,
-    "StandIns": 2,
-    "Clusters.stretch": 2,
-    "Protection.caveats": 2,
-    "Protection.own_units": 2,
-    "Protection.target_ends": 2,
-    "Protection.profile": 2,
-    "Protection.given_values": 2,
-    "Protection.stand_ins": 2,
-    "Roles.combined": 2,
-    "Roles.given": 2,
-    "Roles.text": 2,
-    "Roles.learn_from": 2,
+    "Notice": "attrveil.notices:Notice",
 }

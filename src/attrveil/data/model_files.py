@@ -10,7 +10,15 @@ from attrveil.errors import InputError
 log = logging.getLogger(__name__)
 
 # Neither pickles nor code.
-FILES = ("*.json", "*.safetensors", "*_Pooling/config.json", "vocab.txt", "merges.txt", "*.model")
+FILES = (
+    "*.json",
+    "*.safetensors",
+    "[0-9]_*/*.json",
+    "[0-9]_*/*.safetensors",
+    "vocab.txt",
+    "merges.txt",
+    "*.model",
+)
 
 IMAGE_MODEL, TEXT_MODEL = "facebook/dinov2-small", "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -21,7 +29,7 @@ def model_files(folder: Path) -> list[Path]:
 
 def obtain_model(model: str, revision: str | None, out: Path) -> str:
     """Copy a model from a folder, or by name from the Hugging Face Hub. Returns its origin."""
-    if not find_spec("transformers"):
+    if not find_spec("sentence_transformers"):
         raise InputError("embeddings need attrveil's extra: pip install '.[embeddings]'")
     folder = Path(model).expanduser()
     origin = f"the folder {folder.name}"

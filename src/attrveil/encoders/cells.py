@@ -1,11 +1,11 @@
 """Cells: groups of rows that are alike in their predicted target and predicted attribute."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
 
-from attrveil.core.arrays import flatten, one_hot
+from attrveil.core.arrays import flatten, groups_of, one_hot
 from attrveil.core.clustering import nearest_centre
 from attrveil.core.late import lightgbm
 from attrveil.core.storage import Part
@@ -88,6 +88,13 @@ class FoldCells(Stage):
             for of_target, of_attribute in self.models
         ]
         return np.stack(cells, axis=1)
+
+    def sampled(self, x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """A release follows one fold at random, so only that one's models need to see the row."""
+        folds, cells = rng.integers(len(self.models), size=len(x)), np.empty((len(x), 1), int)
+        for rows in groups_of(folds):
+            cells[rows] = replace(self, models=(self.models[folds[rows[0]]],))(x[rows], rng)
+        return cells
 
     def unprotected_scores(self, x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return np.mean([scores_of(of_target, x, rng) for of_target, _ in self.models], axis=0)

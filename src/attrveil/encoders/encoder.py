@@ -28,6 +28,12 @@ class Encoder(Part):
     def features(self, x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return run_stages(self.trunk, x, rng)
 
+    def sampled_features(self, x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """A release that is drawn from these follows the same law as one from `features`."""
+        for stage in self.trunk:
+            x = stage.sampled(x, rng)
+        return x
+
     def transform(self, x: np.ndarray, release: str, rng: np.random.Generator) -> np.ndarray:
         return self.releases[release].draw(self.features(x, rng), rng)
 

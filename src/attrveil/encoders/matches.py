@@ -27,7 +27,6 @@ class Matches(Release):
 
     form = Form.VECTORS
     certifiable = True
-    needs_attribute = True
 
     space: Stage  # from a row's features to its point
     scorers: tuple[Scorer, ...]  # models of the target, whose mean scores extend the point

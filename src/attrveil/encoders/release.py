@@ -24,14 +24,12 @@ class Release(Part):
 
     form: ClassVar[Form]  # what z looks like, which decides the attackers that it meets
     certifiable: ClassVar[bool]
-    # Such a release is drawn for a whole batch and its classes. It has `draw_batch`, but no `draw`.
-    needs_attribute: ClassVar[bool] = False
 
     def draw(self, features: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         raise NotImplementedError
 
     def draw_batch(self, rows: Split, rng: np.random.Generator) -> np.ndarray:
-        """Like `draw`, for rows that come with their labels."""
+        """Like `draw`, for rows with their labels. A release that needs those has only this."""
         return self.draw(rows.x, rng)
 
     def draw_keyed(

@@ -17,6 +17,10 @@ class Stage(Part):
     def __call__(self, x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         raise NotImplementedError
 
+    def sampled(self, x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Enough of the output to draw one release from, where that is quicker than all of it."""
+        return self(x, rng)
+
     def unprotected_scores(self, x: np.ndarray, rng: np.random.Generator) -> np.ndarray | None:
         """The target's scores by the stage's own models, if it has any. They are never released."""
         return None

@@ -1,1 +1,1 @@
-"""From a user's own table, embeddings or images to a Dataset."""
+"""A Table with roles becomes a Dataset."""

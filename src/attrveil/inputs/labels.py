@@ -14,8 +14,10 @@ import pandas as pd
 from attrveil.core.attribute import MOST_JUDGED_CLASSES
 from attrveil.core.storage import Part
 from attrveil.errors import InputError, unknown
-from attrveil.inputs.source import find_column
-from attrveil.inputs.values import BLANKS, distinct, fold, read_keys, read_numbers
+from attrveil.files.column import Column, column_of, fold
+from attrveil.files.numbers import BLANKS
+from attrveil.files.table import Table
+from attrveil.notices import RefusalError
 
 MAX_CLASSES, MAX_NUMBERS = MOST_JUDGED_CLASSES, 20
 LARGEST_NUMBER = 1e100  # of a target, so that its errors can be squared
@@ -84,86 +86,68 @@ class LabelColumn(Part):
         cut = CUT.fullmatch(self.name.strip())
         return cut[1] if cut else self.name
 
-    def column_in(self, table: pd.DataFrame) -> str:
-        return find_column(table, self.name if self.name in table else self.column)
+    def column_in(self, table: Table) -> Column:
+        return table.find(self.name if self.name in table else self.column)
 
-    def is_cut_in(self, table: pd.DataFrame) -> bool:
-        return self.name not in table and CUT.fullmatch(self.name.strip()) is not None
+    def cut_in(self, table: Table) -> re.Match[str] | None:
+        return None if self.name in table else CUT.fullmatch(self.name.strip())
 
-    def is_number_in(self, table: pd.DataFrame, decimal: str) -> bool:
+    def is_number_in(self, table: Table) -> bool:
         """Whether the column is uncut, and mostly holds more different numbers than classes do."""
-        cells = table[self.column_in(table)]
-        numbers = read_numbers(cells, decimal)
-        finite = numbers[np.isfinite(numbers)]
-        if self.is_cut_in(table) or len(finite) <= len(_stray_words(cells, numbers, decimal)):
+        column = self.column_in(table)
+        finite = column.numbers[np.isfinite(column.numbers)]
+        if self.cut_in(table) or len(finite) <= len(_stray_words(column)):
             return False
         return len(np.unique(finite)) > _most_numbers(finite, any_number=False)
 
-    def read_number(self, table: pd.DataFrame, decimal: str) -> np.ndarray:
+    def read_number(self, table: Table) -> np.ndarray:
         """Each row's number, or NaN if it is missing."""
-        cells = table[self.column_in(table)]
-        numbers = read_numbers(cells, decimal)
-        if words := _stray_words(cells, numbers, decimal):
-            problem = f"'{cells.name}' is a number, but {len(words):,} of its cells are words"
-            advice = "Leave such cells empty."
-            raise InputError(f"{problem}, such as '{words[0]}'. {advice}", f"{problem}. {advice}")
-        if (np.abs(numbers[np.isfinite(numbers)]) > LARGEST_NUMBER).any():
-            raise InputError(f"'{cells.name}' has numbers beyond ±{LARGEST_NUMBER:g}")
-        return np.where(np.isfinite(numbers), numbers, np.nan)
+        column = self.column_in(table)
+        if words := _stray_words(column):
+            raise RefusalError("words_among_numbers", column.name, cells=len(words), cell=words[0])
+        numbers = np.where(np.isfinite(column.numbers), column.numbers, np.nan)
+        if (np.abs(numbers) > LARGEST_NUMBER).any():
+            raise InputError(f"'{column.name}' has numbers beyond ±{LARGEST_NUMBER:g}")
+        return numbers
 
     def read(
-        self,
-        table: pd.DataFrame,
-        decimal: str,
-        rules_must_apply: bool = True,
-        any_number: bool = False,
+        self, table: Table, rules_must_apply: bool = True, any_number: bool = False
     ) -> RowClasses:
         """With `any_number`, there is no limit on the classes, unless they are fractions."""
-        cells = table[self.column_in(table)]
-        numbers = read_numbers(cells, decimal)
-        cut = CUT.fullmatch(self.name.strip()) if self.name not in table else None
-        words = _stray_words(cells, numbers, decimal)
-        numeric = not words and not np.isnan(numbers).all()
-        if cut:
+        column = self.column_in(table)
+        name, numbers, words = column.name, column.numbers, _stray_words(column)
+        if cut := self.cut_in(table):
             if words:
-                problem = f"'{self.name}' needs numbers, but '{cells.name}' holds"
-                raise InputError(f"{problem} '{words[0]}'", discreet=f"{problem} words")
+                raise RefusalError("cut_of_words", name, cut=self.name, cell=words[0])
             _, sign, threshold = cut.groups()
-            side = COMPARE[sign](numbers, float(threshold))
-            names = [f"{cells.name}{OPPOSITE[sign]}{threshold}", f"{cells.name}{sign}{threshold}"]
-            return RowClasses(np.where(np.isfinite(numbers), side, MISSING), names)
+            sides = np.where(
+                np.isfinite(numbers), COMPARE[sign](numbers, float(threshold)), MISSING
+            )
+            return RowClasses(
+                sides, [f"{name}{OPPOSITE[sign]}{threshold}", f"{name}{sign}{threshold}"]
+            )
 
-        finite = numbers[np.isfinite(numbers)]
-        if numeric and len(np.unique(finite)) > _most_numbers(finite, any_number):
-            problem = f"'{cells.name}' has {len(np.unique(finite)):,} different numbers."
-            raise InputError(
-                f"{problem} Say where to cut it, as in '{cells.name}>{np.median(finite):g}', with "
-                "the quotes.",
-                discreet=f"{problem} Cut it into classes, as 'age>35' does for age.",
-            )
-        keys = read_keys(cells, decimal)
-        missing = ~np.isfinite(numbers) if numeric else (keys == "").to_numpy()
-        keys = keys.where(~missing)
+        finite, numeric = numbers[np.isfinite(numbers)], not words and not np.isnan(numbers).all()
+        if numeric and (count := len(np.unique(finite))) > _most_numbers(finite, any_number):
+            raise RefusalError("needs_a_cut", name, numbers=count, median=np.median(finite))
+        keys = pd.Series(column.keys.each, dtype="category")
+        keys = keys.where(np.isfinite(numbers) if numeric else keys != "")
         if keys.nunique() > MAX_CLASSES and not any_number:
-            raise InputError(
-                f"'{cells.name}' has {keys.nunique():,} classes; the limit is {MAX_CLASSES}"
-            )
-        return self._grouped(cells, keys, decimal, numeric, rules_must_apply)
+            raise InputError(f"'{name}' has {keys.nunique():,} classes; the limit is {MAX_CLASSES}")
+        return self._grouped(column, keys, numeric, rules_must_apply)
 
     def _grouped(
-        self, cells: pd.Series, keys: pd.Series, decimal: str, numeric: bool, rules_must_apply: bool
+        self, column: Column, keys: pd.Series, numeric: bool, rules_must_apply: bool
     ) -> RowClasses:
         order = sorted(keys.dropna().unique(), key=float if numeric else str)
-
-        index, texts = distinct(cells)
-        spellings = pd.Series(texts.to_numpy(object)[index]).groupby(keys, observed=True)
+        spellings = pd.Series(column.stripped.each).groupby(keys, observed=True)
         names = spellings.agg(lambda spelt: spelt.mode()[0]).to_dict()  # the commonest
 
         def keys_of(given: Sequence[str]) -> list[str]:
-            found = read_keys(pd.Series(given, dtype="string"), decimal)
+            found = column_of(given, column.notation).keys.each
             for word, key in zip(given, found, strict=True):
                 if rules_must_apply and key not in names:
-                    raise unknown(f"class of '{cells.name}'", word, names.values())
+                    raise unknown(f"class of '{column.name}'", word, names.values())
             return [key for key in found if key in names]
 
         name_of, pooled = dict(names), {}
@@ -179,8 +163,8 @@ class LabelColumn(Part):
         return RowClasses(numbers[keys.cat.codes], classes, pooled)
 
 
-def _stray_words(cells: pd.Series, numbers: np.ndarray, decimal: str) -> list[str]:
-    return [word for word in read_keys(cells[np.isnan(numbers)], decimal) if word not in BLANKS]
+def _stray_words(column: Column) -> list[str]:
+    return [word for word in column.keys.each[np.isnan(column.numbers)] if word not in BLANKS]
 
 
 def _merged(pools: list[list[str]]) -> list[list[str]]:

@@ -6,7 +6,6 @@ about as alike as rows with equal ones.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
@@ -14,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 from attrveil.core.randomness import stream
-from attrveil.inputs.moments import read_moments
-from attrveil.inputs.values import BLANKS, distinct, read_numbers
+from attrveil.files.column import Column
+from attrveil.files.table import Table
 
 MOST_ROWS, MOST_KEY_COLUMNS, MOST_COMPARED = 50_000, 4, 30
 FEWEST_KEYS, PAIRS_A_KEY = 20, 5
@@ -27,8 +26,7 @@ NUMBERED = r"^(\S*\d\S*)[-_/#:]\w{1,8}$"
 LEAST_EXCESS = 0.1  # other rows of the same person, for the average row
 
 
-@dataclass(frozen=True)
-class Repeats:
+class Repeats(NamedTuple):
     columns: list[str]  # whose values mark a person. Empty if whole rows are copied.
     rows: int
     people: int
@@ -40,50 +38,56 @@ class Pairs(NamedTuple):
     second: np.ndarray
 
 
-def find_repeats(table: pd.DataFrame, decimal: str, a: np.ndarray) -> Repeats | None:
+def find_repeats(table: Table, a: np.ndarray) -> Repeats | None:
     """`table` lacks the sensitive columns, and `a` has each row's class."""
     rows = stream(0, "repeats").permutation(len(table))[:MOST_ROWS]
     if len(rows) < 2 * FEWEST_KEYS or len(np.unique(a[rows])) < 2:
         return None
-    search = _Search(table.iloc[rows], decimal, a[rows], len(table) / len(rows))
+    search = _Search(table.take(rows), a[rows], len(table) / len(rows))
     for columns in search.possible_keys():
         if search.marks_people(columns):
-            return Repeats(columns, len(table), len(table[columns].drop_duplicates()))
-    stems = _stems(table)
-    for name in stems:
-        shortened = table.assign(**{name: stems[name]})
-        if _Search(shortened.iloc[rows], decimal, a[rows], search.scale).marks_people([name]):
-            return Repeats([name], len(table), stems[name].nunique(), by_start=True)
+            return Repeats(columns, len(table), len(np.unique(table.select(columns).row_hashes())))
+    for name in (name for name in table if _are_numbered_ids(table[name])):
+        of_row, texts = table[name].stripped
+        stems = texts.str.replace(NUMBERED, r"\1", regex=True).take(of_row).array
+        shortened = Table(table.cells.assign(**{name: stems}), table.notation).take(rows)
+        if _Search(shortened, a[rows], search.scale).marks_people([name]):
+            return Repeats([name], len(table), len(stems.unique()), by_start=True)
     # A column in which hardly any value repeats may be what numbers the copies.
-    contents = table[list(search.codes)].assign(**{"": a})
-    return find_copies(contents)
+    return find_copies(Table(table.cells[list(search.codes)].assign(**{"": a})).row_hashes())
 
 
-def find_copies(table: pd.DataFrame) -> Repeats | None:
-    copies = pd.util.hash_pandas_object(table, index=False).value_counts().to_numpy()
-    return Repeats([], len(table), len(copies)) if _are_copies(copies) else None
+def find_copies(hashes: np.ndarray) -> Repeats | None:
+    """Whether rows, given by their hashes, repeat as independent draws from no population would.
+
+    With nₖ the number of distinct rows that occur k times, k! nₖ is log-convex for such draws. A
+    file that was pasted in twice has a spike instead.
+    """
+    copies = np.unique(hashes, return_counts=True)[1]
+    n = np.bincount(copies, minlength=copies.max() + 2).astype(float)
+    k = np.arange(2, len(n) - 1)
+    most, least = (np.sqrt(n) + 2) ** 2, np.maximum(np.sqrt(n) - 2, 0) ** 2  # within chance
+    spikes = k[k * least[k] ** 2 > (k + 1) * most[k - 1] * most[k + 1]]
+    are_copies = (n[spikes] * spikes * (spikes - 1)).sum() > LEAST_EXCESS * len(hashes)
+    return Repeats([], len(hashes), len(copies)) if are_copies else None
 
 
-def _stems(table: pd.DataFrame) -> dict[str, pd.Series]:
-    """The columns of ids such as C1000-01, without their endings."""
-    found = {}
-    for name, cells in table.select_dtypes(["object", "string"]).items():
-        if distinct(cells[:50])[1].str.fullmatch(NUMBERED).mean() >= 0.9:
-            index, texts = distinct(cells)
-            if len(texts) > len(cells) / 2 and read_moments(cells, ".") is None:
-                found[name] = texts.str.replace(NUMBERED, r"\1", regex=True).take(index)
-    return {name: stems.set_axis(table.index) for name, stems in found.items()}
+def _are_numbered_ids(column: Column) -> bool:
+    """Whether the cells are ids such as C1000-01."""
+    if Column(column.cells[:50]).stripped.texts.str.fullmatch(NUMBERED).mean() < 0.9:
+        return False
+    return len(column.stripped.texts) > len(column) / 2 and not column.is_mostly_times
 
 
 class _Search:
-    def __init__(self, table: pd.DataFrame, decimal: str, a: np.ndarray, scale: float) -> None:
+    def __init__(self, table: Table, a: np.ndarray, scale: float) -> None:
         """`scale` is the number of the file's rows for each of these."""
-        self.table, self.decimal, self.a, self.scale = table, decimal, a, scale
+        self.table, self.a, self.scale = table, a, scale
         self.chance = float(((np.bincount(a) / len(a)) ** 2).sum())
-        codes = {name: _codes(cells) for name, cells in table.items()}
+        codes = {name: _codes(table[name]) for name in table}
         self.codes = {name: own for name, own in codes.items() if self._repeats_enough(own)}
         self.compared = [name for name, own in codes.items() if own.max() > 0][:MOST_COMPARED]
-        self.ordered = cache(self._ordered)
+        self.ordered = cache(lambda name: _ranks(table[name]))
 
     def possible_keys(self) -> Iterator[list[str]]:
         """Each column, and then ever longer combinations, in case the file has lost its ids."""
@@ -108,7 +112,7 @@ class _Search:
         if len(np.unique(key[_same_key(key).first])) < FEWEST_KEYS:
             return False
         places = _combined([self.ordered(name)[0] for name in columns])
-        is_code = len(columns) > 1 or self._is_code(columns[0])
+        is_code = len(columns) > 1 or _is_code(self.table[columns[0]])
         scattered = abs(self._beyond_chance(_next_key(places))) < 0.3
         if len(columns) == 1 and is_code and scattered:
             return True
@@ -161,35 +165,30 @@ class _Search:
         doubt = 2 * np.sqrt(close.var() / len(close) + nearest.var() / len(nearest))
         return float((nearest.mean() - close.mean() - doubt) / usual) if usual else 0
 
-    def _is_code(self, name: str) -> bool:
-        """Whether the cells have digits, as ids do, and are neither dates nor fractions."""
-        cells = self.table[name]
-        texts = distinct(cells)[1]
-        numbers = read_numbers(texts, self.decimal)
-        has_fractions = (numbers[np.isfinite(numbers)] % 1).any()
-        has_digits = texts.str.contains(r"\d").mean() > 0.5
-        return has_digits and not has_fractions and read_moments(cells, self.decimal) is None
 
-    def _ordered(self, name: str) -> tuple[np.ndarray, bool]:
-        """Each row's rank in the column, and whether near ranks mean near values."""
-        cells = self.table[name]
-        index, texts = distinct(cells)
-        times = read_moments(cells, self.decimal)
-        values = pd.Series(read_numbers(cells, self.decimal)) if times is None else times
-        filled = ~texts.str.lower().isin(BLANKS).to_numpy()[index]
-        is_number = values.count() >= 0.9 * filled.sum()
-        ranked = values if is_number else texts.take(index)
-        ranks = ranked.rank(method="min", na_option="top").to_numpy(np.int64)
-        return np.where(filled, ranks, -1), bool(is_number)
+def _is_code(column: Column) -> bool:
+    """Whether the cells have digits, as ids do, and are neither dates nor fractions."""
+    has_fractions = (column.numbers[np.isfinite(column.numbers)] % 1).any()
+    has_digits = column.stripped.texts.str.contains(r"\d").mean() > 0.5
+    return has_digits and not has_fractions and not column.is_mostly_times
 
 
-def _codes(cells: pd.Series) -> np.ndarray:
+def _ranks(column: Column) -> tuple[np.ndarray, bool]:
+    """Each row's rank in the column, and whether near ranks mean near values."""
+    values = pd.Series(column.times if column.is_mostly_times else column.numbers)
+    is_number = values.count() >= 0.9 * (~column.is_blank).sum()
+    ranked = values if is_number else column.stripped.texts.take(column.stripped.of_row)
+    ranks = ranked.rank(method="min", na_option="top").to_numpy(np.int64)
+    return np.where(column.is_blank, -1, ranks), bool(is_number)
+
+
+def _codes(column: Column) -> np.ndarray:
     """A number for each distinct value, and −1 for a blank."""
-    if pd.api.types.is_numeric_dtype(cells):
-        return pd.factorize(cells)[0]
-    index, texts = distinct(cells)
-    lower = texts.str.lower()
-    return pd.factorize(lower.where(~lower.isin(BLANKS)))[0][index]
+    if column.holds_numbers:
+        return pd.factorize(column.cells)[0]
+    of_row, texts = column.stripped
+    codes = np.where(column.is_blank, np.nan, pd.factorize(texts.str.lower())[0][of_row])
+    return pd.factorize(codes)[0]
 
 
 def _combined(columns: list[np.ndarray]) -> np.ndarray:
@@ -222,16 +221,3 @@ def _next_key(key: np.ndarray) -> Pairs:
     has_turn = np.minimum(sizes[:-1], sizes[1:])[:, None] > turns
     first, second = ((part[:, None] + turns)[has_turn] for part in (starts[:-1], starts[1:]))
     return Pairs(order[first], order[second])
-
-
-def _are_copies(copies: np.ndarray) -> bool:
-    """Whether rows repeat in a way that independent draws from no population would.
-
-    With nₖ the number of distinct rows that occur k times, k! nₖ is log-convex for such draws. A
-    file that was pasted in twice has a spike instead.
-    """
-    n = np.bincount(copies, minlength=copies.max() + 2).astype(float)
-    k = np.arange(2, len(n) - 1)
-    most, least = (np.sqrt(n) + 2) ** 2, np.maximum(np.sqrt(n) - 2, 0) ** 2  # within chance
-    spikes = k[k * least[k] ** 2 > (k + 1) * most[k - 1] * most[k + 1]]
-    return bool((n[spikes] * spikes * (spikes - 1)).sum() > LEAST_EXCESS * copies.sum())

@@ -1,11 +1,16 @@
 """What each of a table's columns is for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from attrveil.core.storage import Part
+from attrveil.errors import InputError
+from attrveil.files.column import fold
+from attrveil.files.table import Table
+from attrveil.inputs.embeddings import dimensions_of
 from attrveil.inputs.labels import LabelColumn, with_rules
-from attrveil.inputs.values import fold
+from attrveil.notices import RefusalError
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,32 +42,64 @@ class Roles(Part):
         labels = [label.column for label in (*self.labels, *self.given)]
         return [*labels, *ids, *self.drop, *self.keep, *self.learn_from, *self.text]
 
+    def has_number_target(self, table: Table) -> bool:
+        return bool(self.target and self.target.is_number_in(table))
+
+    def dimensions_in(self, columns: Iterable[str]) -> set[str]:
+        """Those of the columns that hold the texts' embeddings."""
+        return {dimension for name in self.text for dimension in dimensions_of(name, columns)}
+
+    def withheld_in(self, table: Table) -> list[str]:
+        """The columns that are no features, as they are labels, dropped or the id."""
+        others = [table.find(name, repeats_allowed=True) for name in (*self.drop, self.id) if name]
+        return [column.name for column in (*(one.column_in(table) for one in self.labels), *others)]
+
+    def refuse_clashes(self, table: Table) -> None:
+        sensitive = [label.column_in(table).name for label in self.sensitive]
+        given = [label.column_in(table).name for label in self.given]
+        target = self.target.column_in(table).name if self.target else None
+        kept, withheld = [table.find(name).name for name in self.keep], self.withheld_in(table)
+        if target in sensitive:
+            raise InputError(f"'{target}' cannot be both the target and sensitive")
+        if self.id and table.find(self.id).name in (*sensitive, target):
+            raise InputError(f"'{self.id}' cannot be both the id and a label")
+        if hidden := set(kept) & set(sensitive):
+            raise InputError(f"'{hidden.pop()}' is sensitive, and so cannot be kept")
+        for name in self.learn_from:
+            if table.find(name, repeats_allowed=True).name in withheld:
+                raise InputError(
+                    f"'{name}' is a label, dropped or the id, and cannot be learnt from"
+                )
+        for name in self.text:
+            if table.find(name).name in (*withheld, *given):
+                raise InputError(
+                    f"'{name}' is a label, given, dropped or the id, and cannot be embedded"
+                )
+        for name in given:
+            if withheld.count(name) > (name == target):
+                raise InputError(
+                    f"'{name}' is given, and so cannot be sensitive, dropped or the id"
+                )
+            if given.count(name) > 1:
+                raise InputError(f"'{name}' is given twice. Give it once, with one cut at most")
+            if name in kept:
+                raise RefusalError("given_and_kept", name)
+
 
 def roles_of(
     sensitive: Sequence[str],
-    target: str | None,
-    id: str | None,
-    drop: Sequence[str],
-    keep: Sequence[str] = (),
+    target: str | None = None,
     pool: Sequence[str] = (),
     leave_out: Sequence[str] = (),
     given: Sequence[str] = (),
-    learn_from: Sequence[str] = (),
     text: Sequence[str] = (),
-    combined: bool = False,
+    **others: Any,
 ) -> Roles:
-    """The roles, from the options that a user types."""
-    labels = with_rules(sensitive, pool, leave_out)
-    target_label = LabelColumn(target) if target else None
-    given_labels = tuple(LabelColumn(name) for name in dict.fromkeys(given))
+    """The roles, from the options of these names."""
     return Roles(
-        sensitive=labels,
-        target=target_label,
-        id=id,
-        drop=tuple(drop),
-        keep=tuple(keep),
-        given=given_labels,
-        learn_from=tuple(learn_from),
+        with_rules(sensitive, pool, leave_out),
+        LabelColumn(target) if target else None,
+        given=tuple(map(LabelColumn, dict.fromkeys(given))),
         text=tuple({fold(name): name for name in text}.values()),
-        combined=combined,
+        **others,
     )

@@ -84,7 +84,6 @@ class Method(Settings):
     takes_given: ClassVar[bool] = False
     takes_number: ClassVar[bool] = False  # as its target
     needs_target: ClassVar[bool] = True
-    needs_attribute: ClassVar[bool] = False  # when it is applied
     edits_features: ClassVar[bool] = False  # its vectors are the features, in the same units
     release_choices: ClassVar[tuple[str, ...]] = ()  # if it has several; the safest comes first
     max_classes: ClassVar[int | None] = None
@@ -111,6 +110,17 @@ class Method(Settings):
                 f"holds all rows in memory as floats, and so takes an `image_size` of at most "
                 f"{MAX_SIDE}. Use smaller images or an `embedding`."
             )
+
+    @classmethod
+    def options_refused(cls) -> list[str]:
+        """The options of `protect` that the method cannot take."""
+        takes = {"given": cls.takes_given, "release": bool(cls.release_choices)}
+        return [option for option, is_taken in takes.items() if not is_taken]
+
+    @classmethod
+    def budget_for(cls, max_advantage: float | None) -> float | None:
+        """The budget that `protect` holds the release to, if the user asks for this one."""
+        return max_advantage
 
     @classmethod
     def settings_to_protect(

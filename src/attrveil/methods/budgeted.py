@@ -10,6 +10,7 @@ from attrveil.core.attribute import MOST_JUDGED_CLASSES
 from attrveil.core.target import Target
 from attrveil.methods.base import Method, Task
 
+DEFAULT_BUDGET = 0.05
 Budgets = Annotated[
     tuple[Annotated[float, Field(gt=0, le=1)], ...],
     BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value]),
@@ -22,7 +23,9 @@ class Budgeted(Method):
     max_classes = MOST_JUDGED_CLASSES
     holds_all_rows = True
 
-    max_advantage: Budgets = Field((0.05,), description="One or more; one fit serves them all")
+    max_advantage: Budgets = Field(
+        (DEFAULT_BUDGET,), description="One or more; one fit serves them all"
+    )
 
     @property
     def budgets(self) -> tuple[float, ...]:
@@ -33,6 +36,10 @@ class Budgeted(Method):
         if not self.budgets:
             raise ValueError("max_advantage needs at least one budget")
         return self
+
+    @classmethod
+    def budget_for(cls, max_advantage: float | None) -> float | None:
+        return max_advantage or DEFAULT_BUDGET
 
     @classmethod
     def settings_to_protect(

@@ -15,6 +15,7 @@ from attrveil.errors import InputError
 log = logging.getLogger(__name__)
 
 IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+LOADING = {"use_safetensors": True, "dtype": torch.float32}
 PROCESSOR_FILES = ("preprocessor_config.json", "processor_config.json")
 # The first four fix an affine map of colours. The last checks it.
 COLOURS = ((0, 0, 0), (255, 0, 0), (0, 255, 0), (0, 0, 255), (51, 102, 204))
@@ -25,11 +26,7 @@ def load_model(folder: Path) -> tuple[Any, dict[str, Any]]:
     from transformers import AutoModel
 
     return AutoModel.from_pretrained(
-        folder,
-        use_safetensors=True,
-        trust_remote_code=False,
-        output_loading_info=True,
-        dtype=torch.float32,
+        folder, trust_remote_code=False, output_loading_info=True, **LOADING
     )
 
 

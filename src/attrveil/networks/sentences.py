@@ -1,8 +1,4 @@
-"""A pretrained sentence model, frozen, as a map from texts to vectors.
-
-It reads the layout in which the sentence-transformers library saves a model. A plain text encoder
-gives the mean of its tokens.
-"""
+"""A pretrained sentence model, frozen, as a map from texts to vectors."""
 
 import json
 from pathlib import Path
@@ -10,86 +6,62 @@ from typing import Any
 
 import numpy as np
 import torch
+from sentence_transformers import SentenceTransformer
+from sentence_transformers.sentence_transformer.modules import Normalize, Pooling, Transformer
+from transformers.utils.logging import disable_progress_bar
 
 from attrveil.errors import InputError
-from attrveil.networks.pretrained import load_model
-
-BATCH, MOST_TOKENS = 32, 512
-LAYERS = {"Transformer", "Pooling", "Normalize"}
-POOLINGS = {"pooling_mode_mean_tokens": "mean", "pooling_mode_cls_token": "cls"}
+from attrveil.networks.pretrained import LOADING, load_model
 
 
 class Sentences:
-    def __init__(self, folder: Path, device: torch.device) -> None:
-        from transformers import AutoTokenizer
-        from transformers.utils.logging import disable_progress_bar
-
+    def __init__(self, folder: Path, device: torch.device, pooling_only: bool) -> None:
+        """`pooling_only` is for protections of format 2, which ran only some of a model."""
         disable_progress_bar()
         try:
-            self.tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-            model, loading = load_model(folder)
-        except (OSError, ValueError, ImportError, RuntimeError, KeyError) as error:
+            # The library would give missing weights random values, and so every run other vectors.
+            encoder, loading = load_model(folder)
+            if pooling_only:
+                self.model = SentenceTransformer(
+                    modules=_as_in_format_2(folder), device=str(device)
+                )
+            else:
+                self.model = SentenceTransformer(
+                    str(folder), device=str(device), model_kwargs=dict(LOADING)
+                )
+        except (OSError, ValueError, ImportError, RuntimeError, KeyError, TypeError) as error:
             raise InputError(f"cannot load the model as one of texts: {error}") from error
-        name = type(model).__name__
-        if model.main_input_name != "input_ids" or model.config.is_encoder_decoder:
-            raise InputError(f"{name} is no sentence model")
-        if len(self.tokenizer) <= len(self.tokenizer.all_special_tokens):
-            raise InputError("the model's folder lacks its tokenizer, such as tokenizer.json")
-        if self.tokenizer.pad_token is None:
-            raise InputError(f"{name} is no sentence model, as it has no token for padding")
+        if encoder.main_input_name != "input_ids":
+            raise InputError(f"{type(encoder).__name__} is no sentence model")
         if missing := [key for key in loading["missing_keys"] if "pooler" not in key]:
             raise InputError(f"the model lacks weights, such as {missing[0]}")
-        self.model, self.width = model.eval().to(device), int(model.config.hidden_size)
-        self.pooling, self.normalises = _layers(folder)
-        usual = min(self.tokenizer.model_max_length, MOST_TOKENS)
-        settings = _read(folder / "sentence_bert_config.json", {})
-        self.most_tokens: int = settings.get("max_seq_length") or usual
+        if len(self.model.tokenizer) <= len(self.model.tokenizer.all_special_tokens):
+            raise InputError("the model's folder lacks its tokenizer, such as tokenizer.json")
+        self.width = int(self.model.get_embedding_dimension() or 0)
+        self.most_tokens = int(self.model.max_seq_length or 0)
 
-    @torch.no_grad()
     def __call__(self, texts: list[str]) -> np.ndarray:
-        parts = []
-        for start in range(0, len(texts), BATCH):
-            inputs = self.tokenizer(
-                texts[start : start + BATCH],
-                padding=True,
-                truncation=True,
-                max_length=self.most_tokens,
-                return_tensors="pt",
-            ).to(self.model.device)
-            tokens, mask = (
-                self.model(**inputs).last_hidden_state,
-                inputs["attention_mask"][..., None],
-            )
-            mean = (tokens * mask).sum(dim=1) / mask.sum(dim=1).clamp(min=1)
-            parts.append(tokens[:, 0] if self.pooling == "cls" else mean)
-        vectors = torch.cat(parts)
-        return (
-            (torch.nn.functional.normalize(vectors) if self.normalises else vectors).cpu().numpy()
-        )
+        return self.model.encode(texts, show_progress_bar=False)
 
-    def are_cut(self, texts: list[str]) -> np.ndarray:
+    def are_cut(self, texts: list[str]) -> list[bool]:
         """Whether each text is longer than the model reads."""
-        tokens = self.tokenizer(texts, truncation=True, max_length=self.most_tokens + 1)
-        return np.array([len(ids) > self.most_tokens for ids in tokens["input_ids"]])
+        tokens = self.model.tokenizer(texts, truncation=True, max_length=self.most_tokens + 1)
+        return [len(ids) > self.most_tokens for ids in tokens["input_ids"]]
 
 
-def _layers(folder: Path) -> tuple[str, bool]:
-    """How the tokens are pooled, and whether the vector is then scaled to length 1."""
-    layers = {
-        layer["type"].rpartition(".")[2]: Path(layer["path"]).name
-        for layer in _read(folder / "modules.json", [])
-    }
-    if others := layers.keys() - LAYERS:
-        raise InputError(f"the model has a {others.pop()} layer, which attrveil cannot run")
-    chosen = ["mean"]
-    if "Pooling" in layers:
-        settings = _read(folder / layers["Pooling"] / "config.json", {})
-        flags = [name for name, on in settings.items() if name.startswith("pooling_mode_") and on]
-        chosen = [POOLINGS.get(name, name) for name in flags] or [settings.get("pooling_mode")]
-    if chosen not in (["mean"], ["cls"]):
-        raise InputError("the model must pool by the mean of its tokens, or by the first token")
-    return chosen[0], "Normalize" in layers
+def _as_in_format_2(folder: Path) -> list[torch.nn.Module]:
+    """No prompt and no change of case is applied, whatever the model's files ask for."""
 
+    def read(pattern: str) -> Any:
+        return next((json.loads(path.read_bytes()) for path in folder.glob(pattern)), {})
 
-def _read(path: Path, default: Any) -> Any:
-    return json.loads(path.read_bytes()) if path.exists() else default
+    encoder, settings = (
+        Transformer(str(folder), model_kwargs=dict(LOADING)),
+        read("*_Pooling/config.json"),
+    )
+    usual = min(encoder.max_seq_length, 512)
+    encoder.max_seq_length = read("sentence_bert_config.json").get("max_seq_length") or usual
+    by_first = settings.get("pooling_mode_cls_token") or settings.get("pooling_mode") == "cls"
+    pooling = Pooling(encoder.get_embedding_dimension(), "cls" if by_first else "mean")
+    scaling = [Normalize() for layer in read("modules.json") if layer["type"].endswith("Normalize")]
+    return [encoder, pooling, *scaling]

@@ -1,1 +1,1 @@
-"""Auditing, protecting and releasing a user's own data."""
+"""`protect` fits a protection, `apply` releases rows through it, and `reaudit` checks it anew."""

@@ -1,7 +1,6 @@
 """Making the prototypes of `match`. No step here looks at the attribute."""
 
 import logging
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,9 +16,6 @@ from attrveil.methods.match.donors import NO_DONOR, choose_donors
 from attrveil.methods.match.groups import means_of, small_groups
 from attrveil.methods.scorers import Scores, cross_fit, scorer_fitter
 
-if TYPE_CHECKING:
-    from attrveil.methods.match.method import Match
-
 log = logging.getLogger(__name__)
 
 FOLDS = 3
@@ -27,26 +23,34 @@ FOLDS = 3
 TABLE_EMPHASIS, VECTOR_EMPHASIS = 0.5, 1.0
 
 
-def fit_match(method: "Match", task: Task, seed: int) -> Encoder:
+def fit_match(
+    task: Task,
+    seed: int,
+    group: int,
+    target_weight: float,
+    averaged: bool | None,
+    given: str | None,
+) -> Encoder:
+    """The last four are the method's settings."""
     rng, x = stream(seed, "match"), task.train.x
-    averaged = _holds_vectors(task) if method.averaged is None else method.averaged
+    averaged = _holds_vectors(task) if averaged is None else averaged
     columns = [] if averaged else [spaces.column_curves(x, one) for one in _columns(task)]
     space = _space(x, columns, rng)
     scores = _target_scores(task, rng)
     score_variance = scores.of_row.var(axis=0).sum()
-    weight = float(np.sqrt(method.target_weight / score_variance)) if score_variance else 0.0
+    weight = float(np.sqrt(target_weight / score_variance)) if score_variance else 0.0
 
     log.info("Making prototypes")
     points = np.hstack([space(x, rng), weight * scores.of_row], dtype=np.float32)
-    strata = scores.of_row.argmax(axis=1) if method.given else task.train.strata
-    groups = small_groups(points, strata, method.group)
+    strata = scores.of_row.argmax(axis=1) if given else task.train.strata
+    groups = small_groups(points, strata, group)
     if not groups:
-        raise InputError(f"match needs {method.group} training rows for a prototype, not {len(x)}")
+        raise InputError(f"match needs {group} training rows for a prototype, not {len(x)}")
     diagnostics = {}
     if averaged:
         values = means_of(flatten(x), groups)
     else:
-        donors = choose_donors(x, groups, columns, method.group)
+        donors = choose_donors(x, groups, columns, group)
         usable = donors[:, 0] != NO_DONOR
         if not usable.any():
             raise InputError(
@@ -66,7 +70,7 @@ def fit_match(method: "Match", task: Task, seed: int) -> Encoder:
         scores=mean_scores,
         sizes=np.array([len(group.members) for group in groups]),
         strata=np.array([group.stratum for group in groups]),
-        given_prediction=bool(method.given),
+        given_prediction=bool(given),
     )
     return Encoder((), {"matched": release}, diagnostics=diagnostics)
 

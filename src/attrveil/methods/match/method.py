@@ -17,7 +17,6 @@ class Match(Method):
     takes_given = True
     takes_number = True
     needs_target = False
-    needs_attribute = True
     holds_all_rows = True
 
     group: int = Field(
@@ -33,8 +32,16 @@ class Match(Method):
         None, description="Match within each predicted class, and so leak just what that does"
     )
 
+    @classmethod
+    def options_refused(cls) -> list[str]:
+        return [*super().options_refused(), "codes", "keep", "pool", "leave_out"]
+
+    @classmethod
+    def budget_for(cls, max_advantage: float | None) -> None:
+        """Its advantage is 0, which meets any budget."""
+
     def fit(self, task: Task, seeds: Sequence[int]) -> list[Encoder]:
         # scikit-learn takes seconds to import. Checking a setting should not wait.
         from attrveil.methods.match.fitting import fit_match
 
-        return [fit_match(self, task, seed) for seed in seeds]
+        return [fit_match(task, seed, **dict(self)) for seed in seeds]

@@ -1,0 +1,1 @@
+"""The commands as Python calls, and as a scikit-learn transformer. They only translate."""

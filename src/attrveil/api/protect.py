@@ -1,0 +1,47 @@
+"""`attrveil.protect`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from attrveil.api.arguments import own_scratch, python_call, source_of, taking
+from attrveil.api.protection import Protection
+from attrveil.api.results import audit_from
+from attrveil.core.disk import remove
+from attrveil.errors import InputError
+from attrveil.notices import warn_of
+from attrveil.options import ProtectOptions
+from attrveil.protection.protect import fitting_for
+from attrveil.protection.stored import keys
+
+
+@taking(ProtectOptions)
+def protect(table: Any, sensitive: Any = None, target: Any = None, **options: Any) -> Protection:
+    """Fit a protection that hides the sensitive columns, and audit the data before and after.
+
+    The arguments that are not described here are the options of `attrveil protect`. If the release
+    would be of next to no use, a ValueError says why.
+
+    Args:
+        table: a DataFrame, a list of dicts, an array of embeddings, or a file.
+        sensitive: a column, a cut such as "age>35", or a list of these; or else the values.
+        target: the column to predict, or its values. Without one, the release serves any task.
+        set: the method's settings by name.
+        id: the column that says which rows are one person. Each then always gets the same answer.
+        key: the file with the secret key, which is made if it is missing. By default there is a new
+            key, which `Protection.save` writes.
+    """
+    store, given = Path(own_scratch().name, "protect"), {"sensitive": sensitive, "target": target}
+    with python_call():
+        source, checked = source_of(table, "table", ProtectOptions, given | options)
+        fitting, key = fitting_for(source, checked, store), None
+        if fitting.needs_key:
+            key = keys.obtain_key(checked.key) if checked.key else keys.new_key()
+        report, saved = fitting.run()
+        if not report.is_useful:
+            raise InputError(audit_from(report).verdict)
+    remove(store)
+    saved = replace(saved, key_digest=keys.key_digest(key) if key else None)
+    protection = Protection(saved, report, fitting.embedder, key)
+    warn_of(protection.audit.notes)
+    return protection

@@ -1,0 +1,140 @@
+"""`attrveil.Protection` and `attrveil.load`. Neither needs torch for a protection made of trees."""
+
+import re
+import uuid
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from attrveil.api.arguments import ARGUMENTS, Place, own_scratch, python_call, source_of, taking
+from attrveil.api.results import Audit, audit_from
+from attrveil.core.disk import remove
+from attrveil.errors import InputError
+from attrveil.files.table import Table
+from attrveil.findings.report import AUDIT, Report
+from attrveil.inputs.embeddings import Embedder
+from attrveil.notices import RefusalError, warn_of, worded
+from attrveil.options import ApplyOptions
+from attrveil.protection.apply import apply
+from attrveil.protection.stored import keys
+from attrveil.protection.stored.folder import OutFolder
+from attrveil.protection.stored.saved import SavedProtection
+
+
+@dataclass(eq=False)
+class Protection:
+    """What `attrveil.protect` and `attrveil.load` return. Keep it with `save`, not in a pickle."""
+
+    _saved: SavedProtection
+    _report: Report | None
+    _embedder: Embedder
+    _key: bytes | None = None
+    _key_file: Path | None = None  # a loaded protection reads its key from here when it needs it
+
+    @cached_property
+    def audit(self) -> Audit:
+        """The attack before and after, the certificate, and the use that is kept."""
+        return audit_from(self._own_report())
+
+    @taking(ApplyOptions)
+    def apply(self, rows: Any, **options: Any) -> pd.DataFrame:
+        """Release the rows, as `attrveil apply` does with these options. Its notes are warnings.
+
+        Args:
+            rows: a DataFrame of pandas or polars, a list of dicts, one dict, an array of
+                embeddings, or a file. The result keeps a pandas index, unless it is shuffled.
+            id: the column of the ids, if it has another name here; or their values.
+            seed: repeatable noise, for tests. Whoever knows it can undo the protection.
+        """
+        saved, embedder = self._saved, self._embedder
+        if isinstance(rows, pd.Series) and rows.index.isin(saved.expected_columns).any():
+            rows = pd.DataFrame([rows.to_dict()], [rows.name])  # one row of a table
+        with python_call(is_long=not isinstance(rows, dict)):
+            source, checked = source_of(rows, "rows", ApplyOptions, options)
+            chunks = list(
+                apply(saved, embedder, source, checked, lambda: self._secret(checked.key))
+            )
+        if embedder.text:
+            remove(embedder.store)
+        released = Table.stacked(chunks).to_pandas().reset_index(drop=True)
+        if self._classes:
+            released["prediction"] = [self._classes[name] for name in released["prediction"]]
+        if isinstance(rows, pd.DataFrame | pd.Series) and not checked.shuffle:
+            released.index = rows.index
+            if not isinstance(rows.index, pd.RangeIndex):
+                source.notices += saved.about_index()
+        warn_of(worded(source.notices, ARGUMENTS))
+        return released
+
+    def save(self, folder: Place, *, key: Place | None = None, force: bool = False) -> None:
+        """Write the folder that `attrveil protect` writes.
+
+        Args:
+            key: where the secret key goes, if there is one. By default, FOLDER.key beside it.
+            force: replace an encoder that is already in the folder.
+        """
+        with python_call(is_long=False):
+            out, report = OutFolder(Path(folder), force), self._own_report()
+            if out.had_encoder and report.figures.get("met") is False:
+                raise InputError("a protection whose certificate is void does not replace another")
+            if self._saved.key_digest:
+                keys.store_key(self._secret(), keys.key_path(out.path, Path(key) if key else None))
+            with out.replacing() as scratch:
+                report.save(scratch)
+                self._saved.save(scratch, self._embedder)
+
+    def __repr__(self) -> str:
+        roles = self._saved.roles
+        hidden, target = [label.name for label in roles.sensitive], roles.target
+        return (
+            f"Protection(method={self._saved.method!r}, sensitive={hidden}, "
+            f"target={target and target.name!r})"
+        )
+
+    def _repr_html_(self) -> str | None:
+        return self.audit._repr_html_() if self._report else None
+
+    def _own_report(self) -> Report:
+        if not self._report:
+            raise InputError(f"the folder that this protection was loaded from has no {AUDIT}")
+        return self._report
+
+    def _secret(self, named: Path | None = None) -> bytes:
+        if not self._key:
+            path = named or self._key_file
+            assert path
+            self._key = keys.own_key(path, self._saved.key_digest)
+        return self._key
+
+    @cached_property
+    def _classes(self) -> dict[str, int]:
+        """The target's classes by their stored names, if they are whole numbers or truth values."""
+        names = self._saved.targets
+        if set(names) == {"False", "True"}:
+            return {name: name == "True" for name in names}
+        are_whole = all(re.fullmatch(r"0|-?[1-9][0-9]*", name) for name in names)
+        return {name: int(name) for name in names} if are_whole else {}
+
+
+def load(folder: Place, key: Place | None = None) -> Protection:
+    """Open a folder that `attrveil protect` or `Protection.save` wrote.
+
+    Args:
+        key: the file with the secret key, if it is not FOLDER.key beside the folder.
+    """
+    path = Path(folder)
+    with python_call(is_long=False):
+        saved = SavedProtection.load(path)
+        if key and not saved.key_digest:
+            raise RefusalError("not_keyed")
+        report = Report.load(path) if (path / AUDIT).exists() else None
+        embedder = saved.embedder(path, Path(own_scratch().name, uuid.uuid4().hex))
+        protection = Protection(
+            saved, report, embedder, None, keys.key_path(path, Path(key) if key else None)
+        )
+        if key:
+            protection._secret()
+    return protection

@@ -1,0 +1,49 @@
+"""Giving a command the flags of its object of options."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic.fields import FieldInfo
+from typer import Option
+
+from attrveil.cli.console import plain_errors
+
+FILE = Option("--options", metavar="FILE", help="A YAML file of these options. Flags overrule it.")
+
+
+def with_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer sees a flag for each field of the command's `options`. The command gets the object."""
+    parameters = dict(inspect.signature(command).parameters)
+    kind = parameters.pop("options").annotation
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        with plain_errors():
+            own = {name: given.pop(name) for name in parameters}
+            command(
+                **own,
+                options=kind.of(**{name: value for name, value in given.items() if value != []}),
+            )
+
+    flags = {name: _flag(name, field) for name, field in reversed(kind.model_fields.items())}
+    added = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=flag)
+        for name, flag in (flags | {"options": Annotated[Path | None, FILE]}).items()
+    ]
+    run.__signature__ = inspect.Signature([*parameters.values(), *added])  # type: ignore[attr-defined]
+    return run
+
+
+def _flag(name: str, field: FieldInfo) -> Any:
+    """A field that is annotated with a word for its value may be repeated."""
+    flag = "--" + name.replace("_", "-")
+    kind: Any = field.annotation
+    if word := next((item for item in field.metadata if isinstance(item, str)), None):
+        return Annotated[list[str] | None, Option(flag, metavar=word, help=field.description)]
+    if kind == bool | None:
+        flag += f"/--no-{name}"
+    shown = bool(field.default) and str(field.default)
+    return Annotated[kind | None, Option(flag, help=field.description, show_default=shown)]

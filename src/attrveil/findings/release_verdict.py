@@ -1,0 +1,151 @@
+"""What a release's figures mean."""
+
+from collections.abc import Iterator
+
+from attrveil.findings.audit_verdict import of_attack
+from attrveil.findings.outcome import Faithfulness, Finding, Leak, Outcome, Verdict
+from attrveil.inputs.labels import CUT
+from attrveil.notices import CAVEATS, Gravity, Notice, among, notice
+
+# A prediction is of use if it has this `Assessment.skill`, and this share of the unprotected one's.
+LEAST_SKILL, LEAST_SHARE = 0.06, 0.2
+LEAST_LIKENESS = 0.2  # of stand-ins that are of use
+NOTABLE_MIXING = 0.1
+
+
+def of_protection(outcome: Outcome) -> Verdict:
+    leak, said, useful = outcome.worst, list(_about_release(outcome)), True
+    assert leak.before
+    skill, full_skill = leak.assessment.skill, leak.before.assessment.skill
+    if outcome.target:
+        said.append(_about_target(outcome.target, leak, leak.before))
+    if outcome.neighbours_kept is not None:
+        said.append(notice("neighbours_kept", share=outcome.neighbours_kept))
+    if (mixing := leak.assessment.bounds.mixing or 0) > NOTABLE_MIXING:
+        said.append(notice("mixing", share=mixing))
+    if outcome.faithfulness:
+        said += _about_stand_ins(outcome, outcome.faithfulness)
+        if not (useful := outcome.faithfulness.likeness >= LEAST_LIKENESS):
+            said.insert(0, notice("useless_stand_ins"))
+    elif outcome.target and not (
+        useful := bool(skill >= max(LEAST_SKILL, LEAST_SHARE * full_skill))
+    ):
+        said.insert(0, notice("useless_score", unpredictable=full_skill < LEAST_SKILL))
+
+    is_void = outcome.people_repeat and outcome.max_advantage is not None
+    met: bool | None = useful and not is_void
+    if met and outcome.max_advantage is None and not leak.assessment.bounds.guarantee:
+        met = None  # it is of use, but was held to no budget
+    return Verdict(
+        _with_caveats(said, outcome), met, Finding.PEOPLE_REPEAT if is_void else None, useful
+    )
+
+
+def of_encoder(outcome: Outcome) -> Verdict:
+    """The release is held to the user's budget; or else to its own, but then there is no gate."""
+    absent, asked = outcome.absent_classes or {}, outcome.max_advantage
+    said = [notice("classes_absent", name, classes=classes) for name, classes in absent.items()]
+    said += _about_release(outcome)
+    budget = outcome.fitted_max_advantage if asked is None else asked
+    if budget is None:
+        return Verdict(_with_caveats(said, outcome), met=None)
+    found, first = _against_budget(outcome, budget)
+    met = None if asked is None else found is Finding.WITHIN_BUDGET
+    return Verdict(_with_caveats([first, *said], outcome), met, found)
+
+
+def _with_caveats(said: list[Notice], outcome: Outcome) -> list[Notice]:
+    """A doubt goes first, as it bears on all the rest."""
+    everything = [*said, *among(outcome.notices, *CAVEATS)]
+    return sorted(everything, key=lambda one: one.gravity != Gravity.DOUBT)
+
+
+def _against_budget(outcome: Outcome, budget: float) -> tuple[Finding, Notice]:
+    leaks, fitted = outcome.attributes, outcome.fitted_max_advantage
+    bounds = [leak.budgeted_advantage for leak in leaks]
+    attacks = [leak.assessment.attack for leak in leaks]
+    advantages = [attack.attack_advantage_given or attack.attack_advantage for attack in attacks]
+    shown = max((advantage.low for advantage in advantages if advantage), default=0)
+    if outcome.people_repeat:
+        found = Finding.PEOPLE_REPEAT
+    elif not outcome.absent_classes and all(one is not None and one <= budget for one in bounds):
+        found = Finding.WITHIN_BUDGET
+    elif shown > budget:
+        found = Finding.LEAKS
+    else:
+        found = Finding.NOT_CERTIFIED if None in bounds else Finding.TOO_FEW_ROWS
+    kept = [leak.kept_with_release.advantage.value for leak in leaks if leak.kept_with_release]
+    is_void, kept_over = fitted is not None and shown > fitted, max(kept, default=0) > budget
+    return found, notice(
+        "encoder_budget", finding=found, budget=budget, void=is_void, kept_over=kept_over
+    )
+
+
+def _about_release(outcome: Outcome) -> Iterator[Notice]:
+    leaks, given = outcome.attributes, outcome.given
+    if outcome.worst.assessment.bounds.guarantee:
+        yield notice("guarantee", *(leak.sensitive for leak in leaks), given=given)
+        if any(CUT.fullmatch(name) for name in given or ()):
+            yield notice("given_cut")
+        yield from (_attacked("guarantee_checked", leak, given) for leak in leaks)
+        return
+    for leak in leaks:
+        if leak.certified_advantage is None:
+            yield from of_attack(leak, "release", outcome)
+        else:
+            yield _attacked("certificate", leak, given)
+        if determining := [c.column for c in (leak.before or leak).columns or () if c.determines]:
+            yield notice("determined_in_data", leak.sensitive, by=determining)
+
+
+def _attacked(kind: str, leak: Leak, given: list[str] | None) -> Notice:
+    attack, bounds = leak.assessment.attack, leak.assessment.bounds
+    before = leak.before.assessment.attack if leak.before else None
+    return notice(
+        kind,
+        leak.sensitive,
+        given=given,
+        bound=bounds.certified_advantage,
+        bound_given=bounds.certified_advantage_given,
+        advantage=attack.attack_advantage,
+        advantage_given=attack.attack_advantage_given,
+        advantage_informed=attack.attack_advantage_given_target,
+        advantage_before=before and before.attack_advantage,
+        accuracy=attack.attack_accuracy,
+        accuracy_before=before and before.attack_accuracy,
+        majority=leak.assessment.floors.majority_accuracy,
+    )
+
+
+def _about_target(target: str, leak: Leak, before: Leak) -> Notice:
+    """How well the target is predicted, with and without protection."""
+
+    def task(one: Leak) -> dict[str, float]:
+        figures = {name: value for name, value in one.as_dict().items() if name.startswith("task_")}
+        return figures | {"auc": (1 + one.assessment.skill) / 2}
+
+    kind = "number_predicted" if leak.assessment.number_errors else "classes_predicted"
+    return notice(
+        kind,
+        target,
+        after=task(leak),
+        before=task(before),
+        useless=leak.assessment.skill < LEAST_SKILL,
+    )
+
+
+def _about_stand_ins(outcome: Outcome, found: Faithfulness) -> Iterator[Notice]:
+    columns = found.column_likeness
+    worst, narrowest = min(columns, key=lambda c: c.likeness), min(columns, key=lambda c: c.spread)
+    least = worst.likeness if len(columns) > 1 else None
+    yield notice("likeness", worst.column, mean=found.likeness, least=least, use=found.use_kept)
+    yield notice("stand_ins_biased", narrowest.column, spread=narrowest.spread)
+    for leak in outcome.attributes:
+        for known in (leak.side_knowledge or [])[:1]:
+            if known.with_release.low > known.alone.value:  # or else the gain may be chance
+                alone, together = known.alone.value, known.with_release.value
+                yield notice(
+                    "side_knowledge", leak.sensitive, known.column, alone=alone, together=together
+                )
+    if found.small_classes:
+        yield notice("poor_likenesses_found", classes=found.small_classes)

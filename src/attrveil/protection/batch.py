@@ -1,0 +1,83 @@
+"""Rows on their way to being released."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from attrveil.errors import InputError
+from attrveil.files.column import Column, fold
+from attrveil.files.table import Table
+from attrveil.inputs.given import Value, places_among, read_given, released_column
+from attrveil.inputs.labels import RowClasses
+from attrveil.inputs.people import person_keys
+from attrveil.inputs.roles import Roles
+from attrveil.inputs.schema import Schema
+from attrveil.notices import Notice
+from attrveil.options import ApplyOptions
+
+
+@dataclass(frozen=True)
+class Batch:
+    table: Table
+    x: np.ndarray
+    options: ApplyOptions
+    # What the protection was fitted with:
+    roles: Roles
+    schema: Schema
+    known_classes: dict[str, tuple[str, ...]]
+    known_values: tuple[Value, ...]
+
+    @cached_property
+    def ids(self) -> Column | None:
+        name = self.options.id or self.roles.id
+        if name and name not in self.table and fold(name) not in map(fold, self.table):
+            raise InputError(f"the rows have no column '{name}', which protect was given as the id")
+        return self.table.find(name) if name else None
+
+    @cached_property
+    def people(self) -> np.ndarray | None:
+        return person_keys(self.ids) if self.ids else None
+
+    @property
+    def kept(self) -> list[Column]:
+        return list(
+            {column.name: column for column in map(self.table.find, self.options.keep)}.values()
+        )
+
+    @cached_property
+    def attributes(self) -> dict[str, RowClasses]:
+        """Each person's classes, for a protection that needs them."""
+        for label in self.roles.sensitive:
+            try:
+                label.column_in(self.table)
+            except InputError as error:
+                error.place = f"match needs each person's '{label.column}' in order to hide it: "
+                raise
+        return {one.name: one.read(self.table, any_number=True) for one in self.roles.sensitive}
+
+    @cached_property
+    def given(self) -> list[Column]:
+        """What is released of each given column."""
+        known = zip(
+            self.roles.released_given, zip(*self._released_values, strict=True), strict=False
+        )
+        return [released_column(self.table, label, names) for label, names in known]
+
+    @cached_property
+    def strata(self) -> np.ndarray:
+        """Each row's place among the known given values, or −1 for a new one."""
+        if not self.roles.released_given:
+            return np.zeros(len(self.x), int)
+        given = read_given(self.table, self.roles.released_given)
+        return places_among(given.names, self._released_values, self.table)[given.of_row]
+
+    @property
+    def _released_values(self) -> list[Value]:
+        places = [self.roles.given.index(label) for label in self.roles.released_given]
+        return [tuple(value[place] for place in places) for value in self.known_values]
+
+
+# A check raises an InputError to stop the release, or else says what the user should know.
+Check = Callable[[Batch], Iterable[Notice]]

@@ -1,0 +1,43 @@
+"""Rows that are drawn one by one, and that the certificate would not cover."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from attrveil.files.column import column_of
+from attrveil.inputs.repeats import find_copies
+from attrveil.notices import Notice, notice
+from attrveil.protection.batch import Batch
+
+CROWD, TIMES_USUAL = 50, 20  # the rows of an id that is taken for a placeholder
+PLAIN_ID = r"-?\d+(\.0{0,2}|\.0000+)?|\d{4,}\.000|[0-9a-fA-F]+"
+
+
+def new_given_values(batch: Batch) -> Iterator[Notice]:
+    if rows := (batch.strata < 0).sum():
+        yield notice("given_not_certified", rows=rows)
+
+
+def copied_rows(batch: Batch) -> Iterator[Notice]:
+    if not batch.ids and len(batch.x) > 1 and (copies := find_copies(batch.table.row_hashes())):
+        yield notice("rows_copied", rows=copies.rows - copies.people)
+
+
+def respelt_ids(batch: Batch) -> Iterator[Notice]:
+    """Whole numbers in another spelling: 7,0 or 17,000 or 17.000 or 1.2E+11."""
+    if batch.ids:
+        of_row, texts = batch.ids.stripped
+        spelt = texts.mask(texts.str.fullmatch(PLAIN_ID), "")
+        readings = np.array([column_of(spelt, notation).numbers for notation in ".,"])
+        if rows := (readings == readings.round()).any(axis=0)[of_row].sum():
+            yield notice("ids_respelt", batch.ids.name, rows=rows)
+
+
+def placeholder_ids(batch: Batch) -> Iterator[Notice]:
+    """Ids that stand for far more rows than a person has."""
+    if batch.ids and len(batch.x) >= CROWD:
+        sizes = pd.Series(batch.people).value_counts().to_numpy()
+        usual = np.median(sizes[1:]) if len(sizes) > 1 else 1
+        if rows := sizes[sizes >= max(CROWD, TIMES_USUAL * usual)].sum():
+            yield notice("placeholder_ids", batch.ids.name, rows=rows)

@@ -1,0 +1,1 @@
+"""From a table to a protection, with its audit before and after."""

@@ -1,0 +1,148 @@
+"""A protection by `match`, which releases a whole batch at once."""
+
+import hashlib
+import hmac
+import logging
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from attrveil.core.dataset import Split
+from attrveil.encoders.matches import Matches
+from attrveil.files.column import Column, fold
+from attrveil.files.source import Source
+from attrveil.files.table import Table
+from attrveil.inputs.cohort import AUDIT_SHARES, Cohort, cohort_of
+from attrveil.inputs.labels import Combinations, RowClasses
+from attrveil.inputs.roles import Roles
+from attrveil.notices import Notice, RefusalError, notice
+from attrveil.options import ApplyOptions
+from attrveil.protection.batch import Batch
+from attrveil.protection.checks import classes, order
+from attrveil.protection.match.class_sizes import USELESS, class_sizes, small_classes
+from attrveil.protection.match.stand_ins import StandIns
+from attrveil.protection.stored.saved import SavedProtection
+
+log = logging.getLogger(__name__)
+
+
+def _matched_together(batch: Batch) -> list[RowClasses]:
+    """The guarantee must hold for the given cells exactly as they are written."""
+    written = [pd.factorize(c.cells, sort=True, use_na_sentinel=False) for c in batch.given]
+    given = [
+        RowClasses(index, ["" if pd.isna(v) else str(v) for v in values])
+        for index, values in written
+    ]
+    return [*(found.with_missing_class() for found in batch.attributes.values()), *given]
+
+
+def _poor_likenesses(batch: Batch) -> Iterator[Notice]:
+    names, sizes = class_sizes(_matched_together(batch))
+    if (poorly_served := sizes[sizes < USELESS].sum()) > sizes.sum() / 2:
+        raise RefusalError(
+            "batch_too_small", people=poorly_served, batch=sizes.sum(), fewest=USELESS
+        )
+    if small := small_classes(names, sizes):
+        yield notice("poor_likenesses", classes=small)
+
+
+@dataclass(frozen=True, eq=False)
+class MatchProtection(SavedProtection):
+    checks = (
+        *(classes.strange_classes, classes.repeated_people, _poor_likenesses),
+        *(order.row_order, order.kept_ids),
+    )
+    drift_notice = "drift_of_stand_ins"
+
+    stand_ins: StandIns = field(kw_only=True)
+
+    def needs_key(self, options: ApplyOptions) -> bool:
+        return options.seed is None
+
+    def refuse_options(self, options: ApplyOptions, as_array: bool) -> None:
+        id = fold(options.id or self.roles.id or "")
+        if unmeasured := [name for name in options.keep if fold(name) != id]:
+            raise RefusalError("not_declared", unmeasured[0], by="given")
+
+    def batches(self, source: Source) -> Iterator[Table]:
+        expected = [*self.expected_columns, *(label.column for label in self.roles.sensitive)]
+        yield source.read(expected, self.schema.notation)
+
+    def released(
+        self, batch: Batch, key: bytes | None, rng: np.random.Generator, notices: list[Notice]
+    ) -> Table:
+        """The user's own columns in their order, then the prediction if there is a target."""
+        release, table = self.release, batch.table
+        assert isinstance(release, Matches)
+        log.info("Matching %s people", f"{len(table):,}")
+        a = Combinations.of(_matched_together(batch)).of_row
+        rows = Split(batch.x, np.zeros(len(a), int), a, batch.strata)
+        by_content, rng = self._generator(batch, key or str(batch.options.seed).encode())
+        chosen = np.empty(len(a), int)
+        chosen[by_content] = release.choose(rows.take(by_content), rng)
+
+        stand_ins = self.stand_ins.columns(self.schema, release.values, table)
+        constants = [table[n] for n in table if fold(n) in map(fold, self.stand_ins.constants)]
+        # A column that is the same for everyone says nothing about anyone.
+        unchanged = [column for column in constants if len(column.written.texts) == 1]
+        columns: list[Column] = [
+            *(c.take(chosen) for c in stand_ins),
+            *batch.kept,
+            *unchanged,
+            *batch.given,
+        ]
+        by_name = {column.name: column for column in columns}
+        predictions = pd.DataFrame(
+            self.target.output_columns(release.scores[chosen]), range(len(a))
+        )
+        released = Table.of([by_name[name] for name in table if name in by_name], predictions)
+
+        withheld = {
+            fold(name) for name in (*(one.column for one in self.roles.labels), *self.roles.drop)
+        }
+        if others := [name for name in table if name not in by_name and fold(name) not in withheld]:
+            has_id = bool(batch.ids and batch.ids.name in others)
+            notices.append(notice("no_stand_ins", *others[:20], has_id=has_id))
+        return (
+            released.take(by_content[rng.permutation(len(a))])
+            if batch.options.shuffle
+            else released
+        )
+
+    def about_fitted_rows(self) -> list[Notice]:
+        return [notice("fitted_rows_predicted")] if self.targets else []
+
+    def about_index(self) -> list[Notice]:
+        return [notice("index_outside_guarantee")]
+
+    def cohort_to_audit(self, table: Table, roles: Roles, seed: int) -> Cohort:
+        # The audit would match by another attribute, which `apply` does not do, and so flatter it.
+        if list(map(astuple, roles.sensitive)) != list(map(astuple, self.roles.sensitive)):
+            raise RefusalError("match_hides_its_own")
+        is_number = bool(roles.target and self.target_ends)
+        return cohort_of(
+            table, roles, AUDIT_SHARES, seed, is_number, any_number=True, saved_roles=True
+        )
+
+    def _generator(self, batch: Batch, secret: bytes) -> tuple[np.ndarray, np.random.Generator]:
+        """An order of the rows, and a generator, that depend only on the secret and the batch.
+
+        Releasing the same people again, in any order, thus gives each the same stand-in, and not a
+        second draw.
+        """
+        contents = pd.DataFrame(self.steady_features(batch.table, batch.x)).assign(w=batch.strata)
+        for name, found in batch.attributes.items():
+            found = found.with_missing_class()
+            contents[f"class of {name}"] = np.array(list(map(fold, found.names)), object)[
+                found.of_row
+            ]
+        if batch.people is not None:
+            contents["id"] = batch.people
+        hashes = Table(contents).row_hashes()
+        by_content = np.argsort(hashes, kind="stable")
+        digest = hashlib.sha256(hashes[by_content].astype("<u8").tobytes()).digest()
+        return by_content, np.random.default_rng(
+            int.from_bytes(hmac.digest(secret, digest, "sha256"))
+        )

@@ -1,1 +1,0 @@
-"""What the commands do for `match` beyond what they do for every method."""

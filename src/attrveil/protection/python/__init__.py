@@ -1,1 +1,0 @@
-"""The commands as Python calls: `audit`, `protect` and `load`."""

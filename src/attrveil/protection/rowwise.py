@@ -1,0 +1,94 @@
+"""A protection that releases each row by itself, as all do but `match`."""
+
+import hmac
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from attrveil.errors import InputError
+from attrveil.files.column import fold
+from attrveil.files.source import Source
+from attrveil.files.table import Table
+from attrveil.inputs.cohort import AUDIT_SHARES, Cohort, cohort_of
+from attrveil.inputs.roles import Roles
+from attrveil.notices import Notice, RefusalError, notice
+from attrveil.options import ApplyOptions
+from attrveil.protection.batch import Batch
+from attrveil.protection.checks import draws
+from attrveil.protection.stored.saved import SavedProtection
+
+TEXT_ROWS = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class RowwiseProtection(SavedProtection):
+    checks = draws.new_given_values, draws.copied_rows, draws.respelt_ids, draws.placeholder_ids
+    drift_notice = "drift_voids_certificate"
+
+    def needs_key(self, options: ApplyOptions) -> bool:
+        return bool(self.roles.id)
+
+    def refuse_options(self, options: ApplyOptions, as_array: bool) -> None:
+        if options.shuffle:
+            raise RefusalError("shuffle_refused")
+        if as_array and not (self.own_units and not self.targets):
+            raise InputError(".npy is only for a protection by match, or by leace with no target")
+        declared = [*self.roles.keep, self.roles.id or ""]
+        if unmeasured := [name for name in options.keep if fold(name) not in map(fold, declared)]:
+            raise RefusalError("not_declared", unmeasured[0], by="keep")
+
+    def batches(self, source: Source) -> Iterator[Table]:
+        for chunk in source.chunks(self.expected_columns, self.schema.notation):
+            size = TEXT_ROWS if self.roles.text else len(chunk)  # embedding makes a chunk grow
+            for start in range(0, len(chunk), size):
+                yield chunk.take(slice(start, start + size)) if size < len(chunk) else chunk
+
+    def released(
+        self, batch: Batch, key: bytes | None, rng: np.random.Generator, notices: list[Notice]
+    ) -> Table:
+        if key and batch.people is not None:
+            z = self._draw_keyed(batch.x, batch.people, key)
+        elif batch.options.seed is None:
+            z = self.release.draw(self.encoder.sampled_features(batch.x, rng), rng)
+        else:
+            z = self.draw(batch.x, rng)
+        columns = self.release.output_columns(self.in_own_units(z))
+        if self.own_units and not self.targets:
+            columns = dict(zip(self.schema.feature_names, columns.values(), strict=True))
+        columns |= self.target.output_columns(self.release.predict(z, rng))
+        given = [column.name for column in batch.given]
+        kept = [column for column in batch.kept if column.name not in given]
+        return Table.of([*kept, *batch.given], pd.DataFrame(columns))
+
+    def about_fitted_rows(self) -> list[Notice]:
+        return [notice("fitted_rows_leak")]
+
+    def cohort_to_audit(self, table: Table, roles: Roles, seed: int) -> Cohort:
+        is_number = bool(roles.target and self.target_ends)
+        return cohort_of(table, roles, AUDIT_SHARES, seed, is_number, saved_roles=True)
+
+    def draw(self, x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        return self.release.draw(self.encoder.features(x, rng), rng)
+
+    def in_own_units(self, z: np.ndarray) -> np.ndarray:
+        return self.schema.in_own_units(z) if self.own_units else z
+
+    def _draw_keyed(self, x: np.ndarray, people: np.ndarray, key: bytes) -> np.ndarray:
+        """All of a person's randomness comes from their id, so asking again reveals nothing new."""
+        seeds = [int.from_bytes(hmac.digest(key, person.encode(), "sha256")) for person in people]
+        uniform = np.array([[seed % 2**53 / 2**53] for seed in seeds])
+
+        def draw(rows: slice, rng: np.random.Generator) -> np.ndarray:
+            return self.release.draw_keyed(self.encoder.features(x[rows], rng), rng, uniform[rows])
+
+        # If the generator is never used, no stage adds noise, and all rows can go through at once.
+        rng = np.random.default_rng(0)
+        unused = rng.bit_generator.state
+        z = draw(slice(None), rng)
+        if rng.bit_generator.state == unused:
+            return z
+        return np.concatenate(
+            [draw(slice(i, i + 1), np.random.default_rng(seed)) for i, seed in enumerate(seeds)]
+        )

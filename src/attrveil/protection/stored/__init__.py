@@ -1,0 +1,1 @@
+"""What a protection keeps on disk: its folder, and its secret key."""
