@@ -4,6 +4,7 @@ import csv
 from collections.abc import Collection
 from itertools import accumulate, chain, islice, pairwise
 from pathlib import Path
+from statistics import median
 
 import clevercsv
 
@@ -58,10 +59,15 @@ def text_rows(
 def _detected_separator(sample: list[str], expected: Collection[str]) -> str:
     if len(expected) == 1 and fold(*expected) in {fold(line).strip('"') for line in sample[:5]}:
         return NO_SEPARATOR  # the cells of a lone column may hold commas, as in 50,5
-    # The lines of a cell that has line breaks would pass for rows.
+    # A cell with line breaks, or a very long one, would pass for a table of its own.
     quotes = pairwise(accumulate((line.count('"') for line in sample), initial=0))
-    rows = [line for line, ends in zip(sample, quotes, strict=True) if not any(n % 2 for n in ends)]
-    text = "".join(rows[:3]) + "".join(rows[3:])[:SAMPLE_CHARACTERS].rpartition("\n")[0]
+    whole = [
+        line for line, ends in zip(sample, quotes, strict=True) if not any(n % 2 for n in ends)
+    ]
+    usual = median(map(len, sample)) if sample else 1
+    text = "".join(
+        [line for line in whole if len(line) < 100 * usual][: 3 + int(SAMPLE_CHARACTERS / usual)]
+    )
     dialect = clevercsv.Detector().detect(text.replace("\0", ""), SEPARATORS)
     return (dialect and dialect.delimiter) or ","
 

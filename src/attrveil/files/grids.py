@@ -7,6 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 
 from attrveil.errors import InputError
 from attrveil.files import headers, limits
@@ -60,19 +61,21 @@ def tables(
 def chunks_of(rows: Rows, names: list[str], path: Path) -> Iterator[Table]:
     width = len(names)
     while True:
-        chunk, characters = {}, 0
+        lines, cells, characters = [], list[str](), 0
         for line, row in islice(rows, max(1, limits.CHUNK_CELLS // width)):
             if len(row) != width and (len(row) < width or "".join(row[width:]).strip()):
                 raise RefusalError(
                     "row_length", file=str(path), line=line, cells=len(row), width=width
                 )
-            chunk[line] = row[:width]
-            characters += len("".join(row))
-            if characters > limits.CHUNK_CHARACTERS:
+            lines.append(line)
+            cells += row[:width]
+            if (characters := characters + len("".join(row))) > limits.CHUNK_CHARACTERS:
                 break
-        if not chunk:
+        if not lines:
             return
-        yield Table(pd.DataFrame(list(chunk.values()), list(chunk), names, TEXT), untyped=True)
+        flat = pd.array(pa.array(cells, pa.large_string()), TEXT)
+        columns = {name: flat[place::width] for place, name in enumerate(names)}
+        yield Table(pd.DataFrame(columns, lines), untyped=True)
 
 
 def _without_blanks(rows: Rows, path: Path, notices: list[Notice]) -> Rows:

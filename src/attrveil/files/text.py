@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from functools import partial
-from itertools import filterfalse, islice
+from itertools import islice
 from pathlib import Path
 
 import chardet
@@ -63,7 +63,7 @@ def _detected_encoding(path: Path) -> str:
         if 0 not in (sample := file.read(FIRST_NAMES)):
             file.seek(0)
             lines = islice(iter(partial(file.readline, limits.MAX_LINE), b""), LINES_SEARCHED)
-            sample = b"".join(islice(filterfalse(bytes.isascii, lines), SAMPLE_LINES))
+            sample = b"".join(islice((line for line in lines if not line.isascii()), SAMPLE_LINES))
     # Given a free choice, it takes a lone accent for a letter of another alphabet.
     candidates = USUAL + OTHER_ALPHABETS if re.search(FOREIGN_WORD, sample) else USUAL
     found = chardet.detect(sample, include_encodings=candidates, compat_names=False)["encoding"]

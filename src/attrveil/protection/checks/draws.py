@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from attrveil.files.column import column_of
+from attrveil.files.table import Table
 from attrveil.inputs.repeats import find_copies
 from attrveil.notices import Notice, notice
 from attrveil.protection.batch import Batch
@@ -20,8 +21,10 @@ def new_given_values(batch: Batch) -> Iterator[Notice]:
 
 
 def copied_rows(batch: Batch) -> Iterator[Notice]:
-    if not batch.ids and len(batch.x) > 1 and (copies := find_copies(batch.table.row_hashes())):
-        yield notice("rows_copied", rows=copies.rows - copies.people)
+    if not batch.ids and len(batch.x) > 1:
+        codes = pd.DataFrame({name: batch.table[name].written.of_row for name in batch.table})
+        if copies := find_copies(Table(codes).row_hashes()):
+            yield notice("rows_copied", rows=copies.rows - copies.people)
 
 
 def respelt_ids(batch: Batch) -> Iterator[Notice]:
