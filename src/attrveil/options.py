@@ -3,7 +3,7 @@
 This imports little, so that a mistake is refused at once.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
@@ -13,10 +13,10 @@ from pydantic import BeforeValidator, Field
 
 from attrveil.core.settings import validated
 from attrveil.core.target import SingleLabel, Target
-from attrveil.core.yaml_files import read_yaml
 from attrveil.data.model_files import IMAGE_MODEL, TEXT_MODEL
 from attrveil.errors import InputError, located, unknown
 from attrveil.files.options import FileOptions
+from attrveil.files.yaml_files import read_yaml
 from attrveil.methods.registry import METHODS, find_method
 from attrveil.notices import RefusalError
 
@@ -29,9 +29,12 @@ USUAL_BUDGETS = 0.05, 0.1, 0.2  # the page shows what each of these would give
 
 
 def _names(given: Any) -> list[str]:
-    if isinstance(given, Mapping | bool):
+    names = (
+        [given] if isinstance(given, str | Mapping) or not isinstance(given, Iterable) else given
+    )
+    if any(isinstance(name, Mapping | bool) for name in names):
         raise ValueError("must be text or a list. In YAML, quote words such as 'no'")
-    return [str(given)] if isinstance(given, str | int) else [str(name) for name in given]
+    return [str(name) for name in names]
 
 
 def _one_name(given: Any) -> str | None:
@@ -115,8 +118,8 @@ class AuditOptions(Options):
         description="A model's name on the Hugging Face Hub, or its folder. By default "
         f"{IMAGE_MODEL} for images, and {TEXT_MODEL} for text.",
     )
-    image_size: int = Field(224, ge=16, le=1024, description="The side of the images that it gets.")
-    seed: int = Field(0, ge=0, description="For the split and the fit. It decides no noise.")
+    image_size: int = Field(224, ge=16, le=1024, description="Of the model's input; 224 if unset.")
+    seed: int = Field(0, ge=0, description="For the split and the fit, not the noise; 0 if unset.")
 
     @property
     def roles(self) -> "Roles":

@@ -48,6 +48,8 @@ def advantage(codes, members):
 def test_the_guide():
     shutil.rmtree("scorer")
     Path("scorer.key").unlink()
+    roles, preset = re.findall(r"```yaml\n(.*?)```", GUIDE, re.S)
+    Path("roles.yaml").write_text(roles)
     commands = follow_guide(GUIDE)
     scores, later = pd.read_csv("scores.csv"), pd.read_csv("later.csv")
     assert list(scores) == ["client", "code", "prediction", "p_no", "p_yes"]
@@ -55,14 +57,14 @@ def test_the_guide():
     assert np.mean(scores["prediction"] == later["repaid"]) > 0.75
     assert advantage(scores["code"], later["sex"] == "F") < 0.08
     assert (commands, figures("check")["certified_rows"], Path("strict").exists()) == (
-        6,
+        7,
         8000,
         False,
     )
     assert [row["max_advantage"] for row in figures("scorer")["budgets"]] == [0.05, 0.1, 0.2]
 
     study = Study.create(Path("study").absolute())
-    preset = re.search(r"```yaml\n(.*?)```", GUIDE, re.S)[1].replace("seeds: 3", "seeds: 1")
+    preset = preset.replace("seeds: 3", "seeds: 1")
     more = "    only: [pca, match]\n    other_targets: [rich]\n"
     Path("study/config/presets/tiny.yaml").write_text(preset + more)
     loans = pd.read_csv("loans.csv")

@@ -53,6 +53,9 @@ PROTECTIONS = {
     "match-text match-commas given caveats repeats",
 }
 
+BOTH = "--sensitive sex --sensitive région --pool région=NA,EU"
+CHANNEL = "--id client --max-advantage 0.3 --set folds=2"
+
 each_release = pytest.mark.parametrize("released", RELEASES)
 
 
@@ -151,6 +154,61 @@ def test_audit_json_keeps_its_names(tmp_path, monkeypatch):
         run(f"{command} --out {folder}")
         written = names_in(json.loads((folder / "audit.json").read_bytes()))
         assert set(FIRST["audit.json"][name]) <= written
+
+
+@pytest.mark.parametrize(
+    ("name", "command"),
+    [
+        ("match", "protect loans.csv --sensitive sex --id client --learn-from since"),
+        ("number", f"protect loans.csv {BOTH} --target income {CHANNEL}"),
+        (
+            "caveats",
+            f"protect visits.csv {BOTH} --leave-out région=None --target repaid --keep height "
+            + CHANNEL,
+        ),
+        ("audit", "audit visits.csv --sensitive sex --id client --max-advantage 1"),
+    ],
+)
+def test_audit_json_keeps_the_names_of_the_second_release(name, command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    loans = make_loans(3000)
+    loans.assign(client=[f"c-{n}" for n in range(3000)]).to_csv("loans.csv", index=False)
+    visits = pd.concat([loans.assign(client=loans["sex"] + loans.index.astype(str))] * 2)
+    visits.sort_values("sex").to_csv("visits.csv", index=False)
+    run(f"{command} --out out")
+    written = names_in(json.loads(Path("out/audit.json").read_bytes()))
+    lost = set(RELEASES[1]["audit.json"][name]) - written
+    # Which attackers are listed there depends on which attack came out stronger.
+    assert [name for name in lost if "kept_with_release.validation_accuracies." not in name] == []
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("name", ["caveats", "repeats"])
+def test_stored_caveats_open_and_are_repeated(name, releases, tmp_path, monkeypatch):
+    monkeypatch.chdir(releases[2] / "protections")
+    recorded = json.loads(Path(name, "audit.json").read_bytes())
+    protection = attrveil.load(name)
+    assert len(recorded["caveats"]) >= 3
+    assert set(recorded["caveats"]) <= set(protection.audit.notes)
+    assert (protection.audit.met, protection.audit.finding) == (
+        recorded["met"],
+        recorded["finding"],
+    )
+    protection.save(tmp_path / "again")
+    for folder in (name, tmp_path / "again"):
+        said = run(f"apply {folder} rows.csv --out {tmp_path}/out.csv")
+        assert all(caveat in said for caveat in recorded["caveats"])
+        assert attrveil.load(folder).audit == protection.audit
+
+
+@pytest.mark.parametrize(("number", "name"), [(1, "trees"), (2, "match"), (2, "number")])
+def test_a_released_protection_is_audited_on_new_rows(number, name, releases, tmp_path):
+    rows = make_loans(3000, seed=5).assign(client=[f"c-{n}" for n in range(3000)])
+    rows.to_csv(tmp_path / "new.csv", index=False)
+    folder = releases[number] / "protections" / name
+    run(f"audit {tmp_path}/new.csv --encoder {folder} --out {tmp_path}/check")
+    found = json.loads((tmp_path / "check/audit.json").read_bytes())
+    assert found["attack_advantage_low"] <= found["certified_advantage"] < 0.4
 
 
 @pytest.mark.xdist_group("embeddings")  # two of them import transformers, which is slow

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from attrveil.core.yaml_files import read_yaml
+from attrveil.files.yaml_files import read_yaml
 from attrveil.papers.published import Published
 from attrveil.papers.tradeoffs.chapter import write_chapter
 from attrveil.pipeline.config import Tolerance

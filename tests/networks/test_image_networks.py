@@ -12,9 +12,9 @@ from synthetic import dataset_of, fitted, make_task
 from attrveil.core.arrays import flatten
 from attrveil.core.form import Form
 from attrveil.core.randomness import stream
-from attrveil.core.yaml_files import read_yaml
 from attrveil.evaluation.attack import attack
 from attrveil.evaluation.protocol import Protocol
+from attrveil.files.yaml_files import read_yaml
 from attrveil.methods.linear.base import principal_axes
 from attrveil.methods.registry import find_method
 from attrveil.networks import layers

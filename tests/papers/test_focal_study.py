@@ -14,10 +14,10 @@ from torch import nn
 
 from attrveil.core.dataset import Dataset, LabelNames, Split, target_and_attribute
 from attrveil.core.randomness import stream
-from attrveil.core.yaml_files import read_yaml
 from attrveil.evaluation.forest import forest
 from attrveil.evaluation.panels import tree_attacker
 from attrveil.evaluation.protocol import Protocol
+from attrveil.files.yaml_files import read_yaml
 from attrveil.methods.registry import find_method
 from attrveil.methods.two_stream.focal_entropy import FocalEntropy
 from attrveil.papers.focal.protocol import FocalProtocol

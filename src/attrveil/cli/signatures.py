@@ -10,6 +10,7 @@ from pydantic.fields import FieldInfo
 from typer import Option
 
 from attrveil.cli.console import plain_errors
+from attrveil.files.options import FileOptions
 
 FILE = Option("--options", metavar="FILE", help="A YAML file of these options. Flags overrule it.")
 
@@ -28,12 +29,14 @@ def with_options(command: Callable[..., None]) -> Callable[..., None]:
                 options=kind.of(**{name: value for name, value in given.items() if value != []}),
             )
 
-    flags = {name: _flag(name, field) for name, field in reversed(kind.model_fields.items())}
+    names = sorted(kind.model_fields, key=lambda name: name in FileOptions.model_fields)
+    flags = {name: _flag(name, kind.model_fields[name]) for name in names}
     added = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=flag)
         for name, flag in (flags | {"options": Annotated[Path | None, FILE]}).items()
     ]
     run.__signature__ = inspect.Signature([*parameters.values(), *added])  # type: ignore[attr-defined]
+    run.__annotations__ = {}  # or Typer would prefer the command's own type for `options`
     return run
 
 
@@ -45,5 +48,4 @@ def _flag(name: str, field: FieldInfo) -> Any:
         return Annotated[list[str] | None, Option(flag, metavar=word, help=field.description)]
     if kind == bool | None:
         flag += f"/--no-{name}"
-    shown = bool(field.default) and str(field.default)
-    return Annotated[kind | None, Option(flag, help=field.description, show_default=shown)]
+    return Annotated[kind | None, Option(flag, help=field.description)]

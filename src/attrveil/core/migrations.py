@@ -25,7 +25,7 @@ def migrated_part(manifest: Json) -> Json:
 
 
 def migrated_audit(figures: Json) -> Json:
-    """The content of an audit.json. Format 1 has sentences where format 2 also has notices."""
+    """The content of an audit.json. Before format 3 it had sentences, and no notices."""
     if "notices" in figures:
         return figures
     gravities = dict.fromkeys(figures["verdict"], "finding")

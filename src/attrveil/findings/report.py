@@ -18,7 +18,7 @@ from attrveil.findings.outcome import ROW_ORDER, Finding, Leak, Outcome, Verdict
 from attrveil.inputs.cohort import Cohort
 from attrveil.notices import CAVEATS, Gravity, Notice, among, worded
 
-AUDIT, PAGE, FORMAT_VERSION = "audit.json", "index.html", 2
+AUDIT, PAGE, FORMAT_VERSION = "audit.json", "index.html", 3
 
 
 class Report(NamedTuple):

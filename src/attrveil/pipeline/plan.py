@@ -10,8 +10,8 @@ from typing import Any
 
 from attrveil.core.dataset import target_and_attribute
 from attrveil.core.settings import Model, validated
-from attrveil.core.yaml_files import read_yaml
 from attrveil.errors import InputError, located, unknown
+from attrveil.files.yaml_files import read_yaml
 from attrveil.methods.base import Method
 from attrveil.methods.registry import METHODS, find_method
 from attrveil.papers.published import Published

@@ -7,6 +7,7 @@ from typing import Any
 import yaml
 
 from attrveil.errors import InputError
+from attrveil.files.text import lines_of
 
 
 class _Loader(yaml.SafeLoader):
@@ -30,9 +31,7 @@ _Loader.add_implicit_resolver(
 
 def read_yaml(path: Path) -> dict[str, Any]:
     try:
-        content = yaml.load(path.read_bytes(), _Loader)
-    except yaml.reader.ReaderError as error:
-        raise InputError(f"{path}: save it as UTF-8 ({error})") from error
+        content = yaml.load("".join(lines_of(path, None, [])), _Loader)
     except (OSError, yaml.YAMLError) as error:
         raise InputError(f"{path}: {error}") from error
     if not isinstance(content, dict):
