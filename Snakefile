@@ -20,7 +20,7 @@ onstart:
 
 
 onsuccess:
-    if any(job.name == "all" for job in workflow.dag.jobs):
+    if any(STAMP in job.input for job in workflow.dag.jobs):
         print(console.farewell(plan), file=sys.stderr)
 
 

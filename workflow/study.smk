@@ -3,3 +3,9 @@ from attrveil.pipeline.scaffold import RULES
 
 
 include: RULES
+
+
+rule study:
+    default_target: True
+    input:
+        rules.all.input,

@@ -13,7 +13,7 @@ import yaml
 from publishers import utkface_files, write_tar
 
 import attrveil
-from attrveil.pipeline.scaffold import write_study
+from attrveil.pipeline.scaffold import SHIPPED, write_study
 
 TINY = {
     "use": "adult",
@@ -75,6 +75,7 @@ class Study:
         shutil.copytree(
             source, self.folder / "src/attrveil", ignore=shutil.ignore_patterns("__py*")
         )
+        (self.folder / "src/attrveil/study").symlink_to(SHIPPED)  # where a wheel has the rules
         return self
 
     def edit(self, name, old, new, required=True):

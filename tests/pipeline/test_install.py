@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import sysconfig
 import venv
 from pathlib import Path
 
@@ -32,7 +31,7 @@ def test_a_wheel_runs_a_study_of_its_own(tmp_path):
     ]
     subprocess.run([*install, wheel], check=True, capture_output=True)
     [site] = tmp_path.glob("env/lib/*/site-packages")
-    (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    (site / "borrowed.pth").write_text(str(Path(yaml.__file__).parents[1]))
 
     subprocess.run([python.with_name("attrveil"), "init", "study"], cwd=tmp_path, check=True)
     study = Study(tmp_path / "study").configure()

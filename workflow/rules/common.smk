@@ -17,7 +17,8 @@ from attrveil.pipeline.plan import Plan
 from attrveil.pipeline.scaffold import SHIPPED
 from attrveil.pipeline.wiring import STAGES, Wiring
 
-sys.path.append(os.getcwd())  # for methods given as module:Class
+# For methods given as module:Class. An include puts attrveil's own folder before the study's.
+sys.path.insert(0, os.getcwd())
 
 try:
     plan = Plan(config)
