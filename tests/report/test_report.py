@@ -381,6 +381,18 @@ def test_a_tree_that_many_budgets_chose_counts_once_and_a_lower_auc_is_said():
     assert "AUC is lower at 2, by up to 0.10" in text
 
 
+def test_other_targets_get_a_finding_and_a_table(tmp_path):
+    probes = [
+        {"target": name, "accuracy": accuracy, "auc": 0.8, "constant_accuracy": 0.5}
+        for name, accuracy in (("rents", 0.6), ("works", 0.9))
+    ]
+    channel = budget(0.05, 0.84, 0.04, use_kept=0.44, transfer=probes)
+    page = build(results(channel), tmp_path)
+    assert "channel keeps 44% at a certified advantage of 0.040." in page
+    table = pd.read_csv(tmp_path / "tables/transfer-adult-gender.csv")
+    assert list(table.loc[0, ["“rents”", "Their mean", "Use kept"]]) == [0.6, 0.75, "44%"]
+
+
 def test_every_built_in_method_is_explained():
     key = environment().get_template("report/templates/method_key.html").module.KEY
     assert set(key) == set(METHODS)

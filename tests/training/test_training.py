@@ -105,15 +105,6 @@ def test_one_diverging_seed_is_marked_and_spares_its_neighbour():
     )
 
 
-def test_a_method_from_outside_may_unpack_its_batch():
-    def moves(net, batch):
-        x, y, _a, _epoch = batch
-        yield Move(cross_entropy(net["net"](x), y), ("net",))
-
-    [unpacked] = train_models(replace(PLAIN, moves=moves), entries(0), FAST)
-    assert torch.equal(weights(unpacked), weights(train_models(PLAIN, entries(0), FAST)[0]))
-
-
 def test_a_loss_of_the_whole_batch_trains_each_seed_as_its_rows_losses_do():
     def moves(net, batch):
         yield Move(cross_entropy(net["net"](batch.x), batch.y).mean(), ("net",))

@@ -60,8 +60,10 @@ def _departures(
 
 def _as_run(results: Results, experiment: str) -> dict[str, Any]:
     """An experiment's keys with what they leave unsaid: the seeds, and every method's settings."""
-    runs = results.means[(results.means["experiment"] == experiment) & ~results.means["ablation"]]
-    settings = {method: list(own) for method, own in runs.groupby("method")["settings"]}
+    settings: dict[str, list[dict[str, Any]]] = {}
+    for record in results.of([experiment]).records:
+        if not record.get("ablation"):
+            settings.setdefault(record["method"], []).append(record.get("settings", {}))
     unsaid = {"study": {"seeds": results.study["seeds"]}, "settings": settings}
     return results.study["experiments"][experiment] | unsaid
 
