@@ -43,7 +43,8 @@ def first_convolutional_step(noise, clip):
     rows = DeviceRows([make_dataset(shape=(3, 8, 8)).train], torch.device("cpu"))
     descent = PrivateDescent(noise, clip)
     batches = descent.batches(model, rows, 32, [stream(0)])
-    x, y, *_ = next(batches)
+    batch = next(batches)
+    x, y = batch.x, batch.y
     gradients = descent.gradients(cross_entropy(model(x), y), list(model.parameters()))
     batches.close()
     # Opacus's own hooks misread tensors that are channels-last.

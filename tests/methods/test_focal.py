@@ -157,7 +157,7 @@ def test_the_weight_ramps_up_after_pre_training():
 def test_similar_classes_are_found(source):
     data = make_dataset(targets=3, classes=6, nested=True)
     task = make_task(data, FAST.model_copy(update={"epochs": 8}), focal=FocalSetup())
-    batch = Batch(*map(torch.tensor, data.test))
+    batch = Batch(*map(torch.tensor, (data.test.x, data.test.y, data.test.a)))
     similar = FocalEntropy(similar=source, k=2)._similar(task, 0)(batch, None)
     siblings = torch.arange(6) % 3 == batch.y[:, None]
     assert (similar == siblings).all(dim=1).float().mean() > (0.999 if source == "labels" else 0.6)
@@ -192,7 +192,7 @@ def test_grouped_batches_hold_every_row_once_in_runs():
 
 @pytest.mark.parametrize("weight", [0, 0.3, 0.6])
 def test_kernel_sarl_spans_the_lowest_eigenvectors_of_the_dense_problem(weight):
-    x, y, a = DATA.validation
+    x, y, a = DATA.validation.x, DATA.validation.y, DATA.validation.a
     k = np.exp(-((x[:, None] - x[:30]) ** 2).sum(axis=2) / 30).astype(float)
     k -= k.mean(axis=0)
     s, t = (m - m.mean(axis=0) for m in (one_hot(a, 6), one_hot(y, 3)))

@@ -49,7 +49,7 @@ def test_each_player_descends_its_own_loss(fitted, on_loss, on_entropy):
     net = nn.ModuleDict(
         {"encoder": nn.Linear(12, 5), "task": nn.Linear(5, 2), "adversary": nn.Linear(5, 2)}
     )
-    batch = Batch(*map(torch.tensor, DATA.test))
+    batch = Batch(*map(torch.tensor, (DATA.test.x, DATA.test.y, DATA.test.a)))
     z = net["encoder"](batch.x)
     task = nn.functional.cross_entropy(net["task"](z), batch.y)
     attack = nn.functional.cross_entropy(net["adversary"](z), batch.a)
@@ -101,7 +101,7 @@ def test_plda_solves_the_generalised_problem_and_breaks_ties_by_variance():
 def test_leace_equalises_the_groups_means_at_every_scale(raw_adult):
     data = adult.prepare(raw_adult, "gender")
     [encoder] = method("leace").fit(make_task(data, Schedule(epochs=1)), [0])
-    x, _, a = data.train
+    x, a = data.train.x, data.train.a
 
     def gap(z):
         standard = (z - z.mean(axis=0)) / mean_and_scale(z)[1]

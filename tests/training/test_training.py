@@ -57,7 +57,7 @@ def test_a_stack_equals_the_textbook_loop(optimiser):
     )
     stock = kind(net.parameters(), lr=schedule.learning_rate, weight_decay=0.01, **extra)
     decay = torch.optim.lr_scheduler.StepLR(stock, 2)
-    x, y, _ = map(torch.tensor, DATA.train)
+    x, y = torch.tensor(DATA.train.x), torch.tensor(DATA.train.y)
     for epoch in range(stacked.curve.argmax() + 1):
         for rows in torch.tensor(stream(7, "batches", epoch).permutation(len(x))).split(64):
             stock.zero_grad()
@@ -103,15 +103,6 @@ def test_one_diverging_seed_is_marked_and_spares_its_neighbour():
     assert torch.allclose(
         weights(good), weights(train_models(PLAIN, entries(1), FAST)[0]), atol=1e-5
     )
-
-
-def test_a_method_from_outside_may_unpack_its_batch():
-    def moves(net, batch):
-        x, y, _a, _epoch = batch
-        yield Move(cross_entropy(net["net"](x), y), ("net",))
-
-    [unpacked] = train_models(replace(PLAIN, moves=moves), entries(0), FAST)
-    assert torch.equal(weights(unpacked), weights(train_models(PLAIN, entries(0), FAST)[0]))
 
 
 def test_a_loss_of_the_whole_batch_trains_each_seed_as_its_rows_losses_do():
