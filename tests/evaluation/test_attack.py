@@ -12,7 +12,7 @@ from attrveil.core.form import Form
 from attrveil.evaluation import attackers, measures
 from attrveil.evaluation.attack import attack
 from attrveil.evaluation.protocol import Protocol
-from attrveil.methods.fare.method import Fare
+from attrveil.methods.fare import Fare
 from attrveil.pipeline.steps import attack as step
 
 ROWS = 4000

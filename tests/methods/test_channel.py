@@ -17,8 +17,7 @@ from attrveil.encoders.coders import CellTable
 from attrveil.encoders.codes import Codes
 from attrveil.methods.channel.method import Channel
 from attrveil.methods.channel.programmes import best_channel, best_channel_for_accuracy
-from attrveil.methods.fare.method import Fare
-from attrveil.methods.fare.tree import Grower
+from attrveil.methods.fare import Fare, Grower
 
 TRIALS = 400
 ALLOWED = binom.ppf(0.999, TRIALS, 0.05)

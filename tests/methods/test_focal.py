@@ -18,7 +18,7 @@ from attrveil.core.randomness import stream
 from attrveil.core.target import MultiLabel
 from attrveil.methods.kernel_sarl import KernelSarl
 from attrveil.methods.two_stream.base import ENCODER
-from attrveil.methods.two_stream.entropy_vae import EntropyVae
+from attrveil.methods.two_stream.entropy_vae import EntropyVae, from_uniform
 from attrveil.methods.two_stream.focal_entropy import (
     FocalEntropy,
     divergence,
@@ -29,7 +29,6 @@ from attrveil.methods.two_stream.focal_entropy import (
 from attrveil.methods.two_stream.gaussian import Gaussian
 from attrveil.methods.two_stream.ml_vae import MlVae, pooled
 from attrveil.methods.two_stream.odr import Odr
-from attrveil.methods.two_stream.sanitising import from_uniform
 from attrveil.papers.focal.remapping import hubs, remapping
 from attrveil.papers.focal.setup import FocalSetup
 from attrveil.papers.focal.streams import correlation_ratio

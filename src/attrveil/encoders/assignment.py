@@ -7,7 +7,6 @@ release depends on how good the pairing is. Its guarantee does not.
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 PART = 200  # the most people whom the exact solver gets at once
 ROUNDS = 24  # of solving again, in other parts
@@ -40,6 +39,8 @@ def principal_direction(points: np.ndarray) -> np.ndarray:
 
 
 def _solve(people: np.ndarray, draws: np.ndarray) -> np.ndarray:
+    from scipy.optimize import linear_sum_assignment  # checking a setting should not wait for it
+
     # Centring and the squared lengths change no pairing's rank, but make the solver much faster.
     people, draws = people - people.mean(axis=0), draws - draws.mean(axis=0)
     distances = (draws**2).sum(axis=1) - 2 * people @ draws.T

@@ -25,16 +25,6 @@ class Vectors(Release):
     multilabel: bool = False  # the stored record of the target's kind
     stages: tuple[Stage, ...] = ()  # from the trunk's output to z
 
-    @classmethod
-    def predicting(
-        cls,
-        target: Target,
-        head: tuple[Stage, ...],
-        adversary: tuple[Stage, ...],
-        stages: tuple[Stage, ...] = (),
-    ) -> "Vectors":
-        return cls(head, adversary, target.multilabel, stages)
-
     def draw(self, features: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return run_stages(self.stages, features, rng)
 

@@ -97,6 +97,10 @@ class Method(Settings):
 
     def fit(self, task: Task, seeds: Sequence[int]) -> list[Encoder]:
         """One encoder for each seed, depending on that seed alone."""
+        return [self.fit_one(task, seed) for seed in seeds]
+
+    def fit_one(self, task: Task, seed: int) -> Encoder:
+        """Enough for a method whose seeds share no work."""
         raise NotImplementedError
 
     def refuse_unsuitable(self, target: Target, attribute: Attribute, pixels: int = 0) -> None:

@@ -53,7 +53,7 @@ def fit_adversaries(task: Task, entries: Sequence[Entry]) -> list[Network]:
 
 def plain_encoder(task: Task, trunk: Stage, head: tuple[Stage, ...], adversary: Stage) -> Encoder:
     """An encoder whose one release is the trunk's output."""
-    return Encoder((trunk,), {"plain": Vectors.predicting(task.target, head, (adversary,))})
+    return Encoder((trunk,), {"plain": Vectors(head, (adversary,), task.target.multilabel)})
 
 
 def with_record(encoder: Encoder, result: Trained) -> Encoder:

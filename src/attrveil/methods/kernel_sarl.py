@@ -1,7 +1,5 @@
 """Kernel-SARL (Sadeghi, Yu and Boddeti 2019): the global optimum against a linear adversary."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from pydantic import Field
 from scipy import sparse
@@ -24,13 +22,7 @@ class KernelSarl(Method):
     weight: float = Field(0.5, ge=0, lt=1, alias="lambda", description="Share of the attribute")
     landmarks: int = Field(2000, ge=2, description="Rows of the Nyström approximation")
 
-    def fit(self, task: Task, seeds: Sequence[int]) -> list[Encoder]:
-        encoders = []
-        for seed in seeds:
-            encoders += encoders_for(task, [seed], self._stage(task, seed), deep=False)
-        return encoders
-
-    def _stage(self, task: Task, seed: int) -> Stage:
+    def fit_one(self, task: Task, seed: int) -> Encoder:
         rng, train = stream(seed, "landmarks"), task.train
         before = (_features(task, seed),) if is_image(task.shape) else ()
         x = flatten(InTurn(before)(train.x, rng))
@@ -44,7 +36,8 @@ class KernelSarl(Method):
         a = sparse.csr_array((np.ones(len(train)), (np.arange(len(train)), train.a)))
         y = sparse.csr_array(task.target.ideal_scores(train.y))
         weight = self.directions(k, y, a) * np.sqrt(len(k))
-        return InTurn((*before, kernel, Affine(weight, -mean @ weight)))
+        stage = InTurn((*before, kernel, Affine(weight, -mean @ weight)))
+        return encoders_for(task, [seed], stage, deep=False)[0]
 
     def directions(self, k: np.ndarray, y: sparse.sparray, a: sparse.sparray) -> np.ndarray:
         """W such that kW is L times the negative eigenvectors of Lᵀ(λ·SSᵀ − (1−λ)·YYᵀ)L.

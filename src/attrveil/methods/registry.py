@@ -27,7 +27,7 @@ METHODS = {
     "d2ae": "two_stream.d2ae:D2ae",
     "channel": "channel.method:Channel",
     "match": "match.method:Match",
-    "fare": "fare.method:Fare",
+    "fare": "fare:Fare",
     "dpsgd": "dpsgd:Dpsgd",
     "kernel-sarl": "kernel_sarl:KernelSarl",
     "ldp": "ldp:Ldp",

@@ -4,7 +4,6 @@ Rows fall into cells by their predicted target and attribute. A linear programme
 cell's distribution over codes. docs/methods.md has the details.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -13,7 +12,9 @@ from pydantic import Field, model_validator
 
 from attrveil.certificates.bounds import DELTA, tabulate
 from attrveil.certificates.intervals import upper_limit
+from attrveil.core.attribute import Attribute
 from attrveil.core.clustering import k_means
+from attrveil.core.dataset import Split
 from attrveil.core.randomness import stream
 from attrveil.core.target import Number, Target
 from attrveil.encoders.coders import CellTable
@@ -22,7 +23,9 @@ from attrveil.encoders.encoder import Encoder
 from attrveil.encoders.release import Release
 from attrveil.methods.base import Task
 from attrveil.methods.budgeted import Budgeted, Budgets, expected_slack, release_name
-from attrveil.methods.channel.groups import groups_for
+from attrveil.methods.channel.cells import fit_cells
+from attrveil.methods.channel.programmes import best_channel, best_channel_for_accuracy
+from attrveil.methods.scorers import scorer_fitter
 
 # Aim below the budget by a further MARGIN × √codes × the certificate's slack. Overshooting is paid
 # for by mixing, which costs far more accuracy than aiming low.
@@ -64,17 +67,9 @@ class Channel(Budgeted):
         usual = NUMBER_CODES if isinstance(target, Number) else max(4, 2 * target.width)
         return {"max_advantage": budgets, "codes": codes or usual}
 
-    def fit(self, task: Task, seeds: Sequence[int]) -> list[Encoder]:
-        return [self._fit_one(task, seed) for seed in seeds]
-
-    def _fit_one(self, task: Task, seed: int) -> Encoder:
-        # SciPy's solver is slow to import. Checking a setting should not wait.
-        from attrveil.methods.channel.cells import fit_cells
-        from attrveil.methods.channel.programmes import best_channel, best_channel_for_accuracy
-        from attrveil.methods.scorers import scorer_fitter
-
+    def fit_one(self, task: Task, seed: int) -> Encoder:
         rng = stream(seed, "channel")
-        task, membership, peers = groups_for(task)
+        task, membership, peers = _groups(task)
         fitted = fit_cells(task, self.folds, scorer_fitter(self.scorer, task.train.x), rng)
         # Predicted probabilities stand in for the labels: their sums are less noisy.
         cell_count = fitted.stage.partition.size
@@ -113,3 +108,28 @@ class Channel(Budgeted):
             return brier
         # Brier's score alone puts no boundary between codes where the decision changes.
         return brier + ERROR_WEIGHT * errors[:, grid.argmax(axis=1)]
+
+
+def _groups(task: Task) -> tuple[Task, np.ndarray, np.ndarray]:
+    """The task, and the groups whose advantage is to be bounded: their members and their peers.
+
+    Both matrices have a row for each class and a column for each group. A group's peers are its
+    members and those whom it is compared with. If something is given, they share its given value,
+    and the task's classes become the pairs of a given value and a sensitive class.
+    """
+    membership = task.attribute.membership
+    if not task.given:
+        return task, membership, np.ones_like(membership)
+
+    def paired(split: Split) -> Split:
+        return replace(split, a=split.strata * task.classes + split.a)
+
+    names = tuple(f"{w}: {a}" for w in task.given.names for a in task.attribute.names)
+    pairs = replace(
+        task,
+        train=paired(task.train),
+        validation=paired(task.validation),
+        attribute=Attribute(names),
+    )
+    each_value = np.eye(task.given.values)
+    return pairs, np.kron(each_value, membership), np.kron(each_value, np.ones_like(membership))

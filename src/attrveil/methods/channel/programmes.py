@@ -6,7 +6,6 @@ budget. `loss` is indexed by (cell, code), and `counts` by (cell, sensitive clas
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import linprog
 
 
 def best_channel(
@@ -49,6 +48,8 @@ def _solve(
     limits: np.ndarray,
 ) -> np.ndarray:
     """The best Q for which some u ≥ 0 has weights · Q ≤ caps · u and totals · u ≤ limits."""
+    from scipy.optimize import linprog  # slow to import, and checking a setting should not wait
+
     (cells, codes), (terms, extras) = loss.shape, caps.shape
     solution = linprog(
         np.concatenate([loss.ravel() * cells, np.zeros(extras)]),

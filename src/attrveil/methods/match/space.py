@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.utils.extmath import randomized_svd
 
 from attrveil.core.arrays import flatten
 from attrveil.encoders.stages import Affine, Curves
@@ -65,6 +64,8 @@ def main_components(rows: np.ndarray, emphasis: float, seed: int) -> Affine:
     Each is stretched by its own deviation to the power `emphasis`. A stand-in cannot match its
     person in every direction, and the directions that many features share serve the most tasks.
     """
+    from sklearn.utils.extmath import randomized_svd  # seconds to import
+
     sample = flatten(rows[: min(SAMPLE_ROWS, SAMPLE_NUMBERS // rows[0].size)])
     mean = sample.mean(axis=0)
     count = min(COMPONENTS, *sample.shape)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from functools import partial
 from typing import ClassVar
 
@@ -20,7 +20,7 @@ from attrveil.methods.two_stream.watching import WATCHED, watch
 from attrveil.networks.blueprints import Blueprint
 from attrveil.networks.two_stream import TwoStreams
 from attrveil.training.descent import Descent
-from attrveil.training.game import Batch, Game, Moves
+from attrveil.training.game import Batch, Game, Move, Moves
 from attrveil.training.loop import Entry, train_models
 
 ENCODER = ("trunk", "target", "residual")
@@ -36,8 +36,12 @@ class TwoStream(Method):
     release_choices: ClassVar[tuple[str, ...]] = ("sample", "mean")  # none if z_tar is not random
     helpers: ClassVar[tuple[str, ...]]
 
-    def objective(self, task: Task, seed: int) -> Moves:
+    def moves(self, net: nn.ModuleDict, batch: Batch) -> Iterator[Move]:
         raise NotImplementedError
+
+    def objective(self, task: Task, seed: int) -> Moves:
+        """A method whose moves depend on the task gives them here, and needs no `moves`."""
+        return self.moves
 
     def descent(self) -> Descent:
         return Descent()
@@ -56,10 +60,7 @@ class TwoStream(Method):
         players = {"trunk": trunk, "target": stream, "residual": stream}
         return players | {name: helpers[name] for name in self.helpers}
 
-    def fit(self, task: Task, seeds: Sequence[int]) -> list[Encoder]:
-        return [self._fit_one(task, seed) for seed in seeds]
-
-    def _fit_one(self, task: Task, seed: int) -> Encoder:
+    def fit_one(self, task: Task, seed: int) -> Encoder:
         players, recipe = self.players(task), stream_recipe(task.recipe)
         game = Game(
             players,
@@ -89,7 +90,7 @@ class TwoStream(Method):
         latent = stream_recipe(task.recipe).streams.latent
 
         def release(stage: Stage) -> Vectors:
-            return Vectors.predicting(task.target, frozen["task"], adversary, (stage,))
+            return Vectors(frozen["task"], adversary, task.target.multilabel, (stage,))
 
         mean = release(Slice(0, latent))
         random = {"mean": mean, "sample": release(GaussianSample(latent))}

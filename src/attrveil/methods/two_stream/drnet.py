@@ -20,7 +20,7 @@ from attrveil.methods.two_stream.grouped import (
 )
 from attrveil.methods.two_stream.recipe import stream_recipe
 from attrveil.networks.blueprints import Blueprint, Mlp
-from attrveil.training.game import Batch, Move, Moves
+from attrveil.training.game import Batch, Move
 
 
 class DrNet(Paired):
@@ -31,18 +31,15 @@ class DrNet(Paired):
         latent = stream_recipe(task.recipe).streams.latent
         return super().players(task) | {"discriminator": Mlp((2 * latent,), (100, 100), 1)}
 
-    def objective(self, task: Task, seed: int) -> Moves:
-        def moves(net: nn.ModuleDict, batch: Batch) -> Iterator[Move]:
-            (pose, content), partner = means(net, batch.x), partners(batch.a)
-            poses = pose, pose[partner].detach(), pose[strangers(batch.a)].detach()
-            same, _ = pair_logits(net["discriminator"], *poses)
-            loss = squared_error(decode(net, pose, content[partner]), batch.x)
-            loss = loss + self.similarity * squared_error(content, content[partner].detach())
-            # This is least where the discriminator says one half.
-            certainty = nn.functional.softplus(same) + nn.functional.softplus(-same)
-            loss = loss + self.weight * certainty / 2
-            yield Move(loss, (*ENCODER, "decoder"))
-            yield discriminator_move(net, *poses)
-            yield heads_move(net, batch, pose)
-
-        return moves
+    def moves(self, net: nn.ModuleDict, batch: Batch) -> Iterator[Move]:
+        (pose, content), partner = means(net, batch.x), partners(batch.a)
+        poses = pose, pose[partner].detach(), pose[strangers(batch.a)].detach()
+        same, _ = pair_logits(net["discriminator"], *poses)
+        loss = squared_error(decode(net, pose, content[partner]), batch.x)
+        loss = loss + self.similarity * squared_error(content, content[partner].detach())
+        # This is least where the discriminator says one half.
+        certainty = nn.functional.softplus(same) + nn.functional.softplus(-same)
+        loss = loss + self.weight * certainty / 2
+        yield Move(loss, (*ENCODER, "decoder"))
+        yield discriminator_move(net, *poses)
+        yield heads_move(net, batch, pose)

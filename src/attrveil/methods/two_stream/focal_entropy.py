@@ -17,8 +17,8 @@ from attrveil.core.late import Tensor, nn, torch
 from attrveil.core.target import Target
 from attrveil.errors import InputError
 from attrveil.methods.base import Task
+from attrveil.methods.two_stream.entropy_vae import EntropyVae, Sanitiser
 from attrveil.methods.two_stream.recipe import stream_recipe
-from attrveil.methods.two_stream.sanitising import Sanitiser, Sanitising
 from attrveil.networks.blueprints import Chain
 from attrveil.training.device import best_device
 from attrveil.training.game import Batch
@@ -55,7 +55,7 @@ def top(scores: Tensor, k: int) -> Tensor:
     return torch.zeros_like(scores, dtype=torch.bool).scatter(1, best, True)
 
 
-class FocalEntropy(Sanitising):
+class FocalEntropy(EntropyVae):
     similar: Literal["on-the-fly", "pretrained", "labels"] = Field(
         "on-the-fly", description="Where a row's similar classes come from"
     )

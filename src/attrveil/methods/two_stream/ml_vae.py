@@ -10,12 +10,11 @@ from collections.abc import Iterator
 from pydantic import Field
 
 from attrveil.core.late import Tensor, nn, torch
-from attrveil.methods.base import Task
 from attrveil.methods.two_stream.base import ENCODER, TwoStream
 from attrveil.methods.two_stream.gaussian import Gaussian, decode, encode, squared_error
 from attrveil.methods.two_stream.grouped import heads_move
 from attrveil.training.descent import Descent, GroupedDescent
-from attrveil.training.game import Batch, Move, Moves
+from attrveil.training.game import Batch, Move
 
 
 def pooled(rows: Gaussian, together: Tensor) -> Gaussian:
@@ -34,16 +33,13 @@ class MlVae(TwoStream):
     def descent(self) -> Descent:
         return GroupedDescent(self.group)
 
-    def objective(self, task: Task, seed: int) -> Moves:
-        def moves(net: nn.ModuleDict, batch: Batch) -> Iterator[Move]:
-            style, own = encode(net, batch.x)
-            together = (batch.a[:, None] == batch.a).float()
-            content, z = pooled(own, together), style.sample()
-            shared = content.sample()[torch.argmax(together, dim=1)]  # one draw a class
-            class_rows = together.sum(dim=1)  # a class's divergence is shared among its rows
-            divergence = self.style * style.divergence() + content.divergence() / class_rows
-            loss = squared_error(decode(net, z, shared), batch.x) / 2
-            yield Move(loss + divergence / batch.x[0].numel(), (*ENCODER, "decoder"))
-            yield heads_move(net, batch, z)
-
-        return moves
+    def moves(self, net: nn.ModuleDict, batch: Batch) -> Iterator[Move]:
+        style, own = encode(net, batch.x)
+        together = (batch.a[:, None] == batch.a).float()
+        content, z = pooled(own, together), style.sample()
+        shared = content.sample()[torch.argmax(together, dim=1)]  # one draw a class
+        class_rows = together.sum(dim=1)  # a class's divergence is shared among its rows
+        divergence = self.style * style.divergence() + content.divergence() / class_rows
+        loss = squared_error(decode(net, z, shared), batch.x) / 2
+        yield Move(loss + divergence / batch.x[0].numel(), (*ENCODER, "decoder"))
+        yield heads_move(net, batch, z)

@@ -9,8 +9,8 @@ from pydantic import Field
 from attrveil.core.late import nn, torch
 from attrveil.methods.base import Task
 from attrveil.methods.two_stream.base import ENCODER, TwoStream
+from attrveil.methods.two_stream.entropy_vae import from_uniform
 from attrveil.methods.two_stream.gaussian import Gaussian
-from attrveil.methods.two_stream.sanitising import from_uniform
 from attrveil.training.game import Batch, Move, Moves, cross_entropy
 
 

@@ -20,7 +20,7 @@ from attrveil.methods.two_stream.grouped import (
 )
 from attrveil.methods.two_stream.recipe import stream_recipe
 from attrveil.networks.blueprints import Blueprint, Chain, Mlp
-from attrveil.training.game import Batch, Move, Moves
+from attrveil.training.game import Batch, Move
 
 
 class Szabo(Paired):
@@ -32,17 +32,12 @@ class Szabo(Paired):
             "discriminator": Chain((trunk, Mlp((trunk.width,), outputs=1)))
         }
 
-    def objective(self, task: Task, seed: int) -> Moves:
-        def moves(net: nn.ModuleDict, batch: Batch) -> Iterator[Move]:
-            x, (own, of_class), partner = batch.x, means(net, batch.x), partners(batch.a)
-            loss = squared_error(decode(net, own, of_class[partner]), x)
-            # If a stranger's own code held their class, this would not pass for the row's class.
-            mixed = decode(net, own[strangers(batch.a)], of_class).view_as(x)
-            _, seems_real = pair_logits(net["discriminator"], x, x[partner], mixed)
-            yield Move(
-                loss + self.weight * nn.functional.softplus(-seems_real), (*ENCODER, "decoder")
-            )
-            yield discriminator_move(net, x, x[partner], mixed)
-            yield heads_move(net, batch, own)
-
-        return moves
+    def moves(self, net: nn.ModuleDict, batch: Batch) -> Iterator[Move]:
+        x, (own, of_class), partner = batch.x, means(net, batch.x), partners(batch.a)
+        loss = squared_error(decode(net, own, of_class[partner]), x)
+        # If a stranger's own code held their class, this would not pass for the row's class.
+        mixed = decode(net, own[strangers(batch.a)], of_class).view_as(x)
+        _, seems_real = pair_logits(net["discriminator"], x, x[partner], mixed)
+        yield Move(loss + self.weight * nn.functional.softplus(-seems_real), (*ENCODER, "decoder"))
+        yield discriminator_move(net, x, x[partner], mixed)
+        yield heads_move(net, batch, own)

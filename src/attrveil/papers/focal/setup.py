@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from attrveil.methods.two_stream.setup import StreamSetup
+from attrveil.methods.two_stream.recipe import StreamSetup
 
 
 class FocalSetup(StreamSetup):

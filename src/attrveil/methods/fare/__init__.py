@@ -1,1 +1,0 @@
-"""FARE: the leaf of a tree that was split with fairness in mind."""
