@@ -17,8 +17,8 @@ from attrveil.core.dataset import Dataset, Split
 from attrveil.core.randomness import stream
 from attrveil.encoders.encoder import Encoder
 from attrveil.engine.fitted import FittedEncoder
-from attrveil.evaluation.attackers import mlp
 from attrveil.evaluation.candidates import on_training_rows
+from attrveil.evaluation.neural import mlp
 from attrveil.evaluation.panels import standardised
 from attrveil.pipeline.layout import seed_folder
 from attrveil.pipeline.plan import Plan

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from loans import follow_guide, make_loans, run
 
 import attrveil
-from attrveil.evaluation.neighbours import neighbours_kept
+from attrveil.evaluation.measures import neighbours_kept
 from attrveil.files.table import Table
 from attrveil.inputs.people import person_keys
 from attrveil.inputs.schema import fit_schema

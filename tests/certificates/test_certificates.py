@@ -11,7 +11,7 @@ from scipy.stats import beta, binom
 
 from attrveil import certify
 from attrveil.certificates import bounds
-from attrveil.certificates.fare_bound import fare_bound
+from attrveil.certificates.bounds import fare_bound
 
 TRIALS, DELTA = 400, 0.05
 # A bound that fails at exactly the rate δ exceeds this in one simulation of a thousand.

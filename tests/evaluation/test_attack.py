@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from synthetic import dataset_of, fitted, make_dataset, rows_of
 
+from attrveil.core.arrays import Form
 from attrveil.core.assessment import Floors
 from attrveil.core.dataset import Split
-from attrveil.core.form import Form
 from attrveil.evaluation import attackers, measures
 from attrveil.evaluation.attack import attack
 from attrveil.evaluation.protocol import Protocol

@@ -8,10 +8,9 @@ from torch import nn
 
 from attrveil.core.randomness import stream
 from attrveil.methods.dpsgd import Dpsgd
-from attrveil.networks.blueprints import Mlp
-from attrveil.networks.convolutional import WideResNet
+from attrveil.networks.blueprints import Mlp, WideResNet
 from attrveil.networks.stacked import stack, unstack
-from attrveil.training import clipping
+from attrveil.training import private
 from attrveil.training.game import cross_entropy
 from attrveil.training.private import PrivateDescent, poisson_batches, steps_per_epoch
 from attrveil.training.rows import DeviceRows
@@ -58,7 +57,7 @@ def first_convolutional_step(noise, clip):
 @pytest.mark.parametrize("step", [first_step, first_convolutional_step])
 @pytest.mark.parametrize("clip", [0.01, 1.2, 1000])
 def test_clipped_gradients_equal_those_of_opacus(clip, step, monkeypatch):
-    monkeypatch.setattr(clipping, "GRADIENT_NUMBERS", 3000)  # a few rows at a time
+    monkeypatch.setattr(private, "GRADIENT_NUMBERS", 3000)  # a few rows at a time
     for model, x, y, ours in step(noise=0, clip=clip):
         stock = GradSampleModule(model)
         optimiser = DPOptimizer(

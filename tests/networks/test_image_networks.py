@@ -9,8 +9,7 @@ import torch
 from publishers import DIGITS, picture
 from synthetic import dataset_of, fitted, make_task
 
-from attrveil.core.arrays import flatten
-from attrveil.core.form import Form
+from attrveil.core.arrays import Form, flatten
 from attrveil.core.randomness import stream
 from attrveil.core.yaml_files import read_yaml
 from attrveil.evaluation.attack import attack
@@ -18,8 +17,8 @@ from attrveil.evaluation.protocol import Protocol
 from attrveil.methods.linear.base import principal_axes
 from attrveil.methods.registry import find_method
 from attrveil.networks import layers
-from attrveil.training.augmentation import augmented
 from attrveil.training.device import float_batch
+from attrveil.training.rows import augmented
 from attrveil.training.schedule import Schedule
 
 PAPER = read_yaml(Path(__file__).parents[2] / "config/experiments/utkface.yaml")

@@ -13,9 +13,8 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from attrveil.api.arguments import python_call
-from attrveil.core.arrays import as_array
+from attrveil.core.arrays import Form, as_array
 from attrveil.core.dataset import Split
-from attrveil.core.form import Form
 from attrveil.core.randomness import stream
 from attrveil.errors import InputError
 from attrveil.files.frames import as_frame, as_labels, is_frame

@@ -10,9 +10,8 @@ import numpy as np
 from attrveil.auditing.cells import RANGES
 from attrveil.auditing.features import Features
 from attrveil.auditing.protocols import NO_ENCODER
-from attrveil.core.arrays import one_hot
+from attrveil.core.arrays import Form, one_hot
 from attrveil.core.dataset import Dataset, Split
-from attrveil.core.form import Form
 from attrveil.encoders.release import Guess
 from attrveil.evaluation.candidates import Candidate, on_training_rows
 from attrveil.evaluation.panels import PANELS, standardised

@@ -17,9 +17,9 @@ from attrveil.auditing.features import Features, features_of
 from attrveil.auditing.protocols import MOST_ATTACKED_ROWS, NO_ENCODER, PROTOCOL
 from attrveil.auditing.readings import Amounts, Meaning, Reading
 from attrveil.auditing.sample import Sample
+from attrveil.core.arrays import Form
 from attrveil.core.assessment import Assessment, Attack, Bounds
 from attrveil.core.dataset import Dataset
-from attrveil.core.form import Form
 from attrveil.core.progress import counted
 from attrveil.core.target import NO_TARGET
 from attrveil.evaluation.attack import as_attacked, score

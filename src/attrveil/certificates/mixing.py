@@ -8,8 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from attrveil.certificates.bounds import DELTA, accuracy_bound, advantage_bound
-from attrveil.certificates.fare_bound import fare_bound
+from attrveil.certificates.bounds import DELTA, accuracy_bound, advantage_bound, fare_bound
 from attrveil.core.assessment import Bounds
 from attrveil.core.dataset import Dataset
 from attrveil.core.randomness import draw_codes, stream

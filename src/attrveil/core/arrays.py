@@ -1,6 +1,7 @@
 """Small operations on arrays whose first axis is the rows."""
 
 from collections.abc import Callable
+from enum import Enum, auto
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,13 @@ from attrveil.errors import InputError
 EMBEDDING_WIDTH = 100
 MOST_DENSE_CELLS = 100_000_000
 ROWS_AT_ONCE = 2048  # a table of all rows by very many classes may not fit in memory
+
+
+class Form(Enum):
+    """The forms in which an attacker can be shown a row."""
+
+    CODES = auto()  # one whole number a row, from a finite set
+    VECTORS = auto()  # an array of real numbers a row, which may be an image
 
 
 def as_array(values: Any, name: str) -> np.ndarray:

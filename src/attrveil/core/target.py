@@ -7,16 +7,13 @@ In every method here, `y` holds the true target of each row, `logits` a network'
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from scipy.special import expit, softmax
 
-from attrveil.core.arrays import mean_or_none, one_hot
-from attrveil.core.form import Form
-
-if TYPE_CHECKING:
-    from torch import Tensor
+from attrveil.core.arrays import Form, mean_or_none, one_hot
+from attrveil.core.late import Tensor, nn, torch
 
 
 @dataclass(frozen=True)
@@ -110,9 +107,7 @@ class SingleLabel(Target):
 
     @staticmethod
     def loss(logits: Tensor, y: Tensor) -> Tensor:
-        from torch.nn import functional
-
-        return functional.cross_entropy(logits, y, reduction="none")
+        return nn.functional.cross_entropy(logits, y, reduction="none")
 
     @staticmethod
     def merit(logits: Tensor, y: Tensor) -> Tensor:
@@ -155,9 +150,7 @@ class MultiLabel(Target):
 
     @staticmethod
     def loss(logits: Tensor, y: Tensor) -> Tensor:
-        from torch.nn import functional
-
-        losses = functional.binary_cross_entropy_with_logits(logits, y.float(), reduction="none")
+        losses = nn.functional.binary_cross_entropy_with_logits(logits, y.float(), reduction="none")
         return losses.mean(dim=1)
 
     @staticmethod
@@ -166,9 +159,7 @@ class MultiLabel(Target):
 
     @staticmethod
     def class_logits(logits: Tensor) -> Tensor:
-        from torch import stack
-
-        return stack([logits, 0 * logits], dim=1)  # a label has two classes: present and absent
+        return torch.stack([logits, 0 * logits], dim=1)  # a label is either present or absent
 
     @staticmethod
     def from_logits(logits: np.ndarray) -> np.ndarray:

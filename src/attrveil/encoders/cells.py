@@ -29,18 +29,7 @@ def _booster(text: str) -> "lightgbm.Booster":
 
 
 @dataclass(frozen=True, eq=False)
-class Partition(Part):
-    @property
-    def size(self) -> int:
-        raise NotImplementedError
-
-    def cells(self, target: np.ndarray, attribute: np.ndarray) -> np.ndarray:
-        """Each row's cell, from its class probabilities for the target and the attribute."""
-        raise NotImplementedError
-
-
-@dataclass(frozen=True, eq=False)
-class Grid(Partition):
+class Grid(Part):
     """For two binary labels: bands of the target's score, each cut by the attribute's."""
 
     target_edges: np.ndarray  # (bands - 1,)
@@ -57,7 +46,7 @@ class Grid(Partition):
 
 
 @dataclass(frozen=True, eq=False)
-class Clusters(Partition):
+class Clusters(Part):
     centres: np.ndarray
     stretch: float = 0  # the target's scores are multiplied by 1 + stretch
 
@@ -73,6 +62,10 @@ class Clusters(Partition):
 
     def cells(self, target: np.ndarray, attribute: np.ndarray) -> np.ndarray:
         return nearest_centre(self.points(target, attribute, self.stretch), self.centres)
+
+
+# Gives a row one of `size` cells, from its class probabilities for the target and the attribute.
+Partition = Grid | Clusters
 
 
 @dataclass(frozen=True, eq=False)

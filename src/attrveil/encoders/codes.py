@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 
 from attrveil.certificates.mixing import Certifier
+from attrveil.core.arrays import Form
 from attrveil.core.assessment import Bounds
 from attrveil.core.dataset import Dataset
-from attrveil.core.form import Form
 from attrveil.core.randomness import draw_codes, pick_codes, stream
 from attrveil.encoders.coders import Coder
 from attrveil.encoders.release import Release

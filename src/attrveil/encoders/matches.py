@@ -3,15 +3,14 @@
 docs/match.md proves that it says exactly nothing of the attribute.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from attrveil.certificates.mixing import bounds_of_codes
-from attrveil.core.arrays import groups_of
+from attrveil.core.arrays import Form, groups_of
 from attrveil.core.assessment import Bounds
 from attrveil.core.dataset import Dataset, Split
-from attrveil.core.form import Form
 from attrveil.core.randomness import stream
 from attrveil.encoders.assignment import assign
 from attrveil.encoders.cells import Scorer, scores_of
@@ -69,21 +68,16 @@ class Matches(Release):
         strata = features.test.strata
         if self.given_prediction:
             strata = self._scores(features.test.x, stream(seed)).argmax(axis=1)
-        found = []
-        for data in features.by_attribute():
-            sampled = bounds_of_codes(strata, data)
-            bounds = Bounds(certified_accuracy=sampled.certified_accuracy)
-            if self.given_prediction or features.given:
-                bounds = replace(
-                    bounds,
-                    guarantee="exact beyond what is given",
-                    certified_advantage=sampled.certified_advantage,
-                    certified_advantage_given=0.0,
-                )
-            else:
-                bounds = replace(bounds, guarantee="exact", certified_advantage=0.0)
-            found.append(bounds)
-        return found
+        has_strata = self.given_prediction or features.given
+        return [
+            Bounds(
+                certified_accuracy=sampled.certified_accuracy,
+                certified_advantage=sampled.certified_advantage if has_strata else 0.0,
+                certified_advantage_given=0.0 if has_strata else None,
+                guarantee="exact beyond what is given" if has_strata else "exact",
+            )
+            for sampled in (bounds_of_codes(strata, data) for data in features.by_attribute())
+        ]
 
     def _scores(self, x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """All rows get the same models, or the people of a class would not be exchangeable."""

@@ -6,9 +6,9 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from attrveil.core.arrays import Form
 from attrveil.core.assessment import Bounds
 from attrveil.core.dataset import Dataset, Split
-from attrveil.core.form import Form
 from attrveil.core.storage import Part
 from attrveil.core.target import Target
 

@@ -1,13 +1,18 @@
 """The steps from a row to its release."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
 from attrveil.core.arrays import as_floats, flatten
+from attrveil.core.late import nn, torch
 from attrveil.core.storage import Part
+from attrveil.networks.blueprints import Blueprint
+from attrveil.training.device import apply
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +50,21 @@ class Affine(Stage):
 
     def __call__(self, x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return _in_pieces(lambda rows: flatten(rows) @ self.weight + self.bias, x)
+
+
+@dataclass(frozen=True, eq=False)
+class Network(Stage):
+    blueprint: Blueprint
+    weights: dict[str, np.ndarray]
+
+    @classmethod
+    def of(cls, blueprint: Blueprint, net: nn.Module) -> Self:
+        return cls(blueprint, {name: t.cpu().numpy() for name, t in net.state_dict().items()})
+
+    def __call__(self, x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        net = self.blueprint.build()
+        net.load_state_dict({name: torch.tensor(array) for name, array in self.weights.items()})
+        return apply(net, x)
 
 
 @dataclass(frozen=True, eq=False)

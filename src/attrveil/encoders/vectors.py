@@ -4,10 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from attrveil.core.arrays import flatten, is_usable
+from attrveil.core.arrays import Form, flatten, is_usable
 from attrveil.core.clustering import k_means
 from attrveil.core.dataset import Split
-from attrveil.core.form import Form
 from attrveil.core.target import SingleLabel, Target, stored_kind
 from attrveil.encoders.coders import NearestCentre
 from attrveil.encoders.codes import Codes

@@ -8,9 +8,9 @@ from itertools import groupby
 import numpy as np
 
 from attrveil.certificates.intervals import difference, proportion
+from attrveil.core.arrays import Form
 from attrveil.core.assessment import Attack, Estimate
 from attrveil.core.dataset import Dataset, Split
-from attrveil.core.form import Form
 from attrveil.evaluation.candidates import Candidate
 from attrveil.evaluation.panels import PANELS, Knowledge
 from attrveil.evaluation.protocol import Protocol

@@ -1,7 +1,7 @@
 """The classifiers that attack a release.
 
 Each learns the attribute from `train`, may stop early by `validation`, and returns a function from
-released rows to class probabilities. Networks are imported late, as attacking codes needs none.
+released rows to class probabilities. Those that are networks are in `neural`.
 """
 
 import warnings
@@ -18,6 +18,7 @@ from attrveil.core.arrays import best_classes
 from attrveil.core.dataset import Split
 from attrveil.core.randomness import stream
 from attrveil.encoders.release import Guess
+from attrveil.evaluation.neural import mlp
 from attrveil.training.boosting import boost, class_probabilities
 
 Attacker = Callable[[Split, Split, int, int], Guess]  # train, validation, classes and seed
@@ -27,7 +28,6 @@ CLIP = 0.25  # standard deviations
 ENOUGH_ROWS = 10  # for each weight of a logistic regression
 NEIGHBOURS = 25
 MAX_REFERENCE_ROWS = 30_000  # keeps the search linear in the rows
-MLP_HIDDEN = (128, 64)
 MOST_DENSE_CLASSES = 1000  # for solvers that hold a table of all rows by all classes
 TREES = {"learning_rate": 0.15, "num_leaves": 31, "max_bin": 63, "lambda_l2": 1.0}
 
@@ -79,19 +79,6 @@ def neighbours(train: Split, validation: Split, classes: int, seed: int) -> Gues
     return _fit(model, kept.x, kept.a, classes)
 
 
-def mlp(train: Split, validation: Split, classes: int, seed: int) -> Guess:
-    from attrveil.evaluation.neural import fit_mlp
-
-    return fit_mlp(MLP_HIDDEN, train, validation, classes, seed)
-
-
-def convolutional(train: Split, validation: Split, classes: int, seed: int) -> Guess:
-    """Attacks a release that is still an image."""
-    from attrveil.evaluation.neural import fit_convolutional
-
-    return fit_convolutional(train, validation, classes, seed)
-
-
 def lookup(train: Split, validation: Split, classes: int, seed: int) -> Guess:
     """Class frequencies for each code: the best that can be learned from a finite release."""
     codes, index = np.unique(train.x, return_inverse=True)
@@ -119,9 +106,7 @@ def _logistic(
     seed: int,
 ) -> Guess:
     if classes > MOST_DENSE_CLASSES:
-        from attrveil.evaluation.neural import fit_mlp
-
-        guess = fit_mlp((), train.map(view), validation.map(view), classes, seed)
+        guess = mlp(train.map(view), validation.map(view), classes, seed, hidden=())
     else:
         guess = _fit(LogisticRegression(C=c, max_iter=200), view(train.x), train.a, classes)
     return lambda z: guess(view(z))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy.stats import rankdata
+from sklearn.neighbors import NearestNeighbors
 
 from attrveil.core.arrays import ROWS_AT_ONCE, correlation, mean_or_none
 from attrveil.core.assessment import Assessment, Floors, GroupErrors, Named, NumberErrors, Utility
@@ -13,6 +14,8 @@ from attrveil.core.target import Number
 from attrveil.evaluation.candidates import both_ways
 from attrveil.evaluation.panels import PANELS
 from attrveil.evaluation.protocol import Evidence
+
+NEIGHBOURS, MOST_SEARCHED_ROWS = 10, 10_000
 
 
 def with_task(assessment: Assessment, scores: Dataset) -> Assessment:
@@ -90,3 +93,14 @@ def own_adversary(evidence: Evidence) -> dict[str, Any]:
         "own_adversary_accuracy": float(np.concatenate(hits).mean()),
         "own_adversary_entropy": float(np.concatenate(bits).mean()),
     }
+
+
+def neighbours_kept(true: np.ndarray, released: np.ndarray) -> float:
+    """The share of each row's nearest neighbours that are still so, by Euclidean distance."""
+    before, after = (
+        NearestNeighbors(n_neighbors=NEIGHBOURS, algorithm="brute")
+        .fit(x[:MOST_SEARCHED_ROWS])
+        .kneighbors(return_distance=False)
+        for x in (true, released)
+    )
+    return float((before[:, :, None] == after[:, None, :]).any(axis=2).mean())

@@ -2,8 +2,7 @@
 
 from attrveil.core.dataset import Split
 from attrveil.encoders.release import Guess
-from attrveil.networks.blueprints import Blueprint, Chain, Mlp
-from attrveil.networks.convolutional import WideResNet
+from attrveil.networks.blueprints import Blueprint, Chain, Mlp, WideResNet
 from attrveil.training.schedule import Schedule
 from attrveil.training.supervised import fit_classifier, probabilities_of
 
@@ -12,13 +11,14 @@ MLP_SCHEDULE = Schedule(
 )
 
 
-def fit_mlp(
-    hidden: tuple[int, ...], train: Split, validation: Split, classes: int, seed: int
+def mlp(
+    train: Split, validation: Split, classes: int, seed: int, hidden: tuple[int, ...] = (128, 64)
 ) -> Guess:
     return _fit(Mlp(train.x.shape[1:], hidden, classes), MLP_SCHEDULE, train, validation, seed)
 
 
-def fit_convolutional(train: Split, validation: Split, classes: int, seed: int) -> Guess:
+def convolutional(train: Split, validation: Split, classes: int, seed: int) -> Guess:
+    """Attacks a release that is still an image."""
     large = train.x.shape[-1] >= 64
     features = WideResNet(train.x.shape[1:], (64, 128, 256) if large else (16, 32, 64))
     epochs = 15 if large else 6

@@ -1,15 +1,14 @@
 """The panel of attackers that each form of release meets."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from attrveil.core.arrays import flatten, is_image, mean_and_scale, one_hot
+from attrveil.core.arrays import Form, flatten, is_image, mean_and_scale, one_hot
 from attrveil.core.dataset import Dataset, Split
-from attrveil.core.form import Form
-from attrveil.evaluation import attackers
+from attrveil.evaluation import attackers, neural
 from attrveil.evaluation.attackers import Attacker
 from attrveil.evaluation.candidates import Candidate, both_ways, on_fresh_rows, on_training_rows
 from attrveil.evaluation.forest import forest
@@ -24,11 +23,9 @@ class Knowledge(NamedTuple):
     of: Callable[[Split], np.ndarray]
 
 
+@dataclass(frozen=True)
 class Panel:
-    @property
-    def simplest(self) -> Attacker:
-        """The one attacker that measures a floor."""
-        raise NotImplementedError
+    simplest: Attacker  # the one that measures a floor
 
     def fit(self, released: Dataset, protocol: Protocol, seed: int) -> list[Candidate]:
         """Every attacker on the encoder's training rows, and usually also on rows it never saw."""
@@ -50,10 +47,6 @@ class Panel:
 class CodePanel(Panel):
     """Nothing beats a lookup table on codes, so that is the whole panel."""
 
-    @property
-    def simplest(self) -> Attacker:
-        return attackers.lookup
-
     def fit(self, released: Dataset, protocol: Protocol, seed: int) -> list[Candidate]:
         return both_ways("lookup", attackers.lookup, released, seed)
 
@@ -66,17 +59,13 @@ class CodePanel(Panel):
 
 
 class VectorPanel(Panel):
-    @property
-    def simplest(self) -> Attacker:
-        return attackers.linear
-
     def fit(self, released: Dataset, protocol: Protocol, seed: int) -> list[Candidate]:
         members: dict[str, Attacker] = {
             "linear": attackers.linear,
             "clipped": attackers.clipped,
             **tree_attacker(released, protocol),
             "neighbours": attackers.neighbours,
-            "mlp": attackers.mlp,
+            "mlp": neural.mlp,
             **protocol.probes(),
         }
         shape, rows = released.train.x.shape[1:], standardised(released)
@@ -84,7 +73,7 @@ class VectorPanel(Panel):
         attacks = [(name, attacker, rows) for name, attacker in members.items()]
         if is_image(shape):
             images = rows.map(lambda z: z.reshape(-1, *shape))
-            attacks.append(("convolutional", attackers.convolutional, images))
+            attacks.append(("convolutional", neural.convolutional, images))
         return [fit(*attack, seed) for attack in attacks for fit in ways]
 
     def beside(self, released: Dataset, known: Knowledge) -> Dataset:
@@ -96,13 +85,13 @@ class VectorPanel(Panel):
 
     def fit_informed(self, released: Dataset, known: Knowledge, seed: int) -> list[Candidate]:
         informed = self.beside(standardised(released), known)
-        return both_ways(f"mlp with {known.name}", attackers.mlp, informed, seed)
+        return both_ways(f"mlp with {known.name}", neural.mlp, informed, seed)
 
     def affordable(self, released: Dataset, protocol: Protocol) -> Dataset:
         return released.head(protocol.most_attacked_rows)
 
 
-PANELS: dict[Form, Panel] = {Form.CODES: CodePanel(), Form.VECTORS: VectorPanel()}
+PANELS = {Form.CODES: CodePanel(attackers.lookup), Form.VECTORS: VectorPanel(attackers.linear)}
 
 
 def tree_attacker(released: Dataset, protocol: Protocol) -> dict[str, Attacker]:

@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from attrveil.core.arrays import Form
 from attrveil.core.assessment import Assessment
 from attrveil.core.dataset import ALL_ROWS, Dataset, RowLimits
-from attrveil.core.form import Form
 from attrveil.encoders.release import Guess
 from attrveil.evaluation.attackers import Attacker
 

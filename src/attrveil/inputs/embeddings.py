@@ -51,7 +51,7 @@ class Embedder:
     def images(self, files: list[Path]) -> np.ndarray:
         from attrveil.data.catalogue import open_image
         from attrveil.data.decoding import UNDECODABLE, to_pixels
-        from attrveil.training.inference import apply
+        from attrveil.training.device import apply
 
         if not self.image_size:
             raise InputError(f"{files[0].parent} is a folder, but a file was expected")

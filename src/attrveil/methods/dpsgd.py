@@ -7,7 +7,7 @@ from dataclasses import replace
 from pydantic import Field
 
 from attrveil.encoders.encoder import Encoder
-from attrveil.encoders.network import Network
+from attrveil.encoders.stages import Network
 from attrveil.methods.base import Method, Task
 from attrveil.methods.heads import fit_adversaries, plain_encoder, released_entry, with_record
 from attrveil.methods.recipe import Recipe

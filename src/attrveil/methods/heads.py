@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from attrveil.core.randomness import stream
 from attrveil.encoders.encoder import Encoder
-from attrveil.encoders.network import Network
-from attrveil.encoders.stages import Stage
+from attrveil.encoders.stages import Network, Stage
 from attrveil.encoders.vectors import Vectors
 from attrveil.methods.base import Task
 from attrveil.networks.blueprints import Blueprint, Mlp

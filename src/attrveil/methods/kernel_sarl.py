@@ -8,8 +8,7 @@ from scipy.spatial.distance import pdist
 from attrveil.core.arrays import flatten, is_image
 from attrveil.core.randomness import stream
 from attrveil.encoders.encoder import Encoder
-from attrveil.encoders.network import Network
-from attrveil.encoders.stages import Affine, GaussianKernel, InTurn, Stage
+from attrveil.encoders.stages import Affine, GaussianKernel, InTurn, Network, Stage
 from attrveil.methods.base import Method, Task
 from attrveil.methods.heads import encoders_for
 from attrveil.networks.blueprints import Chain

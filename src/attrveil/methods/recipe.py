@@ -2,7 +2,7 @@
 
 from attrveil.core.arrays import is_image
 from attrveil.core.settings import Settings
-from attrveil.networks.blueprints import Blueprint, Mlp
+from attrveil.networks.blueprints import Blueprint, Mlp, WideResNet
 from attrveil.training.schedule import Schedule
 
 
@@ -13,8 +13,6 @@ class Recipe(Settings):
 
     def extractor(self, shape: tuple[int, ...]) -> Blueprint:
         """The feature network f, for rows of this shape."""
-        from attrveil.networks.convolutional import WideResNet  # it imports torch
-
         return WideResNet(shape, self.hidden) if is_image(shape) else Mlp(shape, self.hidden)
 
     def head(self, inputs: int, outputs: int) -> Blueprint:

@@ -11,7 +11,7 @@ from attrveil.core.dataset import Split
 from attrveil.core.progress import counted
 from attrveil.core.randomness import draw_seed
 from attrveil.encoders.cells import Scorer, scores_of
-from attrveil.encoders.network import Network
+from attrveil.encoders.stages import Network
 from attrveil.networks.blueprints import Mlp
 from attrveil.training.boosting import boost
 from attrveil.training.schedule import Schedule

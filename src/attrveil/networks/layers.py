@@ -1,4 +1,4 @@
-"""The modules that torch lacks. Importing this imports torch, so most blueprints do it late."""
+"""The modules that torch lacks. Importing this imports torch, so blueprints do it late."""
 
 import math
 from collections.abc import Sequence

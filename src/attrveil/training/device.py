@@ -1,4 +1,4 @@
-"""Where tensors live, and how many rows go through a network at once."""
+"""Where tensors live, and how rows go through a network there."""
 
 from __future__ import annotations
 
@@ -12,7 +12,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from attrveil.core.late import Tensor, torch
+import numpy as np
+
+from attrveil.core.late import Tensor, nn, torch
 from attrveil.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -73,3 +75,11 @@ def float_batch(x: Tensor) -> Tensor:
 def rows_at_once(shape: tuple[int, ...], most: int) -> int:
     """The batch size for an array of this shape: `most` for a table, and less for images."""
     return min(most, max(64, 2**19 // math.prod(shape[1:])))
+
+
+def apply(net: nn.Module, x: np.ndarray, batch: int = 2048) -> np.ndarray:
+    device, size = best_device(), rows_at_once(x.shape, batch)
+    net.to(device).eval()
+    chunks = (torch.tensor(x[i : i + size], device=device) for i in range(0, len(x), size))
+    with torch.no_grad():
+        return torch.cat([net(float_batch(chunk)).cpu() for chunk in chunks]).numpy()

@@ -20,13 +20,12 @@ from attrveil.core.late import Tensor, nn, torch
 from attrveil.core.progress import counted
 from attrveil.core.randomness import draw_seed, stream
 from attrveil.networks.stacked import can_stack, stack, unstack
-from attrveil.training.augmentation import augmented
 from attrveil.training.checkpoint import Checkpoint
 from attrveil.training.descent import Descent
 from attrveil.training.device import best_device, rows_at_once, tf32
 from attrveil.training.game import Game
 from attrveil.training.optimiser import Optimiser
-from attrveil.training.rows import DeviceRows
+from attrveil.training.rows import DeviceRows, augmented
 from attrveil.training.schedule import Schedule
 from attrveil.training.stopwatch import timed_epoch
 
@@ -52,12 +51,8 @@ class Trained:
     watched: dict[str, np.ndarray]  # what the game watched, by epoch; NaN where it did not look
 
     @property
-    def diverged(self) -> bool:
-        return bool(np.isnan(self.curve).any())
-
-    @property
     def status(self) -> str:
-        return "diverged" if self.diverged else "ok"
+        return "diverged" if np.isnan(self.curve).any() else "ok"
 
 
 def train_models(

@@ -1,4 +1,4 @@
-"""The rows of a block of seeds, kept on the device."""
+"""The rows of a block of seeds, kept on the device, and the batches that are made of them."""
 
 from __future__ import annotations
 
@@ -36,3 +36,17 @@ class DeviceRows:
         x = self.x.index_select(0, flat.to(self.x.device)).to(self.device)
         y, a = self.y.index_select(0, flat), self.a.index_select(0, flat)
         return Batch(float_batch(x), y, a, target=self.target, places=flat % self.count)
+
+
+def augmented(x: Tensor) -> Tensor:
+    """Mirror half of the images, and shift each by up to an eighth, repeating its edge."""
+    rows, channels, height, width = x.shape
+
+    def shifted(side: int) -> Tensor:
+        shifts = torch.randint(-(side // 8), side // 8 + 1, (rows, 1), device=x.device)
+        return (torch.arange(side, device=x.device) + shifts).clamp(0, side - 1)
+
+    down, across = shifted(height), shifted(width)
+    across = torch.where(torch.rand(rows, 1, device=x.device) < 0.5, across.flip(1), across)
+    places = (down[:, :, None] * width + across[:, None, :]).view(rows, 1, -1)
+    return x.flatten(2).gather(2, places.expand(-1, channels, -1)).view_as(x)

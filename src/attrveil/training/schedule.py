@@ -21,12 +21,10 @@ class Schedule(Settings):
     )
     augment: bool = Field(False, description="Mirror and shift the training images at random")
 
-    def rate(self, epoch: int) -> float:
-        return self.learning_rate * 0.1 ** (epoch // self.decay_every if self.decay_every else 0)
-
     def next_rate(self, merits: Sequence[float]) -> float:
         """The step size after epochs with these validation figures. At 0 the training ends."""
-        return self.rate(len(merits))
+        drops = len(merits) // self.decay_every if self.decay_every else 0
+        return self.learning_rate * 0.1**drops
 
 
 class UntilConverged(Schedule):
@@ -44,4 +42,4 @@ class UntilConverged(Schedule):
             best, waited = (merit, 0) if merit > best + self.least_gain else (best, waited + 1)
             if waited == self.patience:
                 waited, stalls = 0, stalls + 1
-        return self.rate(len(merits)) * 0.1**stalls if stalls < 2 else 0
+        return super().next_rate(merits) * 0.1**stalls if stalls < 2 else 0

@@ -12,8 +12,8 @@ from attrveil.core.dataset import Split
 from attrveil.core.late import nn
 from attrveil.core.target import SingleLabel, Target
 from attrveil.networks.blueprints import Blueprint
+from attrveil.training.device import apply
 from attrveil.training.game import supervised
-from attrveil.training.inference import apply
 from attrveil.training.loop import Entry, train_models
 from attrveil.training.schedule import Schedule
 

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from attrveil.core.late import Tensor, nn, torch
 from attrveil.encoders.encoder import Encoder
-from attrveil.encoders.network import Network
+from attrveil.encoders.stages import Network
 from attrveil.methods.base import Method, Task
 from attrveil.methods.heads import plain_encoder, with_record
 from attrveil.methods.kept_epoch import under_leak

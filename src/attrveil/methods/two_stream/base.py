@@ -8,8 +8,7 @@ from typing import ClassVar
 
 from attrveil.core.late import Tensor, nn
 from attrveil.encoders.encoder import Encoder
-from attrveil.encoders.network import Network
-from attrveil.encoders.stages import GaussianSample, Slice, Stage
+from attrveil.encoders.stages import GaussianSample, Network, Slice, Stage
 from attrveil.encoders.vectors import Vectors
 from attrveil.methods.base import Method, Task
 from attrveil.methods.heads import with_record

@@ -1,4 +1,4 @@
-"""The networks of the two-stream methods."""
+"""The networks of the two-stream methods, and the settings that shape them."""
 
 from __future__ import annotations
 

@@ -11,7 +11,7 @@ from attrveil.core.dataset import Split
 from attrveil.core.late import nn
 from attrveil.methods.base import Task
 from attrveil.methods.two_stream.recipe import stream_recipe
-from attrveil.training.inference import apply
+from attrveil.training.device import apply
 
 WATCHED = ("adversary_accuracy", "predictor_accuracy")
 

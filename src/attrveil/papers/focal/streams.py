@@ -9,7 +9,7 @@ from attrveil.core.arrays import sums_by
 from attrveil.core.dataset import Dataset
 from attrveil.core.randomness import stream
 from attrveil.papers.focal.probes import Probes
-from attrveil.training.inference import apply
+from attrveil.training.device import apply
 
 MAP_CLASSES, MAP_ROWS = 200, 1500
 

@@ -13,8 +13,7 @@ from attrveil.core.disk import atomically, read_json, remove
 from attrveil.data.gallery import Gallery
 from attrveil.networks.pretrained import Pretrained
 from attrveil.pipeline.layout import FORMAT_VERSION, SOURCE
-from attrveil.training.device import best_device
-from attrveil.training.inference import apply
+from attrveil.training.device import apply, best_device
 
 log = logging.getLogger(__name__)
 

@@ -12,8 +12,7 @@ from attrveil.core.assessment import Named
 from attrveil.core.target import Number
 from attrveil.engine.assessment import DivergedError
 from attrveil.errors import InputError, located
-from attrveil.evaluation.measures import number_errors, utility
-from attrveil.evaluation.neighbours import neighbours_kept
+from attrveil.evaluation.measures import neighbours_kept, number_errors, utility
 from attrveil.files.source import Source
 from attrveil.files.table import Table
 from attrveil.findings.outcome import ROW_ORDER, BudgetCost, Leak, Outcome
