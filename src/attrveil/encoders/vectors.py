@@ -4,10 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from attrveil.core.arrays import flatten, is_usable
+from attrveil.core.arrays import Form, flatten, is_usable
 from attrveil.core.clustering import k_means
 from attrveil.core.dataset import Split
-from attrveil.core.form import Form
 from attrveil.core.target import SingleLabel, Target, stored_kind
 from attrveil.encoders.coders import NearestCentre
 from attrveil.encoders.codes import Codes
@@ -24,16 +23,6 @@ class Vectors(Release):
     adversary: tuple[Stage, ...]  # from z to the logits of the attribute, as the method learnt them
     multilabel: bool = False  # the stored record of the target's kind
     stages: tuple[Stage, ...] = ()  # from the trunk's output to z
-
-    @classmethod
-    def predicting(
-        cls,
-        target: Target,
-        head: tuple[Stage, ...],
-        adversary: tuple[Stage, ...],
-        stages: tuple[Stage, ...] = (),
-    ) -> "Vectors":
-        return cls(head, adversary, target.multilabel, stages)
 
     def draw(self, features: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return run_stages(self.stages, features, rng)

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from attrveil.core.randomness import stream
 from attrveil.encoders.encoder import Encoder
-from attrveil.encoders.network import Network
-from attrveil.encoders.stages import Stage
+from attrveil.encoders.stages import Network, Stage
 from attrveil.encoders.vectors import Vectors
 from attrveil.methods.base import Task
 from attrveil.networks.blueprints import Blueprint, Mlp
@@ -53,7 +52,7 @@ def fit_adversaries(task: Task, entries: Sequence[Entry]) -> list[Network]:
 
 def plain_encoder(task: Task, trunk: Stage, head: tuple[Stage, ...], adversary: Stage) -> Encoder:
     """An encoder whose one release is the trunk's output."""
-    return Encoder((trunk,), {"plain": Vectors.predicting(task.target, head, (adversary,))})
+    return Encoder((trunk,), {"plain": Vectors(head, (adversary,), task.target.multilabel)})
 
 
 def with_record(encoder: Encoder, result: Trained) -> Encoder:
