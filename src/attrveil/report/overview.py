@@ -14,7 +14,7 @@ from attrveil.report.names import plain_name
 from attrveil.report.rendering import render
 from attrveil.report.results import Results
 
-SUMMARY, FORMAT_VERSION = "summary.json", 2
+SUMMARY, FORMAT_VERSION = "summary.json", 3
 
 
 def write_summary(

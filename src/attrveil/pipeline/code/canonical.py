@@ -9,7 +9,7 @@ import ast
 LOGGERS = ("log", "logger", "logging")
 LOG_LEVELS = ("debug", "info", "warning", "error", "exception")
 # Methods that only `apply` calls. They sit in classes that a study uses, but never run in one.
-NEVER_IN_A_STUDY = ("output_columns", "draw_keyed")
+NEVER_IN_A_STUDY = ("output_columns", "draw_keyed", "sampled", "sampled_features")
 
 
 def without_prose(module: ast.Module, ours: bool = True) -> ast.Module:
