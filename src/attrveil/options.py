@@ -29,9 +29,8 @@ USUAL_BUDGETS = 0.05, 0.1, 0.2  # the page shows what each of these would give
 
 
 def _names(given: Any) -> list[str]:
-    names = (
-        [given] if isinstance(given, str | Mapping) or not isinstance(given, Iterable) else given
-    )
+    are_several = isinstance(given, Iterable) and not isinstance(given, str | Mapping)
+    names = list(given) if are_several else [given]
     if any(isinstance(name, Mapping | bool) for name in names):
         raise ValueError("must be text or a list. In YAML, quote words such as 'no'")
     return [str(name) for name in names]
@@ -189,9 +188,7 @@ class ProtectOptions(AuditOptions):
         if self.release and self.release not in kind.release_choices:
             raise unknown(f"release of {name}", self.release, kind.release_choices)
         if self.max_advantage == 0 and kind.budget_for(1):
-            raise InputError(
-                f"{name} needs a largest advantage above 0 and at most 1, such as 0.05"
-            )
+            raise RefusalError("no_budget", method=name)
         if taken := {"max_advantage", "max_accuracy", "codes", "given"} & self.set.keys():
             raise InputError(f"{taken.pop()} cannot be given as a setting of the method")
         if not self.target and (kind.needs_target or self.budget or self.codes):

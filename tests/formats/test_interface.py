@@ -27,7 +27,7 @@ from attrveil.encoders.encoder import Encoder
 from attrveil.files.column import column_of
 from attrveil.inputs.people import person_keys
 from attrveil.methods.registry import find_method
-from attrveil.papers.focal.setup import FocalSetup
+from attrveil.papers.focal.paper import FocalSetup
 from attrveil.pipeline import config, experiment
 from attrveil.pipeline.plan import Plan
 from attrveil.report.selection import Selection

@@ -14,7 +14,7 @@ from attrveil.methods.registry import find_method
 from attrveil.methods.two_stream.base import ENCODER
 from attrveil.methods.two_stream.gaussian import decode, encode, means
 from attrveil.methods.two_stream.grouped import partners, strangers
-from attrveil.papers.focal.setup import FocalSetup
+from attrveil.papers.focal.paper import FocalSetup
 from attrveil.training.game import Batch
 
 DATA = make_dataset()

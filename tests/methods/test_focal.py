@@ -29,8 +29,8 @@ from attrveil.methods.two_stream.focal_entropy import (
 from attrveil.methods.two_stream.gaussian import Gaussian
 from attrveil.methods.two_stream.ml_vae import MlVae, pooled
 from attrveil.methods.two_stream.odr import Odr
+from attrveil.papers.focal.paper import FocalSetup
 from attrveil.papers.focal.remapping import hubs, remapping
-from attrveil.papers.focal.setup import FocalSetup
 from attrveil.papers.focal.streams import correlation_ratio
 from attrveil.training.descent import GroupedDescent
 from attrveil.training.game import Batch

@@ -20,8 +20,8 @@ from attrveil.evaluation.protocol import Protocol
 from attrveil.files.yaml_files import read_yaml
 from attrveil.methods.registry import find_method
 from attrveil.methods.two_stream.focal_entropy import FocalEntropy
+from attrveil.papers.focal.paper import FocalSetup
 from attrveil.papers.focal.protocol import FocalProtocol
-from attrveil.papers.focal.setup import FocalSetup
 from attrveil.pipeline.experiment import Experiment
 from attrveil.training.game import Batch
 from attrveil.training.optimiser import Optimiser

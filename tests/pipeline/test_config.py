@@ -9,7 +9,7 @@ from attrveil.core.dataset import LabelNames
 from attrveil.data import adult
 from attrveil.errors import InputError
 from attrveil.methods.registry import METHODS, find_method
-from attrveil.papers.focal.setup import FocalSetup
+from attrveil.papers.focal.paper import FocalSetup
 from attrveil.pipeline import config, experiment
 from attrveil.pipeline.plan import Plan
 from attrveil.pipeline.wiring import Wiring

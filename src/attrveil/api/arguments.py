@@ -39,9 +39,8 @@ def taking(kind: type[Options]) -> Callable[[Function], Function]:
     def decorate(function: Function) -> Function:
         signature = inspect.signature(function)
         *own, _ = signature.parameters.values()
-        defaults = {name: field.default for name, field in kind.model_fields.items()} | {
-            "options": None
-        }
+        defaults = {name: field.default for name, field in kind.model_fields.items()}
+        defaults["options"] = None
         added = [
             inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default)
             for name, default in defaults.items()

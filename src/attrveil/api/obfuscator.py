@@ -22,7 +22,15 @@ from attrveil.files.headers import unique_names
 from attrveil.files.table import Table
 from attrveil.inputs.cohort import FIT_SHARES, cohort_of
 from attrveil.inputs.drift import tally
-from attrveil.notices import Notice, TooFewRowsError, notice, unaligned, warn_of, worded
+from attrveil.notices import (
+    Notice,
+    RefusalError,
+    TooFewRowsError,
+    notice,
+    unaligned,
+    warn_of,
+    worded,
+)
 from attrveil.options import ProtectOptions
 from attrveil.protection.fitting.method import fit_method, fitted_fields
 from attrveil.protection.fitting.support import check_support
@@ -111,10 +119,7 @@ class Obfuscator(TransformerMixin, BaseEstimator):
         if len(set(options.sensitive)) < len(options.sensitive):
             raise InputError("sensitive must name one or more columns of X, and not hold values")
         if self.method in FITTINGS:
-            raise InputError(
-                f"{self.method} releases a whole batch with its attribute, which a transformer "
-                "cannot. Use `attrveil.protect`."
-            )
+            raise RefusalError("batch_in_transformer", method=self.method)
         return options
 
     def _fit(self, frame: pd.DataFrame, y: pd.Series) -> list[Notice]:
@@ -169,9 +174,7 @@ class Obfuscator(TransformerMixin, BaseEstimator):
         values = known.to_numpy(object if is_text else None)
         is_numbers = values.dtype.kind in "biuf" and np.isfinite(values).all()
         if known.empty or not (is_text or (is_numbers and type_of_target(values) != "continuous")):
-            raise InputError(
-                "Unknown label type: y must hold classes, all words or all whole numbers"
-            )
+            raise RefusalError("target_has_no_classes")
         self.classes_, index = np.unique(values, return_inverse=True)
         return pd.Series(index, known.index, "Int64").reindex(labels.index)
 
@@ -185,10 +188,7 @@ class Obfuscator(TransformerMixin, BaseEstimator):
         if array.ndim != 2:
             raise InputError("Reshape your data: X must have a row for each person, and columns")
         if len(array) and not np.iscomplexobj(array) and array.shape[1] < (2 if reset else 1):
-            raise InputError(
-                f"X has {array.shape[1]} feature(s) (shape={array.shape}) while a minimum of 2 is "
-                "required: a sensitive column, and another to learn from."
-            )
+            raise RefusalError("too_few_features", width=array.shape[1], rows=len(array))
         validate_data(self, array, reset=reset, skip_check_array=True)
         names = getattr(self, "feature_names_in_", None)
         return as_frame(pd.DataFrame(array, columns=names).infer_objects(), "X")

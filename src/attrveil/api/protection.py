@@ -132,9 +132,8 @@ def load(folder: Place, key: Place | None = None) -> Protection:
             raise RefusalError("not_keyed")
         report = Report.load(path) if (path / AUDIT).exists() else None
         embedder = saved.embedder(path, Path(own_scratch().name, uuid.uuid4().hex))
-        protection = Protection(
-            saved, report, embedder, None, keys.key_path(path, Path(key) if key else None)
-        )
+        key_file = keys.key_path(path, Path(key) if key else None)
+        protection = Protection(saved, report, embedder, _key_file=key_file)
         if key:
             protection._secret()
     return protection

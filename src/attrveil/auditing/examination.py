@@ -67,10 +67,7 @@ class Examination:
                     Amounts(name, "how many rows a person has", 1.0 * sample.row_counts)
                 )
         compared = set(self.columns[:WIDE]) - {ROW_ORDER}
-        return [
-            *readings,
-            *readings_between([reading for reading in readings if reading.column in compared]),
-        ]
+        return [*readings, *readings_between([one for one in readings if one.column in compared])]
 
     @property
     def unexamined(self) -> list[str]:
@@ -128,15 +125,9 @@ class _OfAttribute:
             Assessment("ok", attack, floors(scores, self.seed), Bounds()), scores
         )
         kept = assessment.utility
-        leak = Leak(
-            sensitive=attribute.title,
-            assessment=assessment,
-            too_few_rows=self.whole.cohort.small_classes(attribute.title),
-            task_majority_accuracy=(
-                target.constant_accuracy(scores.train.y, scores.test.y) if kept else None
-            ),
-            columns=[],
-        )
+        constant = target.constant_accuracy(scores.train.y, scores.test.y) if kept else None
+        too_few = self.whole.cohort.small_classes(attribute.title)
+        leak = Leak(attribute.title, assessment, too_few, constant, columns=[])
         if attribute.has_many_classes:
             return leak
 

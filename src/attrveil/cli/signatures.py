@@ -24,10 +24,8 @@ def with_options(command: Callable[..., None]) -> Callable[..., None]:
     def run(**given: Any) -> None:
         with plain_errors():
             own = {name: given.pop(name) for name in parameters}
-            command(
-                **own,
-                options=kind.of(**{name: value for name, value in given.items() if value != []}),
-            )
+            typed = {name: value for name, value in given.items() if value != []}
+            command(**own, options=kind.of(**typed))
 
     names = sorted(kind.model_fields, key=lambda name: name in FileOptions.model_fields)
     flags = {name: _flag(name, kind.model_fields[name]) for name in names}

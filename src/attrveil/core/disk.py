@@ -66,7 +66,7 @@ def link_or_copy(source: Path, target: Path) -> None:
 
 def write_text(path: Path, text: str) -> None:
     with atomically(path) as scratch:
-        scratch.write_text(text, encoding="utf-8")
+        scratch.write_text(text, "utf-8")
 
 
 def write_json(path: Path, content: dict[str, Any], version: int) -> None:
@@ -76,7 +76,7 @@ def write_json(path: Path, content: dict[str, Any], version: int) -> None:
 def read_json(path: Path, version: int) -> dict[str, Any]:
     """Read what `write_json` wrote, refusing a format newer than `version`."""
     try:
-        content = json.loads(path.read_text(encoding="utf-8"))
+        content = json.loads(path.read_text("utf-8"))
         found = int(content.pop("format_version"))
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{path} is missing or damaged: {error}") from error

@@ -76,7 +76,7 @@ def save_part(part: Part, folder: Path) -> None:
         write_json(scratch / MANIFEST, manifest, FORMAT_VERSION)
         (scratch / TENSORS).write_bytes(save(arrays))
         for name, text in texts.items():
-            (scratch / name).write_text(text, encoding="utf-8")
+            (scratch / name).write_text(text, "utf-8")
 
 
 def load_part(folder: Path) -> Any:
@@ -90,7 +90,7 @@ def load_part(folder: Path) -> Any:
         if "array" in node:
             return arrays[node["array"]]
         if "text" in node:
-            return (folder / Path(node["text"]).name).read_text(encoding="utf-8")
+            return (folder / Path(node["text"]).name).read_text("utf-8")
         fields = {key: build(item) for key, item in node["fields"].items()}
         return _class_called(node["part"], folder)(**fields) if "part" in node else fields
 

@@ -10,6 +10,7 @@ import pandas as pd
 from attrveil.errors import InputError
 from attrveil.files import limits
 from attrveil.files.table import Table
+from attrveil.notices import RefusalError
 
 DIMENSION = "dimension "
 
@@ -23,12 +24,8 @@ def array_tables(path: Path, labels: Table | None, whole: bool) -> Iterator[Tabl
     arrays = {"array": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
     matrices = [name for name, array in arrays.items() if array.ndim == 2 and array.shape[1] > 1]
     if len(matrices) != 1 or arrays[matrices[0]].dtype.kind not in "fiub":
-        shapes = ", ".join(
-            f"{name} {array.shape} of {array.dtype}" for name, array in arrays.items()
-        )
-        raise InputError(
-            f"{path} must hold one array of numbers with a row an example, but has: {shapes}"
-        )
+        shapes = [f"{name} {array.shape} of {array.dtype}" for name, array in arrays.items()]
+        raise RefusalError("not_one_array", file=path, arrays=shapes)
     x = arrays.pop(matrices[0])
     limits.refuse_wide(path, x.shape[1])
     if whole:

@@ -13,7 +13,7 @@ from attrveil.files.column import fold
 from attrveil.files.grids import Rows
 from attrveil.files.options import FileOptions
 from attrveil.files.text import lines_of, refuse_large_text
-from attrveil.notices import Notice, notice
+from attrveil.notices import Notice, RefusalError, notice
 
 SEPARATORS, NO_SEPARATOR = [",", ";", "\t", "|", " "], "\x1f"
 SAMPLE_LINES, SAMPLE_CHARACTERS = 100, 30_000
@@ -46,9 +46,7 @@ def text_rows(
             last_line = reader.line_num
             yield last_line, row
     except csv.Error as error:
-        raise InputError(
-            f"{path}, near line {reader.line_num}: {error}. Is a quote left open?"
-        ) from error
+        raise RefusalError("open_quote", file=path, line=reader.line_num, cause=error) from error
     if joined:  # two stray quotes make one cell of all that is between them
         found = notice("lines_joined", file=path.name, lines=joined[0], times=len(joined))
         if separator == "\t":  # no real cell has rows of tabs

@@ -3,14 +3,12 @@
 import re
 from pathlib import Path
 
-from attrveil.errors import InputError
+from attrveil.notices import RefusalError
 
 
 def ending_of(path: Path) -> str:
     """The ending of the file's name, such as "csv.gz"."""
     ending = re.search(r"\.([ct]sv(\.gz)?|parquet|xlsx|npy)$", path.name.lower())
     if not ending:
-        raise InputError(
-            f"{path} must end in .csv, .tsv, .csv.gz, .tsv.gz, .parquet, .xlsx or .npy"
-        )
+        raise RefusalError("unknown_ending", file=path)
     return ending[1]

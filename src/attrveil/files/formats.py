@@ -4,8 +4,8 @@ import re
 from enum import Enum, auto
 from pathlib import Path
 
-from attrveil.errors import InputError
 from attrveil.files.text import unpacked
+from attrveil.notices import RefusalError
 
 
 class Format(Enum):
@@ -40,8 +40,5 @@ def format_of(path: Path) -> Format:
     if found is Format.WORKBOOK:
         other = NOT_READ_ARCHIVES.get(path.suffix.lower())
     if other:
-        raise InputError(
-            f"{path} is {other}, which cannot be read. Save its table as CSV, .xlsx, Parquet or "
-            "JSON Lines."
-        )
+        raise RefusalError("format_not_read", file=path, format=other)
     return found

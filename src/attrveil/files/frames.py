@@ -10,6 +10,7 @@ from pandas.api.types import is_complex_dtype, is_list_like
 from attrveil.core.arrays import as_array
 from attrveil.errors import InputError
 from attrveil.files.headers import unique_names
+from attrveil.notices import RefusalError
 
 
 def is_frame(rows: Any) -> bool:
@@ -78,10 +79,6 @@ def _dimensions(cells: pd.Series) -> pd.DataFrame:
     try:
         vectors = np.stack([as_array(cell, "a cell") for cell in cells]).astype(float)
     except (ValueError, TypeError):
-        raise InputError(
-            f"the column '{cells.name}' must hold single values, or vectors of numbers that all "
-            "have one length"
-        ) from None
-    return (
-        pd.DataFrame(vectors.reshape(len(cells), -1)).add_prefix(f"{cells.name}[").add_suffix("]")
-    )
+        raise RefusalError("ragged_vectors", str(cells.name)) from None
+    frame = pd.DataFrame(vectors.reshape(len(cells), -1))
+    return frame.add_prefix(f"{cells.name}[").add_suffix("]")

@@ -64,9 +64,7 @@ def chunks_of(rows: Rows, names: list[str], path: Path) -> Iterator[Table]:
         lines, cells, characters = [], list[str](), 0
         for line, row in islice(rows, max(1, limits.CHUNK_CELLS // width)):
             if len(row) != width and (len(row) < width or "".join(row[width:]).strip()):
-                raise RefusalError(
-                    "row_length", file=str(path), line=line, cells=len(row), width=width
-                )
+                raise RefusalError("row_length", file=path, line=line, cells=len(row), width=width)
             lines.append(line)
             cells += row[:width]
             if (characters := characters + len("".join(row))) > limits.CHUNK_CHARACTERS:

@@ -12,6 +12,7 @@ from attrveil.data.archives import files_in
 from attrveil.errors import InputError
 from attrveil.files.arrays import labelled_vectors
 from attrveil.files.table import Table
+from attrveil.notices import RefusalError
 
 log = logging.getLogger(__name__)
 
@@ -52,9 +53,8 @@ def _file_of_each_row(labels: Table, files: list[Path], folder: Path) -> list[Pa
     for name in names(column):
         matches = known.get(name.casefold(), set())
         if len(matches) != 1:
-            raise InputError(
-                f"'{name}', in the label table's column '{column}', names {len(matches)} images in "
-                f"{folder}. The table needs a column with each image's file."
+            raise RefusalError(
+                "image_not_found", column, cell=name, count=len(matches), file=folder
             )
         found += matches
     return found

@@ -11,6 +11,7 @@ from attrveil.files.grids import chunks_of
 from attrveil.files.headers import unique_names
 from attrveil.files.table import Table
 from attrveil.files.text import refuse_large_text
+from attrveil.notices import RefusalError
 
 FIRST_RECORDS = 10_000  # these decide the columns
 DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str)
@@ -30,10 +31,7 @@ def json_tables(path: Path, lines: Iterator[str], whole: bool) -> Iterator[Table
 
     def cells(number: int, record: dict[str, str]) -> list[str]:
         if late := record.keys() - keys.keys():
-            raise InputError(
-                f"{path}, line {number}: no earlier line has '{late.pop()}'. Add it to the first "
-                "line, if only as null."
-            )
+            raise RefusalError("late_key", late.pop(), file=path, line=number)
         return [record.get(key, "") for key in keys]
 
     rows = ((number, cells(number, record)) for number, record in chain(first, records))

@@ -23,7 +23,7 @@ from attrveil.files.parquet import parquet_tables
 from attrveil.files.table import Table
 from attrveil.files.text import lines_of
 from attrveil.files.workbooks import sheet_tables
-from attrveil.notices import Notice, notice
+from attrveil.notices import Notice, RefusalError, notice
 
 DAMAGE = OSError, EOFError, ValueError, KeyError, SyntaxError
 LIBRARY_DAMAGE = zipfile.BadZipFile, zlib.error, pa.ArrowException
@@ -77,9 +77,8 @@ class Source:
         try:
             for chunk in filter(len, self._chunks(expected, whole)):
                 limits.refuse_wide(self.path, chunk.cells.shape[1])
-                notation = (
-                    notation or self.options.decimal or self._notation_of(chunk, usual or ".")
-                )
+                if not notation:
+                    notation = self.options.decimal or self._notation_of(chunk, usual or ".")
                 yield replace(chunk, notation=notation)
         except InputError:
             raise
@@ -112,9 +111,7 @@ class Source:
         if self.has_vectors:
             return array_tables(path, self._label_table(expected), whole)
         if options.labels:
-            raise InputError(
-                f"a label table goes with .npy, .npz or a folder of images, not {path}"
-            )
+            raise RefusalError("labels_of_a_table", file=path)
 
         def tables(rows: grids.Rows) -> Iterator[Table]:
             return grids.tables(rows, path, options.header, expected, notices)

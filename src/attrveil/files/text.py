@@ -54,7 +54,7 @@ def lines_of(path: Path, encoding: str | None, notices: list[Notice]) -> Iterato
                     raise InputError(f"{path}, line {number} is over {len(line):,} characters long")
                 yield line.removeprefix("\ufeff") if number == 1 else line
         except UnicodeError:
-            raise RefusalError("wrong_encoding", file=str(path), encoding=encoding) from None
+            raise RefusalError("wrong_encoding", file=path, encoding=encoding) from None
 
 
 def _detected_encoding(path: Path) -> str:
@@ -68,7 +68,7 @@ def _detected_encoding(path: Path) -> str:
     candidates = USUAL + OTHER_ALPHABETS if re.search(FOREIGN_WORD, sample) else USUAL
     found = chardet.detect(sample, include_encodings=candidates, compat_names=False)["encoding"]
     if not found:
-        raise RefusalError("not_text", file=str(path))
+        raise RefusalError("not_text", file=path)
     if found == "cp1252" and re.search(UTF_8_ACCENT, sample):
-        raise RefusalError("wrong_encoding", file=str(path), encoding="utf-8")
+        raise RefusalError("wrong_encoding", file=path, encoding="utf-8")
     return found

@@ -14,7 +14,7 @@ from attrveil.errors import InputError
 from attrveil.files import limits
 from attrveil.files.grids import SAMPLE, Rows
 from attrveil.files.table import Table
-from attrveil.notices import Notice, notice
+from attrveil.notices import Notice, RefusalError, notice
 
 FEWEST_ROWS = 30  # of a sheet that may be about people, unlike a cover
 LARGE_PART, MOST_PACKING = 20 * 2**20, 100  # real sheets shrink to about a tenth
@@ -33,9 +33,7 @@ def sheet_tables(
     with path.open("rb") as file:
         parts = zipfile.ZipFile(file).infolist()
         if any(p.file_size > max(LARGE_PART, MOST_PACKING * p.compress_size) for p in parts):
-            raise InputError(
-                f"{path} unpacks to over {MOST_PACKING} times its size. Save it as CSV."
-            )
+            raise RefusalError("packed_too_tightly", file=path, most=MOST_PACKING)
         try:
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
         except (AttributeError, TypeError, IndexError) as error:  # of a part that it can't read
@@ -71,9 +69,7 @@ def _as_texts(rows: Iterator[Values], width: int, waiting: dict[int, Values], pa
         if row:
             waiting[number] = row
             if max(map(len, texts)) > limits.MAX_CELL:
-                raise InputError(
-                    f"{path}, row {number} has a cell of over {limits.MAX_CELL:,} characters"
-                )
+                raise RefusalError("long_cell", file=path, row=number, most=limits.MAX_CELL)
         yield number, texts
 
 

@@ -21,7 +21,7 @@ from attrveil.errors import InputError
 from attrveil.files.arrays import DIMENSION
 from attrveil.files.endings import ending_of
 from attrveil.files.table import Table
-from attrveil.notices import Notice, notice
+from attrveil.notices import Notice, RefusalError, notice
 
 # What a worksheet can hold: its rows, the characters of a cell, and the digits of a number.
 SHEET_ROWS, CELL_CHARACTERS, DIGITS = 1_048_575, 32_767, 15
@@ -46,12 +46,8 @@ def write_table(chunks: Iterator[Table], path: Path) -> list[Notice]:
 def _of_one_type(table: Table, frame: pd.DataFrame) -> pd.DataFrame:
     """A worksheet's cells, which may each have another type, become text."""
     mixed = {name: cells for name, cells in table.typed.items() if cells.dtype == object}
-    return frame.assign(
-        **{
-            name: cells.map(_shown, na_action="ignore").astype("string")
-            for name, cells in mixed.items()
-        }
-    )
+    shown = {name: cells.map(_shown, na_action="ignore") for name, cells in mixed.items()}
+    return frame.assign(**shown).astype(dict.fromkeys(shown, "string"))
 
 
 def _shown(cell: object) -> str:
@@ -124,10 +120,7 @@ def _sheet_cell(sheet: Any, value: object) -> object:
         return value
     text = str(value)
     if len(text) > CELL_CHARACTERS or NOT_IN_XML.search(text):
-        raise InputError(
-            f"a worksheet holds no control characters, and {CELL_CHARACTERS:,} characters a cell. "
-            "Write .csv or .parquet."
-        )
+        raise RefusalError("not_for_a_sheet", most=CELL_CHARACTERS)
     cell = WriteOnlyCell(sheet, text)
     is_number = isinstance(value, float) and math.isfinite(value)
     is_short = isinstance(value, int | Decimal) and sum(map(str.isdigit, text)) <= DIGITS

@@ -22,32 +22,20 @@ LISTED = 3
 
 def of_audit(outcome: Outcome, roles: Roles, unseen: int) -> Verdict:
     """Up to `unseen` people could be identified without the audit finding them."""
-    leaks, budget, unexamined = (
-        outcome.attributes,
-        outcome.max_advantage,
-        outcome.unexamined_columns,
-    )
+    leaks, budget = outcome.attributes, outcome.max_advantage
     found, said = _finding(outcome), list[Notice]()
     for leak in sorted(leaks, key=lambda leak: not leak.is_read):
         in_the_file = {ROW_ORDER, outcome.id} & {column.column for column in leak.columns or ()}
         said += of_attack(leak, "file" if in_the_file else "columns", outcome)
-    if unexamined:
+    if unexamined := outcome.unexamined_columns:
         said.append(notice("not_examined", *unexamined))
     said += among(outcome.notices, *CAVEATS)
     if budget is not None:
         pick = _over if found is Finding.LEAKS else _unsure
         groups = {leak.sensitive: [one.group for one in pick(leak, budget)] for leak in leaks}
         exposed = any(leak.exposed_people for leak in leaks)
-        said.append(
-            notice(
-                "audit_budget",
-                budget=budget,
-                finding=found,
-                groups=groups,
-                exposed=exposed,
-                unseen=unseen,
-            )
-        )
+        people = {"groups": groups, "exposed": exposed, "unseen": unseen}
+        said.append(notice("audit_budget", budget=budget, finding=found, **people))
     said += (advice for leak in leaks if leak.is_read for advice in _advice(leak, roles, outcome))
     if unexamined:
         said.append(notice("remove_unexamined"))
@@ -78,13 +66,8 @@ def of_attack(leak: Leak, subject: str, outcome: Outcome) -> Iterator[Notice]:
         )
     else:
         yield notice("attribute_not_read", name, subject=subject)
-    yield notice(
-        "attack_figures",
-        name,
-        floor=floors.task_only_accuracy,
-        too_few=leak.too_few_rows,
-        **figures,
-    )
+    floor = floors.task_only_accuracy
+    yield notice("attack_figures", name, floor=floor, too_few=leak.too_few_rows, **figures)
     rules = [(r.people, r.rule, one.group) for one in leak.exposure or () for r in one.rules]
     if leak.columns is not None and (leak.columns or leak.is_read):
         columns = [column.as_dict() for column in leak.columns or ()]
@@ -116,11 +99,8 @@ def _finding(outcome: Outcome) -> Finding:
 
 
 def _over(leak: Leak, budget: float) -> list[ClassLeak]:
-    return [
-        c
-        for c in leak.classes or ()
-        if c.attack_advantage.low > 0 and c.attack_advantage.value > budget
-    ]
+    read = (one for one in leak.classes or () if one.attack_advantage.low > 0)
+    return [one for one in read if one.attack_advantage.value > budget]
 
 
 def _unsure(leak: Leak, budget: float | None) -> list[ClassLeak]:
@@ -138,11 +118,5 @@ def _advice(leak: Leak, roles: Roles, outcome: Outcome) -> Iterator[Notice]:
                 gone.append(rule.columns[0])
         yield notice("drop_columns", name, gone=gone, left=left, id=outcome.id, order=ROW_ORDER)
     hidden = [label.name for label in roles.sensitive]
-    yield notice(
-        "use_match",
-        name,
-        steps=[s.as_dict() for s in steps],
-        gave_up=len(steps) < MOST_DROPS,
-        hidden=hidden,
-        texts=roles.text,
-    )
+    tried, gave_up = [step.as_dict() for step in steps], len(steps) < MOST_DROPS
+    yield notice("use_match", name, steps=tried, gave_up=gave_up, hidden=hidden, texts=roles.text)

@@ -36,9 +36,8 @@ def of_protection(outcome: Outcome) -> Verdict:
     met: bool | None = useful and not is_void
     if met and outcome.max_advantage is None and not leak.assessment.bounds.guarantee:
         met = None  # it is of use, but was held to no budget
-    return Verdict(
-        _with_caveats(said, outcome), met, Finding.PEOPLE_REPEAT if is_void else None, useful
-    )
+    found = Finding.PEOPLE_REPEAT if is_void else None
+    return Verdict(_with_caveats(said, outcome), met, found, useful)
 
 
 def of_encoder(outcome: Outcome) -> Verdict:
@@ -125,13 +124,8 @@ def _about_target(target: str, leak: Leak, before: Leak) -> Notice:
         return figures | {"auc": (1 + one.assessment.skill) / 2}
 
     kind = "number_predicted" if leak.assessment.number_errors else "classes_predicted"
-    return notice(
-        kind,
-        target,
-        after=task(leak),
-        before=task(before),
-        useless=leak.assessment.skill < LEAST_SKILL,
-    )
+    useless = leak.assessment.skill < LEAST_SKILL
+    return notice(kind, target, after=task(leak), before=task(before), useless=useless)
 
 
 def _about_stand_ins(outcome: Outcome, found: Faithfulness) -> Iterator[Notice]:

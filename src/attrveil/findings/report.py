@@ -2,6 +2,7 @@
 
 import datetime
 import json
+from collections.abc import Iterator
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
@@ -13,10 +14,9 @@ from attrveil.core.formatting import FILTERS
 from attrveil.core.migrations import migrated_audit
 from attrveil.files.source import Source
 from attrveil.findings.audit_verdict import class_finding
-from attrveil.findings.caveats import caveats_of
 from attrveil.findings.outcome import ROW_ORDER, Finding, Leak, Outcome, Verdict
 from attrveil.inputs.cohort import Cohort
-from attrveil.notices import CAVEATS, Gravity, Notice, among, worded
+from attrveil.notices import CAVEATS, Gravity, Notice, among, notice, worded
 
 AUDIT, PAGE, FORMAT_VERSION = "audit.json", "index.html", 3
 
@@ -71,7 +71,7 @@ def outcome_of(
         attributes=leaks,
         kept=cohort.kept,
         not_certified={one.name: list(one.left_out) for one in roles.sensitive if one.left_out},
-        notices=[*source.notices, *cohort.notices, *caveats_of(leaks, cohort)],
+        notices=[*source.notices, *cohort.notices, *_caveats(leaks, cohort)],
         people=int(cohort.people.max()) + 1,
         people_repeat=cohort.people_repeat,
         id=cohort.id,
@@ -102,3 +102,19 @@ def _page(figures: dict[str, Any], outcome: Outcome, verdict: Verdict) -> str:
         row_order=ROW_ORDER,
         write=FILTERS,
     )
+
+
+def _caveats(leaks: list[Leak], cohort: Cohort) -> Iterator[Notice]:
+    """What the figures do not cover."""
+    for leak in leaks:
+        if leak.kept_with_release and leak.kept_alone:
+            together, alone = leak.kept_with_release.advantage, leak.kept_alone.advantage.value
+            yield notice(
+                "kept_columns", *cohort.kept, hidden=leak.sensitive, together=together, alone=alone
+            )
+        for one in (leak.before or leak).telling_besides or ():
+            kind = "order_leaks" if one.column == ROW_ORDER else "id_leaks"
+            yield notice(kind, one.column, hidden=leak.sensitive, advantage=one.advantage)
+    # An exact guarantee covers every combination as it is.
+    if leaks[1:] and not (cohort.roles.combined or leaks[0].assessment.bounds.guarantee):
+        yield notice("combination_not_judged", *cohort.attributes)

@@ -13,7 +13,6 @@ from attrveil.core.attribute import Attribute, Given
 from attrveil.core.dataset import Dataset, Split
 from attrveil.core.randomness import stream
 from attrveil.core.target import NO_TARGET, Number, SingleLabel, Target
-from attrveil.errors import InputError
 from attrveil.files.table import Table
 from attrveil.inputs.embeddings import dimensions_of
 from attrveil.inputs.given import read_given, title_of
@@ -183,11 +182,8 @@ def cohort_of(
     labels = {name: classes.take(usable) for name, classes in labels.items()}
     for name, classes in labels.items():
         if len(classes.names) < 2:
-            unused = [
-                one.columns[0]
-                for one in notices
-                if one.kind in ("label_missing", "classes_left_out")
-            ]
+            causes = "label_missing", "classes_left_out"
+            unused = [one.columns[0] for one in notices if one.kind in causes]
             raise TooFewRowsError("one_class", name, classes=classes.names, unused=unused)
         notices += [notice("lookalikes", name, classes=c) for c in islice(classes.lookalikes(), 5)]
 
@@ -203,14 +199,8 @@ def cohort_of(
     if people.max() + 1 < len(table):
         notices.append(notice("rows_of_people", rows=len(table), people=people.max() + 1))
     if repeats := repeats_in(table, roles, list(attributes.values()), first_rows(people)):
-        notices.append(
-            notice(
-                "people_may_repeat" if roles.id else "people_repeat",
-                *repeats.columns,
-                id=roles.id,
-                repeats=repeats._asdict(),
-            )
-        )
+        kind = "people_may_repeat" if roles.id else "people_repeat"
+        notices.append(notice(kind, *repeats.columns, id=roles.id, repeats=repeats._asdict()))
     splits = _split(people, [classes.of_row for classes in attributes.values()], shares, seed)
     target = NO_TARGET
     if number_target:  # no certifying row has a say in the fit
@@ -251,9 +241,7 @@ def _combination(attributes: dict[str, RowClasses]) -> dict[str, RowClasses]:
     combined = Combinations.of(list(attributes.values()))
     names = [" and ".join(name) for name in combined.names]
     if len(names) > MAX_CLASSES:
-        raise InputError(
-            f"the sensitive columns have {len(names)} combinations; the limit is {MAX_CLASSES}"
-        )
+        raise RefusalError("many_combinations", found=len(names), most=MAX_CLASSES, given=False)
     return {" and ".join(attributes): RowClasses(combined.of_row, names)}
 
 

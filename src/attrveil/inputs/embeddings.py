@@ -60,24 +60,17 @@ class Embedder:
             try:
                 pixels.append(to_pixels(open_image(file.read_bytes()), self.image_size))
             except UNDECODABLE as error:
-                raise InputError(
-                    f"{file} cannot be decoded. Mend it, or remove it and its row."
-                ) from error
+                raise RefusalError("undecodable_image", file=file) from error
         return apply(self._image_model, np.stack(pixels), 32)
 
     def with_texts(self, table: Table, notices: list[Notice]) -> Table:
         """The table, followed by each text's embedding as `name[0]`, `name[1]` and so on."""
         for name in self.text:
             if taken := dimensions_of(name, table):
-                raise InputError(
-                    f"the embedding of '{name}' needs names such as '{taken[0]}'. Rename that."
-                )
+                raise RefusalError("embedding_names_taken", name, taken=taken[0])
             width = table.cells.shape[1] + self.sentences.width
             if width * len(table) > MAX_CELLS:
-                raise InputError(
-                    f"with their embeddings, the rows have over {MAX_CELLS:,} cells. Give at most "
-                    f"{MAX_CELLS // width:,} rows."
-                )
+                raise RefusalError("too_many_texts", cells=MAX_CELLS, rows=MAX_CELLS // width)
             vectors = pd.DataFrame(self._vectors(table.find(name), notices), table.cells.index)
             table = table.beside(vectors.add_prefix(f"{name}[").add_suffix("]"))
         return table
@@ -116,9 +109,8 @@ class Embedder:
         digest = hashlib.sha256(self._digest + json.dumps(texts).encode()).hexdigest()
         path = self.store / f"{digest}.npy"
         if not path.exists():
-            self.store.mkdir(
-                0o700, parents=True, exist_ok=True
-            )  # an embedding tells much of its text
+            # An embedding tells much of its text, so nobody else may read these.
+            self.store.mkdir(0o700, parents=True, exist_ok=True)
             with atomically(path) as scratch, scratch.open("wb") as file:
                 np.save(file, self.sentences(texts))
         return np.load(path)
@@ -136,7 +128,7 @@ def obtain_embedder(
     if text and source.has_vectors:
         raise RefusalError("text_of_vectors")
     if has_images and not source.options.labels:
-        raise RefusalError("images_need_labels", folder=str(source.path))
+        raise RefusalError("images_need_labels", folder=source.path)
     embedder = Embedder(Path(tempfile.mkdtemp()), store, text, size if has_images else None)
     weakref.finalize(embedder, shutil.rmtree, embedder.folder)
     if embedder.has_model:

@@ -6,6 +6,7 @@ import pandas as pd
 from attrveil.errors import InputError
 from attrveil.files.column import Column
 from attrveil.files.numbers import BLANKS
+from attrveil.notices import RefusalError
 
 PADDED = r"^0*(\d+?)(\.0*)?$"
 
@@ -23,13 +24,9 @@ def person_keys(ids: Column) -> np.ndarray:
 
 
 def refuse_repeated_people(ids: Column) -> None:
-    repeated = pd.Series(person_keys(ids)).duplicated().to_numpy()
-    if repeated.any():
-        raise InputError(
-            f"{repeated.sum():,} rows repeat an earlier row's '{ids.name}', the first at row "
-            f"{ids.cells.index[repeated][0]}. match needs one row for each person: the stand-ins "
-            "of several rows together would reveal the attribute. Keep one, or combine them."
-        )
+    repeats = ids.cells.index[pd.Series(person_keys(ids)).duplicated()]
+    if len(repeats):
+        raise RefusalError("ids_repeat", ids.name, rows=len(repeats), first=repeats[0])
 
 
 def first_rows(people: np.ndarray) -> np.ndarray:

@@ -67,19 +67,13 @@ class Roles(Part):
             raise InputError(f"'{hidden.pop()}' is sensitive, and so cannot be kept")
         for name in self.learn_from:
             if table.find(name, repeats_allowed=True).name in withheld:
-                raise InputError(
-                    f"'{name}' is a label, dropped or the id, and cannot be learnt from"
-                )
+                raise RefusalError("not_learnt_from", name)
         for name in self.text:
             if table.find(name).name in (*withheld, *given):
-                raise InputError(
-                    f"'{name}' is a label, given, dropped or the id, and cannot be embedded"
-                )
+                raise RefusalError("not_embedded", name)
         for name in given:
             if withheld.count(name) > (name == target):
-                raise InputError(
-                    f"'{name}' is given, and so cannot be sensitive, dropped or the id"
-                )
+                raise RefusalError("given_and_withheld", name)
             if given.count(name) > 1:
                 raise InputError(f"'{name}' is given twice. Give it once, with one cut at most")
             if name in kept:

@@ -37,7 +37,7 @@ class Unused(StrEnum):
 
 @dataclass
 class CellCounts:
-    """The cells that encoding could not place, by column."""
+    """The cells that no feature stands for, by column."""
 
     missing: Counter[str] = field(default_factory=Counter)
     unseen: Counter[str] = field(default_factory=Counter)
@@ -150,10 +150,7 @@ class Schema(Part):
         """`counts` gains the missing and unseen cells. If `strict`, a stray word is an error."""
         width, counts = sum(column.width for column in self.columns), counts or CellCounts()
         if width * len(table) > 3 * MAX_CELLS:
-            raise InputError(
-                f"{len(table):,} rows by {width:,} features exceed {3 * MAX_CELLS:,} numbers. "
-                "Drop columns with many categories, or give a random sample of the rows."
-            )
+            raise RefusalError("too_many_numbers", rows=len(table), width=width, most=3 * MAX_CELLS)
         x = np.empty((len(table), width), np.float32)
         for encoded, place in zip(self.columns, self.places.values(), strict=True):
             column = table.find(encoded.name, repeats_allowed=True)

@@ -55,10 +55,8 @@ def _as_in_format_2(folder: Path) -> list[torch.nn.Module]:
     def read(pattern: str) -> Any:
         return next((json.loads(path.read_bytes()) for path in folder.glob(pattern)), {})
 
-    encoder, settings = (
-        Transformer(str(folder), model_kwargs=dict(LOADING)),
-        read("*_Pooling/config.json"),
-    )
+    encoder = Transformer(str(folder), model_kwargs=dict(LOADING))
+    settings = read("*_Pooling/config.json")
     usual = min(encoder.max_seq_length, 512)
     encoder.max_seq_length = read("sentence_bert_config.json").get("max_seq_length") or usual
     by_first = settings.get("pooling_mode_cls_token") or settings.get("pooling_mode") == "cls"

@@ -47,7 +47,7 @@ class Notice(Part):
 
     def __post_init__(self) -> None:
         # As plain JSON values, a notice equals its stored copy.
-        plain = json.loads(json.dumps(self.figures, default=lambda number: number.tolist()))
+        plain = json.loads(json.dumps(self.figures, default=_plain))
         object.__setattr__(self, "figures", plain)
         object.__setattr__(self, "columns", tuple(self.columns))
 
@@ -129,6 +129,11 @@ def _templates() -> jinja2.Environment:
     )
     templates.filters.update(FILTERS)
     return templates
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's numbers become Python's. A path or an error becomes its text."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def _flag(name: str, value: str | None = None) -> str:

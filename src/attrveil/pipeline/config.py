@@ -1,4 +1,4 @@
-"""The keys of config/config.yaml and of presets."""
+"""The keys of config/config.yaml and of presets, and how their files are found and combined."""
 
 from pathlib import Path
 from typing import Any, Self
@@ -6,6 +6,7 @@ from typing import Any, Self
 from pydantic import Field, field_validator, model_validator
 
 from attrveil.core.settings import Settings
+from attrveil.errors import unknown
 
 
 class File(Settings):
@@ -72,3 +73,21 @@ class Preset(File):
         if bool(self.experiments) == bool(self.rehearses):
             raise ValueError("give either `experiments`, with at least one, or `rehearses`")
         return self
+
+
+def names_in(folder: Path) -> list[str]:
+    return sorted(path.stem for path in folder.glob("[!.]*.yaml"))
+
+
+def find_yaml(folder: Path, name: object, what: str) -> Path:
+    if name not in names_in(folder):
+        raise unknown(what, name, names_in(folder))
+    return folder / f"{name}.yaml"
+
+
+def merged(base: dict[str, Any], override: dict[str, Any]) -> dict[str, Any]:
+    result = dict(base)
+    for key, value in override.items():
+        nested = isinstance(value, dict) and isinstance(base.get(key), dict)
+        result[key] = merged(base[key], value) if nested else value
+    return result

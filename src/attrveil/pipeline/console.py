@@ -8,8 +8,8 @@ from typing import Any
 
 from attrveil.core.disk import read_json
 from attrveil.pipeline import layout, stamps
+from attrveil.pipeline.config import names_in
 from attrveil.pipeline.plan import Plan
-from attrveil.pipeline.reading import names_in
 from attrveil.pipeline.usage import write_usage
 from attrveil.report.rendering import render_text
 
@@ -53,5 +53,5 @@ def refusal(log: Path) -> list[str]:
 
 
 def _tail(log: Path) -> list[str]:
-    text = log.read_text(encoding="utf-8", errors="replace") if log.exists() else ""
+    text = log.read_text("utf-8", errors="replace") if log.exists() else ""
     return text.splitlines()[-LOG_LINES:]

@@ -47,7 +47,7 @@ def content_digest(files: list[Path], algorithm: str = "sha256") -> str:
                 write_text(known, of(files[0]))
             else:
                 write_text(known, digest([(file.name, of(file)) for file in files]))
-        return known.read_text(encoding="utf-8")
+        return known.read_text("utf-8")
 
 
 @contextmanager

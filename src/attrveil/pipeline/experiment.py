@@ -13,8 +13,7 @@ from attrveil.data import sources
 from attrveil.data.model_files import TEXT_MODEL
 from attrveil.errors import InputError, unknown
 from attrveil.methods.registry import METHODS
-from attrveil.papers.focal.paper import FocalPaper
-from attrveil.papers.focal.setup import FocalSetup
+from attrveil.papers.focal.paper import FocalPaper, FocalSetup
 from attrveil.papers.paper import Paper
 from attrveil.papers.tradeoffs.paper import TradeoffsPaper
 from attrveil.pipeline.config import File
@@ -53,7 +52,7 @@ OWN_KEYS = ("target", "id", "drop", "learn_from", "pool", "leave_out", "label_ta
 
 
 class Experiment(File):
-    model_config = File.model_config | {"coerce_numbers_to_str": True}  # columns without a header
+    model_config = File.model_config | {"coerce_numbers_to_str": True}  # nameless columns are 1, 2
 
     dataset: str = Field(description="`adult`, `utkface`, `cifar100`, `celeba`, or your own file")
     sensitive: str = Field(description="The attribute to hide")

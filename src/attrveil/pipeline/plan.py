@@ -16,11 +16,10 @@ from attrveil.methods.base import Method
 from attrveil.methods.registry import METHODS, find_method
 from attrveil.papers.published import Published
 from attrveil.pipeline import layout
-from attrveil.pipeline.config import Config, Preset
+from attrveil.pipeline.config import Config, Preset, find_yaml, merged
 from attrveil.pipeline.experiment import Experiment, sweep
 from attrveil.pipeline.job import Job, digest
 from attrveil.pipeline.outputs import Output, dataset_output
-from attrveil.pipeline.reading import find_yaml, merged
 from attrveil.pipeline.run import Run
 from attrveil.training.schedule import Schedule
 

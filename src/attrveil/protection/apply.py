@@ -69,14 +69,9 @@ def _refuse_options(protection: SavedProtection, options: ApplyOptions) -> None:
     roles = protection.roles
     if (options.id and not roles.id) or (options.key and not protection.key_digest):
         raise RefusalError("not_keyed")
-    taken = [
-        *(label.column for label in (*roles.labels, *roles.given)),
-        *protection.expected_columns,
-    ]
+    taken = [label.column for label in (*roles.labels, *roles.given)] + protection.expected_columns
     if options.id and fold(options.id) in map(fold, taken):
-        raise InputError(
-            f"'{options.id}' is a label or a feature of this encoder, and cannot be its id"
-        )
+        raise RefusalError("id_has_a_role", options.id)
 
 
 def _added_up(notices: list[Notice]) -> list[Notice]:

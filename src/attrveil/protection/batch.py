@@ -42,9 +42,7 @@ class Batch:
 
     @property
     def kept(self) -> list[Column]:
-        return list(
-            {column.name: column for column in map(self.table.find, self.options.keep)}.values()
-        )
+        return list(dict.fromkeys(map(self.table.find, self.options.keep)))
 
     @cached_property
     def attributes(self) -> dict[str, RowClasses]:

@@ -33,9 +33,7 @@ def reaudit(
     with located(source.path):
         embedded = embedder.with_texts(table, source.notices)
         if protection.sum_of(table, schema.encode(embedded)) == protection.rows_sum:
-            raise InputError(
-                "these are the rows that the encoder was made from. A certificate needs new ones."
-            )
+            raise RefusalError("not_new_rows")
         cohort = protection.cohort_to_audit(table, roles, seed).with_columns_of(embedded)
         cohort = _numbered_as_fitted(cohort, protection)
         fitted = FittedEncoder(
@@ -72,10 +70,8 @@ def _completed_roles(options: AuditOptions, protection: SavedProtection, table: 
         raise RefusalError("encoder_knows_text")
     if options.target and not protection.targets:
         raise RefusalError("encoder_has_no_target")
-    named, target = (
-        options.roles,
-        saved.target if saved.target and saved.target.column in table else None,
-    )
+    named = options.roles
+    target = saved.target if saved.target and saved.target.column in table else None
     return replace(
         saved,
         sensitive=named.sensitive or saved.sensitive,

@@ -68,7 +68,7 @@ def build_report(
         provenance=provenance,
         config=config,
     )
-    (folder / "index.html").write_text(page, encoding="utf-8")
+    (folder / "index.html").write_text(page, "utf-8")
 
 
 def _findings(comparisons: list[Comparison], chapters: list[Chapter]) -> list[Finding]:

@@ -53,4 +53,4 @@ def summarise(preset: str, rows: pd.DataFrame, data_bytes: int) -> str:
 def write_costs(preset: str, rows: pd.DataFrame, record: dict[str, Any], folder: Path) -> None:
     write_frame(rows, folder / "results.csv")
     page = render("report/templates/costs.html", preset=preset, rows=rows, record=record)
-    (folder / "index.html").write_text(page, encoding="utf-8")
+    (folder / "index.html").write_text(page, "utf-8")

@@ -56,8 +56,8 @@ class TextTable:
         stem.parent.mkdir(parents=True, exist_ok=True)
         frame = pd.DataFrame(self.rows, columns=map(inert, self.titles))
         write_frame(frame, stem.with_suffix(".csv"))
-        stem.with_suffix(".md").write_text(self.markdown(), encoding="utf-8")
-        stem.with_suffix(".tex").write_text(self.latex(), encoding="utf-8")
+        stem.with_suffix(".md").write_text(self.markdown(), "utf-8")
+        stem.with_suffix(".tex").write_text(self.latex(), "utf-8")
 
     def markdown(self) -> str:
         def escape(text: str) -> str:

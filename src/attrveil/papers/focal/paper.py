@@ -3,11 +3,22 @@
 from dataclasses import dataclass
 from typing import Any
 
+from pydantic import Field
+
 from attrveil.core.calls import Call
-from attrveil.papers.focal.setup import FocalSetup
+from attrveil.methods.two_stream.recipe import StreamSetup
 from attrveil.papers.paper import Paper
 
 FOCAL, PLAIN = "focal-entropy", "entropy-vae"  # the paper's method, and its ablation
+
+
+class FocalSetup(StreamSetup):
+    probe_epochs: int = Field(
+        100, ge=1, description="The most epochs of a probe, which stops once it has converged"
+    )
+    probe_every: int | None = Field(
+        None, ge=1, description="Also probe the main runs after every so many of their epochs"
+    )
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from functools import partial
 
 from attrveil.methods.two_stream.recipe import ProbeFitter, StreamRecipe
 from attrveil.networks.blueprints import Blueprint, Chain
+from attrveil.papers.focal.paper import FocalSetup
 from attrveil.papers.focal.probes import Probes
-from attrveil.papers.focal.setup import FocalSetup
 
 
 class FocalRecipe(StreamRecipe):

@@ -8,7 +8,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 
-from attrveil.papers.tradeoffs.methods import PRIVATE
+from attrveil.papers.tradeoffs.paper import PRIVATE
 from attrveil.report.results import Results
 from attrveil.report.style import BLACK, BLUE, GREY, ORANGE, SKY, arrange, panels
 

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import stats
 
 from attrveil.papers.published import Published
-from attrveil.papers.tradeoffs.methods import ADVERSARIAL, PRIVATE
+from attrveil.papers.tradeoffs.paper import ADVERSARIAL, PRIVATE
 from attrveil.papers.tradeoffs.reproduction import Agreement, Replica, counted
 from attrveil.report import significance as test
 from attrveil.report.comparison import Comparison

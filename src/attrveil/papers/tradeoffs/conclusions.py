@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from attrveil.papers.tradeoffs.methods import ADVERSARIAL, PRIVATE
+from attrveil.papers.tradeoffs.paper import ADVERSARIAL, PRIVATE
 from attrveil.papers.tradeoffs.reproduction import Agreement, Replica
 from attrveil.papers.tradeoffs.theorem_table import is_beaten
 from attrveil.report.comparison import Comparison

@@ -3,6 +3,9 @@
 from attrveil.core.calls import Call
 from attrveil.papers.paper import Paper
 
+ADVERSARIAL = ("alt-up", "max-ent", "grl")
+PRIVATE = ("ldp", "dpsgd")  # differentially private; the paper claims no theorem for these
+
 
 class TradeoffsPaper(Paper):
     chapter = "attrveil.papers.tradeoffs.chapter:write_chapter"

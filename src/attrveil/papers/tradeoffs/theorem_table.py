@@ -3,7 +3,7 @@
 import pandas as pd
 
 from attrveil.core.formatting import number
-from attrveil.papers.tradeoffs.methods import PRIVATE
+from attrveil.papers.tradeoffs.paper import PRIVATE
 from attrveil.papers.tradeoffs.reproduction import WORDS
 from attrveil.report import release_table as cells
 from attrveil.report.text_table import TextTable, Toned

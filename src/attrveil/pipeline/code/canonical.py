@@ -39,10 +39,8 @@ class _ProseRemover(ast.NodeTransformer):
         if isinstance(node.value, ast.Constant):  # a docstring
             return None
         owner, action = _called(node.value)
-        logs = (owner in LOGGERS and action in LOG_LEVELS) or (owner, action) == (
-            "warnings",
-            "warn",
-        )
+        warns = (owner, action) == ("warnings", "warn")
+        logs = warns or (owner in LOGGERS and action in LOG_LEVELS)
         if logs and self.ours:
             return None
         if logs or (self.ours and (owner, action) == ("notes", "append")):

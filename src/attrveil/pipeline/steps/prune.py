@@ -6,9 +6,9 @@ from typing import Any
 from attrveil.core.disk import read_json, remove
 from attrveil.errors import InputError
 from attrveil.pipeline import layout
+from attrveil.pipeline.config import names_in
 from attrveil.pipeline.outputs import Output
 from attrveil.pipeline.plan import Plan
-from attrveil.pipeline.reading import names_in
 
 log = logging.getLogger(__name__)
 

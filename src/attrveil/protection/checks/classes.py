@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from attrveil.errors import InputError
 from attrveil.inputs.cohort import repeats_in
 from attrveil.inputs.given import class_places
 from attrveil.inputs.people import refuse_repeated_people
@@ -17,9 +16,7 @@ def strange_classes(batch: Batch) -> Iterator[Notice]:
     for name, found in batch.attributes.items():
         known, half = batch.known_classes[name], len(batch.x) / 2
         if (missing := (found.of_row < 0).sum()) > half:
-            raise InputError(
-                f"match needs each person's '{name}', but {missing:,} people have none"
-            )
+            raise RefusalError("mostly_missing_classes", name, people=missing)
         places = class_places(found.names, known, batch.table)
         new = (places[found.of_row[found.of_row >= 0]] < 0).sum()
         if new + missing > half:

@@ -71,10 +71,8 @@ def _chances(marked: np.ndarray) -> Iterator[np.ndarray]:
 def _two_sided(
     found: np.ndarray, total: int, good: np.ndarray | int, drawn: np.ndarray
 ) -> np.ndarray:
-    below, above = (
-        hypergeom.cdf(found, total, good, drawn),
-        hypergeom.sf(found - 1, total, good, drawn),
-    )
+    below = hypergeom.cdf(found, total, good, drawn)
+    above = hypergeom.sf(found - 1, total, good, drawn)
     return 2 * np.minimum(below, above)
 
 

@@ -42,11 +42,8 @@ def fit_method(data: Dataset, options: ProtectOptions, checkpoints: Path | None 
         method.refuse_unsuitable(data.target, data.attribute)
     [fitted] = fit(method, data, RECIPE, [options.seed], codes, checkpoints, MOST_FITTED_ROWS)
     releases, status = fitted.encoder.releases, fitted.encoder.status
-    eligible = [
-        n
-        for n, r in releases.items()
-        if (r.certifiable or not must_certify) and n.startswith(chosen)
-    ]
+    eligible = [name for name in releases if name.startswith(chosen)]
+    eligible = [name for name in eligible if releases[name].certifiable or not must_certify]
     if status != "ok" or not eligible:
         raise failed_fit(options, "failed" if status == "failed" else "diverged")
     if not options.budget:

@@ -11,7 +11,7 @@ from attrveil.auditing.targets import target_notices, unprotected_scores
 from attrveil.core.assessment import Named
 from attrveil.core.target import Number
 from attrveil.engine.assessment import DivergedError
-from attrveil.errors import InputError, located
+from attrveil.errors import located
 from attrveil.evaluation.measures import neighbours_kept, number_errors, utility
 from attrveil.files.source import Source
 from attrveil.files.table import Table
@@ -20,7 +20,7 @@ from attrveil.findings.release_verdict import LEAST_SKILL, of_protection
 from attrveil.findings.report import Report, outcome_of
 from attrveil.inputs.cohort import FIT_SHARES, Cohort, Features, cohort_of
 from attrveil.inputs.embeddings import Embedder
-from attrveil.notices import CAVEATS, among
+from attrveil.notices import CAVEATS, RefusalError, among
 from attrveil.options import ProtectOptions
 from attrveil.protection.fitting.leaks import released_leaks
 from attrveil.protection.fitting.method import Fit, failed_fit, fit_method, fitted_fields
@@ -47,11 +47,8 @@ class Fitting:
             table = self.embedder.with_texts(table, source.notices)
             cohort = cohort.with_columns_of(table)
             features = self.features(cohort, columns)
-            log.info(
-                "%d usable rows; %d sensitive groups",
-                len(cohort.table),
-                features.data.attribute.classes,
-            )
+            groups = features.data.attribute.classes
+            log.info("%d usable rows; %d sensitive groups", len(cohort.table), groups)
             log.info("Attacking '%s' in the data as it stands", "', '".join(cohort.attributes))
             cohort.notices.extend(target_notices(features))
             examination = Examination(cohort, columns, seed, self.tested_aside(cohort))
@@ -71,10 +68,8 @@ class Fitting:
             outcome, of_method=self._names(fit), budgets=costs, use_kept=_use_kept(outcome.worst)
         )
         fields = fitted_fields(cohort, features, fit, self.options)
-        fields |= {
-            "image_size": self.embedder.image_size,
-            "caveats": tuple(among(outcome.notices, *CAVEATS)),
-        }
+        fields["image_size"] = self.embedder.image_size
+        fields["caveats"] = tuple(among(outcome.notices, *CAVEATS))
         outcome, protection = self.finished(outcome, fields, cohort, features, fit)
         rows_sum = protection.sum_of(table, features.schema.encode(table))
         verdict = of_protection(outcome)
@@ -88,9 +83,8 @@ class Fitting:
     def cohort(self, table: Table) -> Cohort:
         options, is_number = self.options, self.options.roles.has_number_target(table)
         if is_number and not options.kind.takes_number:
-            raise InputError(
-                f"'{options.target}' is a number, which only channel and match predict. For "
-                f"{options.method_name}, cut it into classes, as in '{options.target}>50'."
+            raise RefusalError(
+                "number_needs_a_cut", str(options.target), method=options.method_name
             )
         cohort = cohort_of(table, options.roles, FIT_SHARES, options.seed, is_number)
         check_support(cohort, options)

@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 
 from attrveil.certificates.bounds import DELTA, slack
-from attrveil.errors import InputError
 from attrveil.inputs.cohort import Cohort
 from attrveil.inputs.given import title_of
 from attrveil.inputs.labels import MAX_CLASSES, Combinations, RowClasses
-from attrveil.notices import TooFewRowsError, notice
+from attrveil.notices import RefusalError, TooFewRowsError, notice
 from attrveil.options import ProtectOptions
 
 # The allowance for chance, as a multiple of the budget. Beyond the first, most codes would have to
@@ -25,14 +24,9 @@ Rule = tuple[str, str]  # an option, and its value
 
 def check_support(cohort: Cohort, options: ProtectOptions) -> None:
     """Refuse a budget that the rows cannot support, and note one that they barely do."""
-    groups = len(Combinations.of(list(cohort.attributes.values())).names) * (
-        _strata(cohort).max() + 1
-    )
-    if groups > MAX_CLASSES:
-        columns = "sensitive and given" if cohort.given else "sensitive"
-        raise InputError(
-            f"the {columns} columns have {groups} combinations; the limit is {MAX_CLASSES}"
-        )
+    classes, is_given = Combinations.of(list(cohort.attributes.values())).names, bool(cohort.given)
+    if (groups := len(classes) * (_strata(cohort).max() + 1)) > MAX_CLASSES:
+        raise RefusalError("many_combinations", found=groups, most=MAX_CLASSES, given=is_given)
     if not (budget := options.budget):
         return
     counts = {name: _certifying_counts(cohort, one) for name, one in cohort.attributes.items()}

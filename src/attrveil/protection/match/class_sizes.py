@@ -28,7 +28,6 @@ def small_classes(names: list[str], sizes: np.ndarray) -> dict[str, int]:
     named = [index for index in small[:LISTED] if sizes[index] >= 5]
     found = {names[index]: int(sizes[index]) for index in named}
     if rest := small[len(named) :]:
-        found[f"{len(rest):,} smaller" if named else f"{len(rest):,} very small"] = int(
-            sizes[rest].sum()
-        )
+        title = f"{len(rest):,} smaller" if named else f"{len(rest):,} very small"
+        found[title] = int(sizes[rest].sum())
     return found

@@ -60,10 +60,8 @@ class MatchFitting(Fitting):
     def columns(self, cohort: Cohort, candidates: list[str]) -> list[str]:
         """A given column is released as it is. An identifier's stand-in would be a real one."""
         table, roles = cohort.table, cohort.roles
-        given, named = (
-            {one.column_in(table).name for one in roles.given},
-            set(map(fold, roles.names)),
-        )
+        given = {one.column_in(table).name for one in roles.given}
+        named = set(map(fold, roles.names))
         identifiers = [n for n in candidates if fold(n) not in named and _identifies(table[n])]
         if identifiers:
             cohort.notices.append(notice("own_numbers", *identifiers))
@@ -84,10 +82,8 @@ class MatchFitting(Fitting):
 
     def fit(self, features: Features, checkpoints: Path) -> Fit:
         """The guarantee needs no rows, so only those that the attackers get are drawn."""
-        fit, attacked = (
-            fit_method(features.data, self.options),
-            features.data.head(MOST_ATTACKED_ROWS),
-        )
+        fit = fit_method(features.data, self.options)
+        attacked = features.data.head(MOST_ATTACKED_ROWS)
         return replace(fit, fitted=FittedEncoder(fit.fitted.encoder, attacked, self.options.seed))
 
     def finished(

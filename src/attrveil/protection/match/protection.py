@@ -11,7 +11,7 @@ import pandas as pd
 
 from attrveil.core.dataset import Split
 from attrveil.encoders.matches import Matches
-from attrveil.files.column import Column, fold
+from attrveil.files.column import fold
 from attrveil.files.source import Source
 from attrveil.files.table import Table
 from attrveil.inputs.cohort import AUDIT_SHARES, Cohort, cohort_of
@@ -87,12 +87,7 @@ class MatchProtection(SavedProtection):
         constants = [table[n] for n in table if fold(n) in map(fold, self.stand_ins.constants)]
         # A column that is the same for everyone says nothing about anyone.
         unchanged = [column for column in constants if len(column.written.texts) == 1]
-        columns: list[Column] = [
-            *(c.take(chosen) for c in stand_ins),
-            *batch.kept,
-            *unchanged,
-            *batch.given,
-        ]
+        columns = [*(one.take(chosen) for one in stand_ins), *batch.kept, *unchanged, *batch.given]
         by_name = {column.name: column for column in columns}
         predictions = pd.DataFrame(
             self.target.output_columns(release.scores[chosen]), range(len(a))
@@ -105,11 +100,9 @@ class MatchProtection(SavedProtection):
         if others := [name for name in table if name not in by_name and fold(name) not in withheld]:
             has_id = bool(batch.ids and batch.ids.name in others)
             notices.append(notice("no_stand_ins", *others[:20], has_id=has_id))
-        return (
-            released.take(by_content[rng.permutation(len(a))])
-            if batch.options.shuffle
-            else released
-        )
+        if batch.options.shuffle:
+            return released.take(by_content[rng.permutation(len(a))])
+        return released
 
     def about_fitted_rows(self) -> list[Notice]:
         return [notice("fitted_rows_predicted")] if self.targets else []
@@ -135,14 +128,12 @@ class MatchProtection(SavedProtection):
         contents = pd.DataFrame(self.steady_features(batch.table, batch.x)).assign(w=batch.strata)
         for name, found in batch.attributes.items():
             found = found.with_missing_class()
-            contents[f"class of {name}"] = np.array(list(map(fold, found.names)), object)[
-                found.of_row
-            ]
+            keys = np.array(list(map(fold, found.names)), object)
+            contents[f"class of {name}"] = keys[found.of_row]
         if batch.people is not None:
             contents["id"] = batch.people
         hashes = Table(contents).row_hashes()
         by_content = np.argsort(hashes, kind="stable")
         digest = hashlib.sha256(hashes[by_content].astype("<u8").tobytes()).digest()
-        return by_content, np.random.default_rng(
-            int.from_bytes(hmac.digest(secret, digest, "sha256"))
-        )
+        seed = int.from_bytes(hmac.digest(secret, digest, "sha256"))
+        return by_content, np.random.default_rng(seed)

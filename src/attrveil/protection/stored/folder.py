@@ -23,7 +23,7 @@ class OutFolder:
         self._refuse_others_files()
         self._encoder = self._encoder_stamp()
         if self._encoder and not force:
-            raise RefusalError("holds_encoder", folder=str(path), for_audit=for_audit)
+            raise RefusalError("holds_encoder", folder=path, for_audit=for_audit)
 
     @property
     def had_encoder(self) -> bool:
@@ -38,10 +38,7 @@ class OutFolder:
         with FileLock(self.path / LOCK):
             self._refuse_others_files()
             if self._encoder_stamp() not in (None, self._encoder):
-                raise InputError(
-                    f"another run has meanwhile saved an encoder in {self.path}, so nothing was "
-                    "written. Give this run another folder."
-                )
+                raise RefusalError("encoder_saved_meanwhile", folder=self.path)
             with entries_of(self.path, outdated=ENCODER) as scratch:
                 yield scratch
 
@@ -60,6 +57,4 @@ class OutFolder:
             if (self.path / name).exists()
         }
         if not all(own.values()) or ((self.path / ENCODER).exists() and AUDIT not in own):
-            raise InputError(
-                f"{self.path} holds files that attrveil did not write, and would replace"
-            )
+            raise RefusalError("others_files", folder=self.path)

@@ -22,7 +22,7 @@ def read_key(path: Path) -> bytes:
     try:
         key = bytes.fromhex("".join(lines_of(path, None, [])))
     except OSError as error:
-        raise RefusalError("key_unreadable", file=str(path), cause=error.strerror) from error
+        raise RefusalError("key_unreadable", file=path, cause=error.strerror) from error
     except ValueError:
         key = b""
     if len(key) < 16:
@@ -34,9 +34,7 @@ def own_key(path: Path, digest: str | None) -> bytes:
     """The key, which must be the one that has this digest."""
     key = read_key(path)
     if key_digest(key) != digest:
-        raise InputError(
-            f"{path} is not this encoder's key. Another key would give everyone a second draw."
-        )
+        raise RefusalError("wrong_key", file=path)
     return key
 
 
@@ -58,7 +56,7 @@ def store_key(key: bytes, path: Path) -> None:
         with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
             file.write(key.hex() + "\n")
     if read_key(path) != key:
-        raise RefusalError("other_key", file=str(path))
+        raise RefusalError("other_key", file=path)
 
 
 def key_digest(key: bytes) -> str:

@@ -23,7 +23,7 @@ from attrveil.inputs.drift import Profile, unlike_columns
 from attrveil.inputs.embeddings import Embedder
 from attrveil.inputs.roles import Roles
 from attrveil.inputs.schema import Schema
-from attrveil.notices import Notice, notice
+from attrveil.notices import Notice, RefusalError, notice
 from attrveil.options import ApplyOptions
 from attrveil.protection.batch import Batch, Check
 from attrveil.protection.stored.folder import ENCODER
@@ -134,9 +134,7 @@ class SavedProtection(Part):
         if (folder / CHECKSUMS).exists():
             raise InputError(f"{folder} is only a part of a protection. Name {folder.parent}.")
         if not (folder / ENCODER).is_dir():
-            raise InputError(
-                f"{folder} holds no encoder. `attrveil protect` writes one if it succeeds."
-            )
+            raise RefusalError("no_encoder", folder=folder)
         expected = read_json(folder / ENCODER / CHECKSUMS, FORMAT_VERSION)
         # The manifest says first whether this attrveil is too old to judge the rest.
         loaded = load_part(folder / ENCODER)
