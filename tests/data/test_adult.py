@@ -42,7 +42,7 @@ def test_survives_saving(raw_adult, tmp_path):
     for name in ("target", "attribute", "notes", "categories"):
         assert getattr(loaded, name) == getattr(data, name)
     for before, after in zip(data.splits, loaded.splits, strict=True):
-        assert all(map(np.array_equal, before, after))
+        assert all(map(np.array_equal, before.arrays.values(), after.arrays.values()))
 
 
 def as_zip(folder, name, content):

@@ -58,7 +58,9 @@ def prepared(data_dir, dataset="utkface", sensitive="ethnicity", size=16, identi
 def same(first, second):
     pairs = zip(first.splits, second.splits, strict=True)
     return first.digests == second.digests and all(
-        np.array_equal(*arrays) for pair in pairs for arrays in zip(*pair, strict=True)
+        np.array_equal(one.arrays[name], other.arrays[name])
+        for one, other in pairs
+        for name in "xya"
     )
 
 
@@ -243,7 +245,7 @@ def test_celeba_is_split_within_each_identity(tmp_path):
     write_celeba(tmp_path / "copy/celeba")
     data = celeba(tmp_path / "copy")
     assert data.target == MultiLabel(("Odd", "High_Digit", "Has_Loop"))
-    for _, y, a in data.splits:
+    for y, a in ((split.y, split.a) for split in data.splits):
         assert set(a) == set(range(10))
         assert np.array_equal(y[:, :2], np.column_stack([a % 2, a >= 5]))
     assert "partial: it has 150 usable images" in data.notes[0]
