@@ -14,7 +14,7 @@ from attrveil.errors import InputError
 from attrveil.files import limits
 from attrveil.notices import Notice, RefusalError, notice
 
-BLOCK, LINES_SEARCHED, SAMPLE_LINES, FIRST_NAMES = 2**20, 5_000_000, 200, 64
+BLOCK, LINES_SEARCHED, SAMPLE_LINES, START = 2**20, 5_000_000, 200, 256
 USUAL = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 OTHER_ALPHABETS = ["cp1251", "cp1253", "cp1255", "cp1256", "cp932", "cp949", "big5", "gb18030"]
 FOREIGN_WORD, UTF_8_ACCENT = rb"[\x80-\xff]{3}", rb"\xc3[\xa0-\xbf]"
@@ -60,7 +60,7 @@ def lines_of(path: Path, encoding: str | None, notices: list[Notice]) -> Iterato
 def _detected_encoding(path: Path) -> str:
     """The detector gets the lines that are not plain ASCII, or the start of a file in UTF-16."""
     with unpacked(path) as file:
-        if 0 not in (sample := file.read(FIRST_NAMES)):
+        if 0 not in (sample := file.read(START)):
             file.seek(0)
             lines = islice(iter(partial(file.readline, limits.MAX_LINE), b""), LINES_SEARCHED)
             sample = b"".join(islice((line for line in lines if not line.isascii()), SAMPLE_LINES))
