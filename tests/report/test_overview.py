@@ -94,5 +94,5 @@ def test_a_newer_summary_is_refused(tmp_path):
     summarise(tmp_path / "p", *tuned(0.83, 0.68))
     path = tmp_path / "p/summary.json"
     path.write_text(json.dumps(json.loads(path.read_text("utf-8")) | {"format_version": 4}))
-    with pytest.raises(InputError, match="format version 3"):
+    with pytest.raises(InputError, match="format version 4"):
         write_overview(tmp_path)
