@@ -84,7 +84,8 @@ def test_a_file_from_windows_gives_the_same_options(encoding):
         ("sensitive: sex\nsensitive: race", "sensitive"),
         ("sensitive: [sex, no]", "quote words"),
         ("sensitive: sex\nmax-advantage: 5%", "at most 1"),
-        ("sensitive: sex\nlabels: labels.csv", "'labels'"),
+        ("sensitive: sex\nlabels: labels.csv", "'labels' belongs to one run"),
+        ("sensitive: race\npool: {race: [B, C]}", "such as 'race=B,C'"),
         ("sensitive: sex\nversion: 2", "Upgrade attrveil"),
         ("- sex", "bad.yaml"),
         ("sensitive: [sex", "line"),
@@ -95,3 +96,30 @@ def test_a_bad_file_is_refused_with_its_name_and_the_cause(text, cause):
     with pytest.raises(InputError, match=cause) as raised:
         ProtectOptions.of("bad.yaml")
     assert "bad.yaml" in str(raised.value)
+
+
+def test_a_bad_value_is_named_as_it_was_given():
+    assert "--max-advantage: must be" in run("audit roles.yaml --max-advantage 5 --out a", code=2)
+    with pytest.raises(ValueError, match=r"^max_advantage: must be"):
+        attrveil.audit(make_loans(100), "sex", max_advantage=5)
+
+
+def test_a_key_in_the_home_folder_goes_there(monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    Path("roles.yaml").write_text(ROLES + "key: ~/my.key", "utf-8")
+    assert ProtectOptions.of("roles.yaml").key == tmp_path / "home/my.key"
+
+
+def test_one_file_serves_match_with_the_id_kept():
+    rows = make_loans(1000)[["income", "height", "sex"]]
+    rows.assign(client=rows.sample(frac=1, random_state=0).index).to_csv("loans.csv", index=False)
+    Path("match.yaml").write_text("{sensitive: sex, id: client, keep: client}")
+    run("protect loans.csv --options match.yaml --out cleaner")
+    run("apply cleaner loans.csv --options match.yaml --out cleaned.csv")
+    assert list(pd.read_csv("cleaned.csv")) == ["income", "height", "client"]
+
+
+def test_an_audit_says_what_the_file_made_it_leave_out():
+    make_loans(400).to_csv("loans.csv", index=False)
+    Path("drop.yaml").write_text("{sensitive: sex, drop: height}")
+    assert "without 'height'" in run("audit loans.csv --options drop.yaml --out audit")

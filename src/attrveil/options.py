@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 import yaml
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 
-from attrveil.core.settings import validated
+from attrveil.core.settings import problem_in, validated
 from attrveil.core.target import SingleLabel, Target
 from attrveil.data.model_files import IMAGE_MODEL, TEXT_MODEL
 from attrveil.errors import InputError, located, unknown
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from attrveil.methods.base import Method
 
 FORMAT_VERSION = 1  # of a file of options
+# These cannot be in that file. A label table, for one, would mislabel the rows of the next run.
+OF_ONE_RUN = {"out", "encoder", "force", "labels"}
 USUAL_BUDGETS = 0.05, 0.1, 0.2  # the page shows what each of these would give
 
 
@@ -32,8 +34,14 @@ def _names(given: Any) -> list[str]:
     are_several = isinstance(given, Iterable) and not isinstance(given, str | Mapping)
     names = list(given) if are_several else [given]
     if any(isinstance(name, Mapping | bool) for name in names):
-        raise ValueError("must be text or a list. In YAML, quote words such as 'no'")
+        raise ValueError("must be text or a list of texts. In YAML, quote words such as 'no'")
     return [str(name) for name in names]
+
+
+def _rules(given: Any) -> list[str]:
+    if isinstance(given, Mapping):
+        raise ValueError("must be text such as 'race=B,C', or a list of such texts")
+    return _names(given)
 
 
 def _one_name(given: Any) -> str | None:
@@ -54,15 +62,16 @@ def _settings(given: Any) -> Any:
 
 def _advantage(given: Any) -> Any:
     if not (isinstance(given, Real) and 0 <= float(given) <= 1):
-        raise ValueError(f"must be at least 0 and at most 1, such as 0.05, not {given!r}")
+        raise ValueError(f"must be a number, at least 0 and at most 1, such as 0.05, not {given!r}")
     return given
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_names), "COL"]
-Rules = Annotated[tuple[str, ...], BeforeValidator(_names), "COL=A,B"]
+Rules = Annotated[tuple[str, ...], BeforeValidator(_rules), "COL=A,B"]
 Name = Annotated[str | None, BeforeValidator(_one_name), "COL"]
 MethodSettings = Annotated[dict[str, Any], BeforeValidator(_settings), "KEY=VALUE"]
 Advantage = Annotated[float | None, BeforeValidator(_advantage)]
+KeyFile = Annotated[Path | None, AfterValidator(Path.expanduser)]
 KEY = "The secret key, for an id and for match. By default FOLDER.key, beside the folder."
 
 
@@ -74,10 +83,13 @@ class Options(FileOptions):
     @classmethod
     def of(cls, options: Path | str | None = None, **given: Any) -> Self:
         """`options` names a file of them. Whatever else is given, and is not None, overrules it."""
-        saved = cls._read(Path(options)) if options else {}
-        found = validated(
-            cls, saved | {key: value for key, value in given.items() if value is not None}
-        )
+        saved = cls._read(Path(options).expanduser()) if options else {}
+        given = {key: value for key, value in given.items() if value is not None}
+        try:
+            found = cls.model_validate(saved | given)
+        except ValidationError as errors:
+            error = errors.errors()[0]
+            raise RefusalError("bad_option", place=error["loc"], why=problem_in(error)) from None
         found.refuse_contradictions()
         return found
 
@@ -88,11 +100,12 @@ class Options(FileOptions):
     def _read(cls, path: Path) -> dict[str, Any]:
         """One file serves all the commands, and each takes the options that it has."""
         saved = {str(key).replace("-", "_"): value for key, value in read_yaml(path).items()}
-        # A label table belongs to one data file, and would mislabel the rows of the next.
-        known = {*ProtectOptions.model_fields, *ApplyOptions.model_fields} - {"labels"}
+        known = {*ProtectOptions.model_fields, *ApplyOptions.model_fields} - OF_ONE_RUN
         with located(path):
-            if saved.pop("version", FORMAT_VERSION) != FORMAT_VERSION:
+            if str(saved.pop("version", FORMAT_VERSION)) != str(FORMAT_VERSION):
                 raise InputError(f"this attrveil reads version {FORMAT_VERSION}. Upgrade attrveil.")
+            if misplaced := saved.keys() & OF_ONE_RUN:
+                raise RefusalError("option_of_one_run", name=min(misplaced))
             if strange := saved.keys() - known:
                 raise unknown("option", strange.pop(), known)
             taken = cls.model_fields.keys() - cls.never_from_a_file
@@ -146,7 +159,7 @@ class ProtectOptions(AuditOptions):
     )
     keep: Names = Field((), description="A column that apply may write too. Its leak is measured.")
     learn_from: Names = Field((), description="Use this column though it is a date or a counter.")
-    key: Path | None = Field(None, description=KEY)
+    key: KeyFile = Field(None, description=KEY)
 
     @property
     def method_name(self) -> str:
@@ -182,8 +195,8 @@ class ProtectOptions(AuditOptions):
         kind, name = self.kind, self.method_name
         if not self.sensitive:
             raise RefusalError("no_sensitive")
-        for option in kind.options_refused():
-            if getattr(self, option):
+        for option in kind.options_refused():  # but `apply` may always keep the id
+            if getattr(self, option) and (option, self.keep) != ("keep", (self.id,)):
                 raise RefusalError("option_refused", method=name, name=option)
         if self.release and self.release not in kind.release_choices:
             raise unknown(f"release of {name}", self.release, kind.release_choices)
@@ -202,7 +215,7 @@ class ApplyOptions(Options):
 
     keep: Names = Field((), description="Also write this column, which protect was told of.")
     shuffle: bool = Field(False, description="For match: write the rows in a random order.")
-    key: Path | None = Field(None, description=KEY)
+    key: KeyFile = Field(None, description=KEY)
     seed: int | None = Field(
         None,
         ge=0,

@@ -57,3 +57,31 @@ def test_nothing_outside_files_has_a_name_for_how_a_file_is_written():
         own = (node for node in nodes if isinstance(node, ast.Name | ast.Attribute | ast.arg))
         names = {getattr(node, field, "") for node in own for field in ("id", "attr", "arg")}
         assert not names & {"decimal", "encoding", "header"}, path
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp932", "男性 女性"),
+        ("cp949", "남성 여성"),
+        ("cp1251", "муж жен"),
+        ("cp1252", "€€€ Größe"),
+    ],
+)
+def test_a_few_foreign_categories_under_plain_names_are_read(encoding, words, tmp_path):
+    rows = [f"{word},{age}" for age in range(18, 80) for word in words.split()]
+    (tmp_path / "t.csv").write_text("\n".join(["sex,age", *rows]), encoding)
+    assert list(Source(tmp_path / "t.csv").read()["sex"].written.texts) == words.split()
+
+
+@pytest.mark.parametrize(
+    ("top", "row", "other"),
+    [
+        ('Export of 15" screens\nsex;pay', "F;1692,63", "pay"),
+        ("Staff list\nseen at\tsex", "2020-01-13 10:15:00\tF", "seen at"),
+        ("phone of person,sex", "+44 20 7946 8781,F", "phone of person"),
+    ],
+)
+def test_the_names_that_are_asked_for_decide_between_separators(top, row, other, tmp_path):
+    (tmp_path / "t.csv").write_text("\n".join([top, *[row] * 50]))
+    assert set(Source(tmp_path / "t.csv").read(["sex"])) == {"sex", other}

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
@@ -19,6 +19,9 @@ from attrveil.files.endings import ending_of
 from attrveil.options import ApplyOptions, AuditOptions, ProtectOptions
 from attrveil.pipeline import scaffold
 from attrveil.protection.stored.folder import OutFolder
+
+if TYPE_CHECKING:
+    from attrveil.files.source import Source
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None)
 
@@ -60,7 +63,9 @@ def init(
             typer.echo("\n".join(scaffold.upgrade_study(folder)))
         else:
             scaffold.write_study(folder)
-    typer.echo(f"The study is in {folder}. Run `snakemake --cores 8` or `dvc repro` there.")
+    typer.echo(
+        f"The study is in {folder.resolve()}. Run `snakemake --cores 8` or `dvc repro` there."
+    )
 
 
 @app.command()
@@ -84,7 +89,7 @@ def audit(
     from attrveil.protection.stored.saved import SavedProtection
 
     source = Source(data, options)
-    with _store_beside(out) as store:
+    with _working_on(source, out) as store:
         if encoder:
             protection = SavedProtection.load(encoder)
             report = reaudit(protection, protection.embedder(encoder, store), source, options)
@@ -113,8 +118,9 @@ def protect(
     from attrveil.files.source import Source
     from attrveil.protection.protect import protect
 
-    with _store_beside(out) as store:
-        report, written = protect(Source(data, options), options, store, folder)
+    source = Source(data, options)
+    with _working_on(source, out) as store:
+        report, written = protect(source, options, store, folder)
     conclude(report, out, written)
 
 
@@ -145,7 +151,7 @@ def apply(
     def read_key() -> bytes:
         return keys.own_key(keys.key_path(folder, options.key), protection.key_digest)
 
-    with _store_beside(out) as store:
+    with _working_on(source, out) as store:
         embedder = protection.embedder(folder, store)
         changes = write_table(apply(protection, embedder, source, options, read_key, as_array), out)
     print_notices([*changes, *source.notices])
@@ -167,8 +173,12 @@ def _import_lightgbm_alone() -> None:
 
 
 @contextmanager
-def _store_beside(out: Path) -> Iterator[Path]:
-    """A folder for finished embeddings, which outlasts a run that fails."""
+def _working_on(source: "Source", out: Path) -> Iterator[Path]:
+    """Yield a folder for finished embeddings, which outlasts a run that fails."""
     store = out.resolve().with_name(f".{out.resolve().name}.embeddings")
-    yield store
+    try:
+        yield store
+    except InputError:
+        print_notices(source.notices)  # a wrong guess at how to read the file may be the cause
+        raise
     remove(store)

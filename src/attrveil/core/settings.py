@@ -52,14 +52,16 @@ def validated(model: type[Model], given: dict[str, Any]) -> Model:
 
 
 def _describe(error: ErrorDetails) -> str:
+    key = ".".join(map(str, error["loc"]))
+    return f"{key}: {problem_in(error)}" if key else problem_in(error)
+
+
+def problem_in(error: ErrorDetails) -> str:
     context = error.get("ctx", {})
     if error["type"] == "value_error":
-        problem = str(context["error"])
-    elif error["type"] == "literal_error" and (names := re.findall("'(.*?)'", context["expected"])):
-        problem = str(unknown("value", error["input"], names))
-    elif error["type"] == "missing":
-        problem = "is required"
-    else:
-        problem = f"{error['msg'].removeprefix('Input ')}, not {error['input']!r}"
-    key = ".".join(map(str, error["loc"]))
-    return f"{key}: {problem}" if key else problem
+        return str(context["error"])
+    if error["type"] == "literal_error" and (names := re.findall("'(.*?)'", context["expected"])):
+        return str(unknown("value", error["input"], names))
+    if error["type"] == "missing":
+        return "is required"
+    return f"{error['msg'].removeprefix('Input ')}, not {error['input']!r}"

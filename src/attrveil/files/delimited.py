@@ -66,8 +66,16 @@ def _detected_separator(sample: list[str], expected: Collection[str]) -> str:
     text = "".join(
         [line for line in whole if len(line) < 100 * usual][: 3 + int(SAMPLE_CHARACTERS / usual)]
     )
-    dialect = clevercsv.Detector().detect(text.replace("\0", ""), SEPARATORS)
-    return (dialect and dialect.delimiter) or ","
+    candidates = [one for one in SEPARATORS if _sets_apart(one, expected, sample)] or SEPARATORS
+    dialect = clevercsv.Detector().detect(text.replace("\0", ""), candidates)
+    return (dialect and dialect.delimiter) or candidates[0]
+
+
+def _sets_apart(separator: str, names: Collection[str], sample: list[str]) -> bool:
+    """Whether one of the first lines has most of these names as cells."""
+    words = {fold(name) for name in names if not name.isdecimal()}
+    rows = ({fold(cell).strip('"') for cell in line.split(separator)} for line in sample[:30])
+    return any(len(words & cells) > len(words) / 2 for cells in rows)
 
 
 def _holds_whole_rows(row: list[str], separator: str) -> bool:

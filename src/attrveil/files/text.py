@@ -17,7 +17,8 @@ from attrveil.notices import Notice, RefusalError, notice
 BLOCK, LINES_SEARCHED, SAMPLE_LINES, START = 2**20, 5_000_000, 200, 256
 USUAL = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 OTHER_ALPHABETS = ["cp1251", "cp1253", "cp1255", "cp1256", "cp932", "cp949", "big5", "gb18030"]
-FOREIGN_WORD, UTF_8_ACCENT = rb"[\x80-\xff]{3}", rb"\xc3[\xa0-\xbf]"
+WORD, UTF_8_ACCENT = rb"[\x80-\xff][\x40-\xff]*", rb"\xc3[\xa0-\xbf]"
+FOREIGN_WORD = rb"([\x80-\xff])(?!\1\1)[\x80-\xff]{2}"  # a run of one symbol is none
 
 
 def unpacked(path: Path) -> io.BufferedReader | gzip.GzipFile:
@@ -64,8 +65,12 @@ def _detected_encoding(path: Path) -> str:
             file.seek(0)
             lines = islice(iter(partial(file.readline, limits.MAX_LINE), b""), LINES_SEARCHED)
             sample = b"".join(islice((line for line in lines if not line.isascii()), SAMPLE_LINES))
-    # Given a free choice, it takes a lone accent for a letter of another alphabet.
-    candidates = USUAL + OTHER_ALPHABETS if re.search(FOREIGN_WORD, sample) else USUAL
+    candidates = USUAL  # given a free choice, it takes a lone accent for another alphabet's letter
+    words = re.findall(WORD, sample)
+    if 0 not in sample and len(re.findall(FOREIGN_WORD, sample)) > len(words) / 8:
+        # A few categories that repeat among numbers would look like no language.
+        sample = b"".join(dict.fromkeys(words))
+        candidates = USUAL + OTHER_ALPHABETS
     found = chardet.detect(sample, include_encodings=candidates, compat_names=False)["encoding"]
     if not found:
         raise RefusalError("not_text", file=path)

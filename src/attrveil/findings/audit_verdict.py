@@ -29,6 +29,8 @@ def of_audit(outcome: Outcome, roles: Roles, unseen: int) -> Verdict:
         said += of_attack(leak, "file" if in_the_file else "columns", outcome)
     if unexamined := outcome.unexamined_columns:
         said.append(notice("not_examined", *unexamined))
+    if roles.drop:
+        said.append(notice("dropped", *roles.drop))
     said += among(outcome.notices, *CAVEATS)
     if budget is not None:
         pick = _over if found is Finding.LEAKS else _unsure

@@ -172,6 +172,7 @@ class Faithfulness(Record):
     use_kept: float | None
     use_tasks: list[str]  # what that was measured on
     small_classes: dict[str, int]  # the people in each class that is too small to be served well
+    likeness_rows: int  # in the batch that all this was measured on
 
 
 @dataclass(frozen=True)

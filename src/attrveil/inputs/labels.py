@@ -194,7 +194,7 @@ def with_rules(
     for rule in pool:
         column, classes = _parsed_rule(rule, names)
         if len(classes) < 2:
-            raise InputError(f"'{rule}' needs two classes or more, between commas")
+            raise RefusalError("pool_of_one", rule=rule)
         labels[column] = replace(labels[column], pools=(*labels[column].pools, classes))
     for rule in leave_out:
         column, classes = _parsed_rule(rule, names)

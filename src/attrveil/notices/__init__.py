@@ -3,6 +3,9 @@
 The TOML files here have the words. Each entry is headed `[gravity.kind]`, and has a template as
 its `text`. If an `option` mends the matter, its `remedy` is said to those who have that option.
 An entry headed `[phrase.name]` is for other templates to include.
+
+A template gets the notice's figures, its `columns`, and the first of them as `column`. It names an
+option by `option(name)`, which gives a flag or an argument. If `discreet`, it quotes no cell.
 """
 
 import json

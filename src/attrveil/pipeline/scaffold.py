@@ -34,7 +34,8 @@ ONCE_TRACKED = ("results/data", "results/models", "results/attacks")  # by the f
 
 def write_study(folder: Path) -> None:
     if taken := [name for name in ("config", *OWNED, *SHARED) if (folder / name).exists()]:
-        raise InputError(f"{folder} already has {', '.join(taken)}. Nothing was written.")
+        advice = "Nothing was written. To renew a study's folder, give --upgrade."
+        raise InputError(f"{folder} already has {', '.join(taken)}. {advice}")
     shutil.copytree(SHIPPED / "config", folder / "config")
     for name in (*OWNED, *SHARED):
         _write(folder / name, (SHIPPED / OWNED.get(name, name)).read_bytes())
@@ -66,7 +67,7 @@ def _renew(folder: Path) -> Iterator[str]:
         change = f"{'Renewed' if new else 'Removed'} {name}."
         if old is not None and (hashlib.sha256(old).hexdigest(), name) not in released:
             _write(copies / name, old)
-            change += f" You had edited it, and your version is {copies / name}."
+            change += f" You had edited it. Copy back what you still need from {copies / name}."
         if new:
             _write(path, new)
         else:

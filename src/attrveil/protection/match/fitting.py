@@ -41,7 +41,8 @@ class MatchFitting(Fitting):
         Who is fitted on then says nothing of anyone's place in the file, so the guarantee also
         holds when this very table is released.
         """
-        roles = replace(self.options.roles, combined=False)  # the guarantee covers it as it is
+        # The guarantee covers the combination as it is, and `apply` checks an id that is kept.
+        roles = replace(self.options.roles, combined=False, keep=())
         if len(roles.released_given) < len(roles.given):
             raise RefusalError("given_target")
         if roles.id:
@@ -102,6 +103,7 @@ class MatchFitting(Fitting):
             columns,
             *use_of_release(true, rows, schema, seed),
             small_classes(*class_sizes(classes)),
+            len(true.test),
         )
         known = side_knowledge(cohort, schema, true, released, seed, outcome.notices)
         leaks = [

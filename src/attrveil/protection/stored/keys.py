@@ -12,7 +12,7 @@ from attrveil.notices import RefusalError
 
 def key_path(folder: Path, given: Path | None) -> Path:
     folder = folder.resolve()
-    path = given or folder.with_name(f"{folder.name}.key")
+    path = given.expanduser() if given else folder.with_name(f"{folder.name}.key")
     if path.resolve().is_relative_to(folder):
         raise InputError(f"the key {path} must lie outside {folder}, which may be shared")
     return path
