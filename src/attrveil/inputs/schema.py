@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum, auto
 from functools import cached_property
 
@@ -153,7 +153,8 @@ class Schema(Part):
             raise RefusalError("too_many_numbers", rows=len(table), width=width, most=3 * MAX_CELLS)
         x = np.empty((len(table), width), np.float32)
         for encoded, place in zip(self.columns, self.places.values(), strict=True):
-            column = table.find(encoded.name, repeats_allowed=True)
+            # A copy, or the table would keep the readings of all its columns in memory.
+            column = replace(table.find(encoded.name, repeats_allowed=True))
             x[:, place.start : place.stop] = encoded.encode(column, counts, strict)
         return x
 
