@@ -2,7 +2,7 @@
 
 import unicodedata
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -86,6 +86,11 @@ class Column:
     @cached_property
     def keys(self) -> Distinct:
         """Each cell's key: text that ignores case, and the way in which a number is spelt."""
+        if len(self) == 1 and isinstance(text := self.cells.iloc[0], str):
+            return _lone_key(text, self.notation)
+        return self._keys()
+
+    def _keys(self) -> Distinct:
         pairs = zip(self.stripped.texts.tolist(), self._numbers_of_texts, strict=True)
         keys = [fold(text) if np.isnan(number) else f"{number:z.15g}" for text, number in pairs]
         places, names = pd.factorize(np.array(keys, object))
@@ -128,6 +133,12 @@ class Column:
 def column_of(texts: object, notation: str = ".", name: str = "") -> Column:
     """Some texts, to be read as a column with this notation would read them."""
     return Column(pd.Series(texts, dtype=TEXT, name=name), notation)
+
+
+@lru_cache(4096)
+def _lone_key(text: str, notation: str) -> Distinct:
+    """A service sends the same few categories row by row, and pandas is slow on one cell."""
+    return column_of([text], notation)._keys()
 
 
 def fold(text: str) -> str:

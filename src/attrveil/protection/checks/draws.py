@@ -1,18 +1,19 @@
 """Rows that are drawn one by one, and that the certificate would not cover."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from attrveil.files.column import column_of
+from attrveil.files.numbers import number_in
 from attrveil.files.table import Table
 from attrveil.inputs.repeats import find_copies
 from attrveil.notices import Notice, notice
 from attrveil.protection.batch import Batch
 
 CROWD, TIMES_USUAL = 50, 20  # the rows of an id that is taken for a placeholder
-PLAIN_ID = r"-?\d+(\.0{0,2}|\.0000+)?|\d{4,}\.000|[0-9a-fA-F]+"
+PLAIN_ID = re.compile(r"-?\d+(\.0{0,2}|\.0000+)?|\d{4,}\.000|[0-9a-fA-F]+")
 
 
 def new_given_values(batch: Batch) -> Iterator[Notice]:
@@ -29,11 +30,13 @@ def copied_rows(batch: Batch) -> Iterator[Notice]:
 
 def respelt_ids(batch: Batch) -> Iterator[Notice]:
     """Whole numbers in another spelling: 7,0 or 17,000 or 17.000 or 1.2E+11."""
+
+    def is_respelt(text: str) -> bool:
+        return not PLAIN_ID.fullmatch(text) and any(number_in(text, m).is_integer() for m in ".,")
+
     if batch.ids:
         of_row, texts = batch.ids.stripped
-        spelt = texts.mask(texts.str.fullmatch(PLAIN_ID), "")
-        readings = np.array([column_of(spelt, notation).numbers for notation in ".,"])
-        if rows := (readings == readings.round()).any(axis=0)[of_row].sum():
+        if rows := np.array(list(map(is_respelt, texts.tolist())))[of_row].sum():
             yield notice("ids_respelt", batch.ids.name, rows=rows)
 
 
