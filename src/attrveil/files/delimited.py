@@ -11,6 +11,7 @@ import clevercsv
 from attrveil.errors import InputError
 from attrveil.files.column import fold
 from attrveil.files.grids import Rows
+from attrveil.files.headers import rows_with_most
 from attrveil.files.options import FileOptions
 from attrveil.files.text import lines_of, refuse_large_text
 from attrveil.notices import Notice, RefusalError, notice
@@ -74,8 +75,8 @@ def _detected_separator(sample: list[str], expected: Collection[str]) -> str:
 def _sets_apart(separator: str, names: Collection[str], sample: list[str]) -> bool:
     """Whether one of the first lines has most of these names as cells."""
     words = {fold(name) for name in names if not name.isdecimal()}
-    rows = ({fold(cell).strip('"') for cell in line.split(separator)} for line in sample[:30])
-    return any(len(words & cells) > len(words) / 2 for cells in rows)
+    rows = ({fold(cell).strip('"') for cell in line.split(separator)} for line in sample)
+    return bool(rows_with_most(words, rows))
 
 
 def _holds_whole_rows(row: list[str], separator: str) -> bool:

@@ -1,22 +1,23 @@
 """Where a table starts among the first rows of a file, and what its columns are called."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 
 from attrveil.files.numbers import BLANKS, number_in
 
 Rows = list[list[str]]
+ROWS_SEARCHED = 30  # for the names that are asked for
 
 
 def table_start(rows: Rows, header: bool | None, expected: Collection[str]) -> tuple[int, bool]:
     """The table's first row, and whether that holds its names. `expected` are some of those."""
     words = {name.casefold() for name in expected if not name.isdecimal()}
-    if words and header is not False:
-        for index, row in enumerate(rows[:30]):
-            cells = {cell.casefold() for cell in row}
-            if len(words & cells) > len(words) / 2 and len(row) >= len(rows[len(rows) // 2]) - 1:
+    if header is not False:
+        for index in rows_with_most(words, (map(str.casefold, row) for row in rows)):
+            if len(rows[index]) >= len(rows[len(rows) // 2]) - 1:
                 return index, True
 
     # Titles above the table have fewer cells, or fewer filled ones, than its rows.
@@ -27,6 +28,12 @@ def table_start(rows: Rows, header: bool | None, expected: Collection[str]) -> t
     if header is None:
         header = _is_header(rows[start], rows[start + 1 :])
     return start, header
+
+
+def rows_with_most(names: set[str], rows: Iterable[Iterable[str]]) -> list[int]:
+    """The places of those of the first rows that have over half of the names as cells."""
+    first = enumerate(islice(rows, ROWS_SEARCHED))
+    return [place for place, row in first if len(names.intersection(row)) > len(names) / 2]
 
 
 def starts_with_header(rows: Rows) -> bool:
