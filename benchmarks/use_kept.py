@@ -1,7 +1,7 @@
 """How much use `match` keeps without a target, through the commands. docs/match.md has the data.
 
 python benchmarks/use_kept.py acs EXCERPTS.csv
-python benchmarks/use_kept.py happydb EMBEDDINGS.npy LABELS.csv
+python benchmarks/use_kept.py happydb EMBEDDINGS.npy LABELS.csv [table]
 """
 
 import subprocess
@@ -69,17 +69,20 @@ def acs(folder: Path, excerpts: str) -> None:
     compare(*np.split(x, 2), tasks, lambda: lightgbm.LGBMClassifier(num_leaves=15, verbose=-1))
 
 
-def happydb(folder: Path, embeddings: str, labels: str) -> None:
-    moments, gender = pd.read_csv(labels), folder / "gender.csv"
-    moments[["gender"]].to_csv(gender, index=False)
-    source = embeddings, "--labels", gender
+def happydb(folder: Path, embeddings: str, labels: str, form: str = "array") -> None:
+    """As a `table`, each dimension is a column of one CSV."""
+    moments, table = pd.read_csv(labels), folder / "table.csv"
+    columns = pd.DataFrame(np.load(embeddings) if form == "table" else {}).add_prefix("e")
+    columns.assign(gender=moments["gender"]).to_csv(table, index=False)
+    source = (table,) if form == "table" else (embeddings, "--labels", table)
+    release = folder / ("release.csv" if form == "table" else "release.npy")
     attrveil("protect", *source, "--sensitive", "gender", "--out", folder / "veil")
-    attrveil("apply", folder / "veil", *source, "--out", folder / "release.npy")
+    attrveil("apply", folder / "veil", *source, "--out", release)
     tasks = {name: moments[name] == "yes" for name in ("agency", "social")}
     tasks |= {topic: moments[f"topic_{topic}"] == 1 for topic in TOPICS}
     compare(
         np.load(embeddings),
-        np.load(folder / "release.npy"),
+        pd.read_csv(release).to_numpy() if form == "table" else np.load(release),
         tasks,
         lambda: make_pipeline(StandardScaler(), LogisticRegression(C=0.01)),
     )

@@ -115,7 +115,7 @@ class Options(FileOptions):
 
 
 class AuditOptions(Options):
-    sensitive: Names = Field((), description="The column to hide, or a cut such as 'age>35'.")
+    sensitive: Names = Field((), description="The column to hide, or a cut such as 'age>35/60'.")
     target: Name = Field(None, description="The column to predict: classes, a number, or a cut.")
     max_advantage: Advantage = Field(
         None, description="Exit with 3 unless the leak is within this."
@@ -159,6 +159,7 @@ class ProtectOptions(AuditOptions):
     )
     keep: Names = Field((), description="A column that apply may write too. Its leak is measured.")
     learn_from: Names = Field((), description="Use this column though it is a date or a counter.")
+    categorical: Names = Field((), description="A column whose numbers are codes, and no amounts.")
     key: KeyFile = Field(None, description=KEY)
 
     @property
@@ -200,6 +201,8 @@ class ProtectOptions(AuditOptions):
                 raise RefusalError("option_refused", method=name, name=option)
         if self.release and self.release not in kind.release_choices:
             raise unknown(f"release of {name}", self.release, kind.release_choices)
+        if "target_weight" in self.set and not self.target:
+            raise RefusalError("option_refused", method=name, name="target_weight")
         if self.max_advantage == 0 and kind.budget_for(1):
             raise RefusalError("no_budget", method=name)
         if taken := {"max_advantage", "max_accuracy", "codes", "given"} & self.set.keys():

@@ -118,7 +118,8 @@ def test_match_gives_the_commands_stand_ins():
     run("apply cleaner new.csv --out out.csv")
     ours, theirs = cleaner.apply(NEW), pd.read_csv("out.csv", keep_default_na=False)
     columns = ["income", "height", "région", "repaid"]
-    assert ours[columns].to_numpy().tolist() == theirs[columns].to_numpy().tolist()
+    theirs["income"] = pd.to_numeric(theirs["income"])
+    pd.testing.assert_frame_equal(ours[columns].reset_index(drop=True), theirs[columns])
     assert {one["column"] for one in cleaner.audit.column_likeness} >= set(columns)
 
 

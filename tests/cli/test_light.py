@@ -68,7 +68,7 @@ def test_a_mistyped_option_is_refused_before_the_slow_imports(words, complaint, 
 @needs_light_environment
 def test_the_light_environment_applies_trees(tmp_path):
     absent = "from importlib.util import find_spec as f; assert not any(map(f, sys.argv[1:]))"
-    heavy = ["torch", "snakemake", "dvc", "sklearn"]
+    heavy = ["torch", "snakemake", "dvc", "matplotlib"]
     subprocess.run([LIGHT / "python", "-c", f"import sys; {absent}", *heavy], check=True)
     readers = {"out.csv": pd.read_csv, "out.parquet": pd.read_parquet, "out.xlsx": pd.read_excel}
     for name, read in readers.items():

@@ -26,7 +26,10 @@ def test_every_class_that_holds_something_has_one_stored_name():
     }
     abstract = {
         "attrveil.encoders.release:Release",
+        "attrveil.encoders.matches:Matching",
+        "attrveil.synthesis.rules:Rule",
         "attrveil.protection.stored.saved:SavedProtection",
+        "attrveil.protection.match.protection:MatchProtection",
     }
     assert sorted(ours - abstract) == sorted(STORED_NAMES.values())
 

@@ -28,6 +28,21 @@ def make_loans(rows=1500, seed=0):
     )
 
 
+def make_people(rows=1500, seed=0):
+    """Height gives away sex, and so does income, a little."""
+    rng = np.random.default_rng(seed)
+    female = rng.random(rows) < 0.5
+    return pd.DataFrame(
+        {
+            "age": rng.integers(18, 80, rows),
+            "income": rng.normal(56 - 12 * female, 15).round(1),
+            "height": rng.normal(178 - 13 * female, 6).round().astype(int),
+            "town": rng.choice(["Leeds", "York", "Hull"], rows),
+            "sex": np.where(female, "F", "M"),
+        }
+    )
+
+
 def run(command, code=0):
     result = CliRunner().invoke(app, command, catch_exceptions=False)
     assert result.exit_code == code, result.output

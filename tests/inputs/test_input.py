@@ -3,6 +3,7 @@
 import gzip
 import re
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -30,7 +31,10 @@ def load(path, sensitive=("sex",), target="repaid", id=None, pool=(), leave_out=
     roles = roles_of(sensitive, target, pool, leave_out, id=id)
     table = source.read(roles.names)
     cohort = cohort_of(table, roles, (0.4, 0.1), seed=0)
-    features = cohort.features(source.features(table), dates=True)
+    dated = [name for name in table if table[name].is_mostly_times]
+    features = replace(cohort, roles=replace(roles, learn_from=dated)).features(
+        source.features(table)
+    )
     said = " ".join(worded(source.notices + cohort.notices))
     return cohort, features.schema, features.data, said
 

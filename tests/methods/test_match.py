@@ -1,6 +1,5 @@
-"""The guarantee of `match`, and its prototypes."""
+"""The guarantee of `match`, for tables and for prototypes."""
 
-from collections import Counter
 from dataclasses import replace
 from functools import cache
 
@@ -12,17 +11,18 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 from synthetic import dataset_of, fitted, make_dataset, make_images, rows_of
 
+from attrveil.core.arrays import groups_of
 from attrveil.core.attribute import Given
 from attrveil.core.randomness import stream
 from attrveil.encoders.assignment import assign
 from attrveil.encoders.encoder import Encoder
 from attrveil.encoders.matches import Matches
-from attrveil.errors import InputError
+from attrveil.encoders.table_model import TableModel
 from attrveil.methods.match.groups import small_groups
 from attrveil.methods.match.method import Match
 from attrveil.protection.checks.order import follows
 
-CASES = ["two classes", "many classes", "given", "drift"]
+CASES = ["two classes", "many classes", "given", "drift", "prototypes"]
 
 
 @cache
@@ -32,7 +32,7 @@ def case(name):
     if name == "given":  # it agrees with the attribute for four people in five
         data = data.map_splits(lambda s: replace(s, w=s.a ^ (stream(0).random(len(s)) < 0.2)))
         data = replace(data, given=Given(("no", "yes")))
-    trial = fitted(Match(), data)
+    trial = fitted(Match(averaged=name == "prototypes"), data)
     if name == "drift":  # after the fit, the classes move far apart and change in size
 
         def drifted(split):
@@ -46,13 +46,14 @@ def case(name):
 def advantage_by_elimination(release, rows, rng):
     """The signed advantage on class 0, within a given value, of one who knows half the labels.
 
-    It takes a prototype that a class has used up to be a sign of the other classes.
+    It takes a first number that a class has used up to be a sign of the other classes.
     """
-    chosen, known = release.choose(rows, rng), rng.random(len(rows)) < 0.5
+    chosen = np.unique(release.draw_batch(rows, rng)[:, 0], return_inverse=True)[1]
+    known = rng.random(len(rows)) < 0.5
     inside, advantages = rows.a == 0, []
 
     def frequencies(people):
-        return np.bincount(chosen[people], minlength=len(release.sizes)) / people.sum()
+        return np.bincount(chosen[people], minlength=chosen.max() + 1) / people.sum()
 
     for value in np.unique(rows.strata):
         peers = rows.strata == value
@@ -75,13 +76,25 @@ def test_elimination_gains_nothing_in_either_sign(name):
     assert abs(standard_errors_from_zero(name)) < 3
 
 
-@pytest.mark.parametrize("name", CASES)
-def test_quotas_in_place_of_draws_fail_that_test(name, monkeypatch):
+def test_quotas_in_place_of_draws_fail_that_test(monkeypatch):
     def quotas(shares, count, rng):
         return np.searchsorted(np.cumsum(shares), (np.arange(count) + rng.random()) / count)
 
     monkeypatch.setattr(Matches, "_draw_prototypes", staticmethod(quotas))
-    assert standard_errors_from_zero(name) > 6
+    assert standard_errors_from_zero("prototypes") > 6
+
+
+def test_one_set_of_rows_for_every_class_fails_that_test_too(monkeypatch):
+    def with_one_set(model, people, classes, weight, rng):
+        drawn = honest(model, people, classes, weight, rng)
+        places = np.empty(len(classes), int)
+        for members in groups_of(classes):
+            places[members] = rng.permutation(len(members))
+        return drawn.take(places)
+
+    honest = TableModel.stand_ins
+    monkeypatch.setattr(TableModel, "stand_ins", with_one_set)
+    assert standard_errors_from_zero("two classes") > 6
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -101,13 +114,13 @@ def test_the_panel_gains_nothing_in_either_sign(name):
     assert row["task_accuracy"] > (0.7 if name == "drift" else 0.82)
 
 
-def test_a_persons_place_in_the_batch_does_not_reach_the_solver():
+@pytest.mark.parametrize("name", ["two classes", "prototypes"])
+def test_a_persons_place_in_the_batch_does_not_reach_the_solver(name):
     # Equal rows tie, and a solver breaks ties by position.
-    release, rows = case("two classes").encoder.releases["matched"], case("two classes").data.test
+    release, rows = case(name).encoder.releases["matched"], case(name).data.test
     same = replace(rows.take(np.zeros(30, int)), a=np.zeros(30, int))
     rng = stream(2)
-    points = np.array([release.points[release.choose(same, rng)] for _ in range(300)])
-    distances = np.linalg.norm(points - release.points.mean(axis=0), axis=2)
+    distances = np.linalg.norm([release.draw_batch(same, rng) for _ in range(300)], axis=2)
     first_less_last = distances[:, 0] - distances[:, -1]
     assert abs(first_less_last.mean()) < 3.5 * first_less_last.std() / np.sqrt(300)
 
@@ -132,18 +145,19 @@ def test_learns_the_task_and_survives_saving(data, tmp_path):
     assert data.target.accuracy(loaded.predict(z, stream(0)), data.test.y) > 0.8
 
 
-def test_no_prototype_is_a_row_that_few_people_share():
+def test_a_studys_table_gets_stand_ins_that_are_rows_of_its_kind():
     rng = stream(3)
-    x, (y, a) = rng.integers(4, size=(2000, 5)).astype("f"), rng.integers(2, size=(2, 2000))
-    x[:300] = 0  # a common row may be one
-    data = dataset_of(x, y, a)
-    release = fitted(Match(target_weight=0), data).encoder.releases["matched"]
-    sharers = Counter(map(tuple, data.train.x))
-    assert {sharers[tuple(row)] for row in release.values} == {0, sharers[(0,) * 5]}
-    assert release.sizes.min() >= 10
-    assert release.sizes.sum() > 0.9 * len(data.train)
-    with pytest.raises(InputError, match="some person's own row"):
-        fitted(Match(), dataset_of(rng.normal(size=(2000, 1)).astype("f"), y, a))
+    town, y, a = rng.integers(4, size=2000), *rng.integers(2, size=(2, 2000))
+    is_blank = rng.random(2000) < 0.2
+    pay = np.where(is_blank, 0, rng.normal(town))
+    x = np.column_stack([(np.eye(4)[town] - 0.25) * 2, pay, is_blank, rng.normal(y)]).astype("f")
+    data = replace(dataset_of(x, y, a), categories=[[0, 1, 2, 3]], marked_numbers=[[4, 5]])
+    z = fitted(Match(), data).encoder.releases["matched"].draw_batch(data.train, rng)[:, :7]
+    assert {tuple(row) for row in z[:, :4]} == {tuple(row) for row in x[:, :4]}
+    assert not z[z[:, 5] == 1, 4].any()
+    assert not np.isin(z[:, 6], x[:, 6]).any()
+    assert np.abs(np.corrcoef(z.T) - np.corrcoef(data.train.x.T)).max() < 0.12
+    assert np.allclose(z.std(axis=0), data.train.x.std(axis=0), rtol=0.1)
 
 
 @given(st.integers(10, 400), st.integers(1, 9), st.integers(10, 25))

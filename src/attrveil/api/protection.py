@@ -13,6 +13,7 @@ from attrveil.api.arguments import ARGUMENTS, Place, own_scratch, python_call, s
 from attrveil.api.results import Audit, audit_from
 from attrveil.core.disk import remove
 from attrveil.errors import InputError
+from attrveil.files.headers import unique_names
 from attrveil.files.table import Table
 from attrveil.findings.report import AUDIT, Report
 from attrveil.inputs.embeddings import Embedder
@@ -62,6 +63,9 @@ class Protection:
         released = Table.stacked(chunks).to_pandas().reset_index(drop=True)
         if self._classes:
             released["prediction"] = [self._classes[name] for name in released["prediction"]]
+        if isinstance(rows, pd.DataFrame):  # whose names need not be text
+            names = rows.columns.tolist()
+            released = released.rename(columns=dict(zip(unique_names(names), names, strict=True)))
         if isinstance(rows, pd.DataFrame | pd.Series) and not checked.shuffle:
             released.index = rows.index
             if not isinstance(rows.index, pd.RangeIndex):

@@ -7,12 +7,12 @@ from typing import Self
 
 import numpy as np
 
-from attrveil.core.arrays import memory_mapped
+from attrveil.core.arrays import looks_like_embeddings, memory_mapped
 from attrveil.core.attribute import Attribute, Given
 from attrveil.core.disk import atomically, link_or_copy, read_json, write_json
 from attrveil.core.target import Target, stored_kind
 
-FORMAT_VERSION = 2  # version 1 lacks `marked_numbers` and `other_targets`
+FORMAT_VERSION = 3  # version 2 lacks `embedded`, and 1 also `marked_numbers` and `other_targets`
 MANIFEST = "dataset.json"
 SPLITS = ("train", "validation", "test")
 
@@ -94,11 +94,20 @@ class Dataset:
     # are a number, and the marks of the words that stand in its place.
     marked_numbers: list[list[int]] = field(default_factory=list)
     other_targets: list[str] = field(default_factory=list)  # what else a release may be asked for
+    embedded: list[int] | None = None  # the features of embeddings, if the data's source knows
     given: Given | None = None  # only the commands have one, so it is never saved
 
     @property
     def splits(self) -> tuple[Split, Split, Split]:
         return self.train, self.validation, self.test
+
+    @property
+    def embedded_features(self) -> list[int]:
+        if self.embedded is not None:
+            return self.embedded
+        x, is_table = self.train.x, self.categories or self.marked_numbers
+        are_vectors = x.ndim > 2 or (looks_like_embeddings(x) and not is_table)
+        return list(range(x[0].size)) if are_vectors else []
 
     @property
     def label_names(self) -> LabelNames:
@@ -139,6 +148,7 @@ class Dataset:
             "digests": self.digests,
             "marked_numbers": self.marked_numbers,
             "other_targets": self.other_targets,
+            "embedded": self.embedded,
         }
         with atomically(folder) as scratch:
             write_json(scratch / MANIFEST, about, FORMAT_VERSION)

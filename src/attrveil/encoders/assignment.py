@@ -13,7 +13,9 @@ ROUNDS = 24  # of solving again, in other parts
 DIRECTION_ROWS = 1000
 
 
-def assign(people: np.ndarray, draws: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def assign(
+    people: np.ndarray, draws: np.ndarray, rng: np.random.Generator, rounds: int = ROUNDS
+) -> np.ndarray:
     """For each row of `people`, the index of its row of `draws`."""
     # Moving either side as a whole changes no pairing's rank, and lets one direction serve both.
     people, draws = people - people.mean(axis=0), draws - draws.mean(axis=0)
@@ -21,7 +23,7 @@ def assign(people: np.ndarray, draws: np.ndarray, rng: np.random.Generator) -> n
     everyone = np.arange(len(people))
     for own, offered in _matching_parts(people, draws, everyone, everyone):
         chosen[own] = offered[_solve(people[own], draws[offered])]
-    for _ in range(ROUNDS if len(people) > PART else 0):
+    for _ in range(rounds if len(people) > PART else 0):
         for own in _random_parts(people + draws[chosen], everyone, rng):
             chosen[own] = chosen[own][_solve(people[own], draws[chosen[own]])]
     return chosen

@@ -1,4 +1,4 @@
-"""A release of stand-ins: each person of a batch gets one of many prototypes.
+"""A release of stand-ins: each person of a batch gets one of as many independent draws.
 
 docs/match.md proves that it says exactly nothing of the attribute.
 """
@@ -20,27 +20,70 @@ from attrveil.encoders.stages import Stage
 ANY_VALUE = -1  # the stratum of prototypes that belong to no one given value
 
 
-@dataclass(frozen=True, eq=False)
-class Matches(Release):
-    """z is a prototype's features, followed by its scores of the target if there is one."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Matching(Release):
+    """z is a stand-in's features, followed by its scores of the target if there is one."""
 
     form = Form.VECTORS
     certifiable = True
 
-    space: Stage  # from a row's features to its point
-    scorers: tuple[Scorer, ...]  # models of the target, whose mean scores extend the point
+    scorers: tuple[Scorer, ...]  # models of the target, whose mean scores extend a row's point
     score_weight: float
+    given_prediction: bool = False  # the predicted class takes the place of a given value
+
+    @property
+    def width(self) -> int:
+        """The number of a row's features."""
+        raise NotImplementedError
+
+    def predict(self, z: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        return z[:, self.width :].astype(np.float64)
+
+    def as_vectors(self, z: np.ndarray) -> np.ndarray:
+        return z
+
+    def certify(self, features: Dataset, seed: int) -> list[Bounds]:
+        """The release reveals what its strata do, and nothing more. Only that part is sampled."""
+        strata = features.test.strata
+        if self.given_prediction:
+            strata = self.scores_of(features.test.x, stream(seed)).argmax(axis=1)
+        has_strata = self.given_prediction or features.given
+        return [
+            Bounds(
+                certified_accuracy=sampled.certified_accuracy,
+                certified_advantage=sampled.certified_advantage if has_strata else 0.0,
+                certified_advantage_given=0.0 if has_strata else None,
+                guarantee="exact beyond what is given" if has_strata else "exact",
+            )
+            for sampled in (bounds_of_codes(strata, data) for data in features.by_attribute())
+        ]
+
+    def scores_of(self, x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """All rows get the same models, or the people of a class would not be exchangeable."""
+        if not self.scorers:
+            return np.empty((len(x), 0))
+        return np.mean([scores_of(scorer, x, rng) for scorer in self.scorers], axis=0)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Matches(Matching):
+    """Each stand-in is one of many prototypes."""
+
+    space: Stage  # from a row's features to its point
     # A row for each prototype:
     points: np.ndarray
     values: np.ndarray
     scores: np.ndarray
     sizes: np.ndarray  # the people that it was made from
     strata: np.ndarray  # the given value that it serves
-    given_prediction: bool = False  # the predicted class takes the place of a given value
+
+    @property
+    def width(self) -> int:
+        return self.values.shape[1]
 
     def choose(self, rows: Split, rng: np.random.Generator) -> np.ndarray:
         """Each person's prototype. Every step here is needed for the guarantee."""
-        scores = self._scores(rows.x, rng)
+        scores = self.scores_of(rows.x, rng)
         points = np.hstack([self.space(rows.x, rng), self.score_weight * scores], dtype=np.float32)
         strata = scores.argmax(axis=1) if self.given_prediction else rows.strata
         chosen = np.empty(len(rows), int)
@@ -56,34 +99,6 @@ class Matches(Release):
     def draw_batch(self, rows: Split, rng: np.random.Generator) -> np.ndarray:
         chosen = self.choose(rows, rng)
         return np.hstack([self.values[chosen], self.scores[chosen]], dtype=np.float32)
-
-    def predict(self, z: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        return z[:, self.values.shape[1] :].astype(np.float64)
-
-    def as_vectors(self, z: np.ndarray) -> np.ndarray:
-        return z
-
-    def certify(self, features: Dataset, seed: int) -> list[Bounds]:
-        """The release reveals what its strata do, and nothing more. Only that part is sampled."""
-        strata = features.test.strata
-        if self.given_prediction:
-            strata = self._scores(features.test.x, stream(seed)).argmax(axis=1)
-        has_strata = self.given_prediction or features.given
-        return [
-            Bounds(
-                certified_accuracy=sampled.certified_accuracy,
-                certified_advantage=sampled.certified_advantage if has_strata else 0.0,
-                certified_advantage_given=0.0 if has_strata else None,
-                guarantee="exact beyond what is given" if has_strata else "exact",
-            )
-            for sampled in (bounds_of_codes(strata, data) for data in features.by_attribute())
-        ]
-
-    def _scores(self, x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """All rows get the same models, or the people of a class would not be exchangeable."""
-        if not self.scorers:
-            return np.empty((len(x), 0))
-        return np.mean([scores_of(scorer, x, rng) for scorer in self.scorers], axis=0)
 
     def _shares(self, stratum: int) -> np.ndarray:
         """A given value that has no prototypes of its own draws from all of them."""

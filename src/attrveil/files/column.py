@@ -78,6 +78,8 @@ class Column:
         """Each cell's number, or NaN."""
         if self.holds_numbers or self.cells.dtype.kind == "b":
             numbers = self.cells.to_numpy(np.float64, na_value=np.nan).view()
+        elif self.cells.dtype.kind == "m":
+            numbers = self.cells.dt.total_seconds().to_numpy(np.float64, na_value=np.nan).view()
         else:
             numbers = self._numbers_of_texts[self.written.of_row]
         numbers.flags.writeable = False
@@ -106,12 +108,19 @@ class Column:
     def is_mostly_times(self) -> bool:
         return self.times is not None and self.times.count() > (~self.is_blank).sum() / 2
 
+    @property
+    def date_format_by_shape(self) -> str | None:
+        """Set for dates that could be taken for numbers or codes, such as 20240131."""
+        texts = self._filled_texts.dropna()
+        form = dates.format_by_shape(texts.iloc[:: 1 + len(texts) // 200])
+        return form if form and self.days(form) else None
+
     def days(self, known: str | None = None) -> tuple[np.ndarray, str] | None:
-        """Days since 1970, and their format; or None unless every cell is a date or blank.
+        """Days since 1970, and their format; or None unless the cells are dates or times of day.
 
         If several formats give different days, that is an error, unless one is the `known` one.
         """
-        found = dates.days_by_format(self._filled_texts)
+        found = dates.days_by_format(self._filled_texts, known)
         if not found:
             return None
         form = known if known in found else next(iter(found))

@@ -21,6 +21,10 @@ FORMATS = [
         for time in ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
     ),
 ]
+CLOCK_LIKE = r"\d\d?:\d\d.*"
+CLOCK_FORMATS = ["%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p", "%I:%M%p"]
+ZONED = r"(:\d\d(?:\.\d+)?)( ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?))$"
+PLACEHOLDERS = 3
 SERVER_LOG = "%d/%b/%Y:%H:%M:%S %z"
 YEAR, MONTH, DAY = r"(19|20)\d\d", r"(0[1-9]|1[0-2])", r"(0[1-9]|[12]\d|3[01])"
 # These could be other numbers or codes, so nearly all of a column's values must have the shape.
@@ -48,13 +52,32 @@ def days_since_1970(times: pd.Series) -> np.ndarray:
     return ((times - pd.Timestamp(0, tz="UTC").as_unit("s")) / pd.Timedelta(days=1)).to_numpy(float)
 
 
-def days_by_format(texts: pd.Series) -> dict[str, np.ndarray]:
-    """The days under each format that reads every one of the texts. A blank one must be NA."""
+def days_by_format(texts: pd.Series, known: str | None = None) -> dict[str, np.ndarray]:
+    """The days under each format that reads the most of these distinct texts. A blank must be NA.
+
+    A format must read all but a few of them, which are then placeholders such as "unknown".
+    """
     sample = texts.dropna().head(20)
-    if not sample.str.fullmatch(DATE_LIKE).all():
+    forms = [known] if known else []
+    for shape, own in ((DATE_LIKE, FORMATS), (CLOCK_LIKE, CLOCK_FORMATS)):
+        forms += own if sample.str.fullmatch(shape).sum() > len(sample) / 2 else []
+    tried = [form for form in forms if parsed(sample, form).isna().sum() <= PLACEHOLDERS]
+    times = {form: parsed(texts, form) for form in tried}
+    most = max((own.count() for own in times.values()), default=0)
+    if texts.count() - most > (PLACEHOLDERS if known else min(PLACEHOLDERS, most // 2)):
         return {}
-    times = {form: parsed(texts, form) for form in FORMATS if parsed(sample, form).notna().all()}
-    return {form: days_since_1970(t) for form, t in times.items() if t.count() == texts.count()}
+    return {form: days_since_1970(own) for form, own in times.items() if own.count() == most}
+
+
+def format_by_shape(texts: pd.Series) -> str | None:
+    """The format of dates such as 20240131, if nearly all of the texts have its shape."""
+    shares = ((form, texts.str.fullmatch(shape).mean()) for shape, form in FORMAT_BY_SHAPE.items())
+    return next((form for form, share in shares if share >= MOSTLY), None) if len(texts) else None
+
+
+def without_zones(texts: pd.Series) -> pd.Series:
+    """Times as a clock on the wall shows them."""
+    return texts.str.replace(ZONED, r"\1", regex=True)
 
 
 def any_times(texts: pd.Series, numbers: np.ndarray) -> pd.Series | None:
@@ -66,7 +89,7 @@ def any_times(texts: pd.Series, numbers: np.ndarray) -> pd.Series | None:
 
     if texts.count() < 2 or have(SHORT_NUMBER) >= MOSTLY:
         return None
-    if form := next((f for shape, f in FORMAT_BY_SHAPE.items() if have(shape) >= MOSTLY), None):
+    if form := format_by_shape(sample):
         times = parsed(texts, form)
     elif have(QUARTER) >= MOSTLY:
         quarters = pd.PeriodIndex(texts.where(texts.str.fullmatch(QUARTER)), freq="Q")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyarrow import compute, parquet
@@ -23,12 +24,26 @@ def parquet_tables(path: Path, whole: bool) -> Iterator[Table]:
         limits.refuse_large(path, about.num_rows * len(columns), size)
         limits.refuse_large(path, 0, _text_bytes(path, file.schema))
 
+    saved_types = _saved_types(columns)
     start = 1
     for batch in file.iter_batches(max(1, limits.CHUNK_CELLS // max(1, len(columns)))):
         table = batch.rename_columns(unique_names(batch.schema.names))
         frame = table.to_pandas(ignore_metadata=True, types_mapper=_with_room_for_gaps)
+        for name, dtype in saved_types.items():
+            if name in frame and not (isinstance(dtype, np.dtype) and frame[name].hasnans):
+                frame[name] = frame[name].astype(dtype)
         yield Table(frame.set_axis(range(start, start + len(frame))))
         start += len(frame)
+
+
+def _saved_types(columns: pa.Schema) -> dict[str, object]:
+    """The types that pandas would give the columns, as it knows which of them had room for gaps."""
+    types = columns.empty_table().to_pandas().dtypes
+    return {
+        str(name): dtype
+        for name, dtype in types.items()
+        if dtype.kind in "iufb" or isinstance(dtype, pd.StringDtype)
+    }
 
 
 def _text_bytes(path: Path, schema: parquet.ParquetSchema) -> int:

@@ -1,51 +1,112 @@
-"""Giving stored texts the type of a user's own column."""
+"""Giving texts the type of a user's own column."""
+
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
 from attrveil.files.column import Column
-from attrveil.files.dates import parsed
+from attrveil.files.dates import CLOCK_FORMATS, parsed, without_zones
 
 
-def like(column: Column, texts: pd.Series, numbers: np.ndarray, date_format: str | None) -> Column:
-    """The texts, whose values are `numbers`, as cells that `column` could hold.
+def like(column: Column, written: Column, date_format: str | None) -> Column:
+    """The `written` texts as cells that `column` could hold.
 
     If that is from a file of text, they stay text, and are typed for the formats that know types.
     """
-    texts, values = texts.rename(column.name), pd.Series(numbers)
-    if not column.untyped:
-        return Column(_converted(texts, values, date_format, column.cells).rename(column.name))
-    typed = None
-    if values.count() == texts.str.contains(r"\d").sum() == texts.count():
-        if date_format:
-            typed = parsed(texts, date_format).dt.tz_convert(None)
-        elif not texts.str.match(r"0\d").any():  # as postcodes have, which are text
-            typed = values.convert_dtypes()
-    return Column(texts, typed=typed)
+    texts = written.cells.rename(column.name)
+    is_text = infer_dtype(column.cells) == "string" and not column.untyped
+    if not is_text or column.cells.hasnans or "" not in column.written.texts.tolist():
+        texts = texts.mask(texts == "")
+    if column.untyped:
+        return Column(texts, written.notation, _guessed(texts, written, date_format))
+    converted = _converted(texts, pd.Series(written.numbers), date_format, column.cells)
+    return Column(converted.rename(column.name), written.notation)
+
+
+def _guessed(texts: pd.Series, written: Column, date_format: str | None) -> pd.Series | None:
+    """Numbers, truth values or dates, unless that would lose something."""
+    numbers = pd.Series(written.numbers)
+    if texts.dropna().isin(["True", "False"]).all():
+        return numbers.astype("boolean")
+    if numbers.count() == texts.str.contains(r"\d").sum() == texts.count():
+        # Postcodes start with zeros, long ids fit no float, and 250.1 may differ from 250.10.
+        are_codes = texts.str.match(r"0\d|\d{16}").any() or numbers.nunique() < texts.nunique()
+        return None if are_codes else numbers.convert_dtypes()
+    if not date_format or date_format in CLOCK_FORMATS:
+        return None
+    times = parsed(texts, date_format)
+    return times.dt.tz_convert(None) if times.count() == texts.count() else None
 
 
 def _converted(
     texts: pd.Series, numbers: pd.Series, date_format: str | None, cells: pd.Series
 ) -> pd.Series:
     dtype, holds = cells.dtype, infer_dtype(cells)
-    if holds == "date":
-        return parsed(texts, date_format).dt.date
-    if holds == "boolean":
-        return numbers.astype("boolean" if numbers.hasnans else bool)
-    if dtype.kind == "M":
-        return parsed(texts, date_format).dt.tz_convert(getattr(dtype, "tz", None)).astype(dtype)
     if isinstance(dtype, pd.CategoricalDtype):
-        by_text = dict(
-            zip(Column(pd.Series(dtype.categories)).stripped.each, dtype.categories, strict=True)
-        )
-        all_known = texts.dropna().isin(by_text).all()
-        return texts.map(by_text).astype(dtype) if all_known else texts.astype("category")
+        return _categories(texts, dtype)
+    if holds == "string" or (dtype.kind in "iufbm" and numbers.count() < texts.count()):
+        return texts.astype(dtype if holds == "string" else str)
+    if dtype.kind in "iu":  # by way of floats, long ones would be rounded
+        if not texts.dropna().str.fullmatch(r"-?\d+").all():
+            return numbers.convert_dtypes()
+        whole = pd.Series(pd.array([int(t) if t else None for t in texts.fillna("")]))
+        limits = np.iinfo(getattr(dtype, "numpy_dtype", dtype))
+        return _widened(whole, dtype) if whole.between(limits.min, limits.max).all() else whole
+    if dtype.kind == "b":
+        return _widened(numbers.astype("boolean"), dtype)
     if dtype.kind == "f":
         return numbers.astype(dtype)
-    if dtype.kind in "iu":
-        present = numbers.dropna()
-        fits = (present.round().astype(np.int64).astype(dtype) == present).all()
-        has_room_for_gaps = not numbers.hasnans or not isinstance(dtype, np.dtype)
-        return numbers.astype(dtype) if fits and has_room_for_gaps else numbers.convert_dtypes()
-    return texts.astype(dtype)
+    if dtype.kind == "m":
+        return pd.to_timedelta(numbers, "s").astype(dtype)
+    times = parsed(without_zones(texts), date_format).dt.tz_convert(None) if date_format else None
+    if dtype.kind == "M" and times is not None:
+        is_summer = np.zeros(len(times), bool)  # for the hour that comes twice
+        zone = getattr(getattr(dtype, "pyarrow_dtype", dtype), "tz", None)
+        return times.dt.tz_localize(zone, is_summer, "shift_forward").astype(dtype)
+    return _objects(texts, numbers, times, cells).astype(dtype)
+
+
+def _widened(values: pd.Series, dtype: object) -> pd.Series:
+    """NumPy's whole numbers and truth values have no room for a gap."""
+    return values if values.hasnans and isinstance(dtype, np.dtype) else values.astype(dtype)
+
+
+def _categories(texts: pd.Series, dtype: pd.CategoricalDtype) -> pd.Series:
+    own = Column(pd.Series(dtype.categories)).stripped.each
+    texts = texts.str.strip()
+    added = sorted(set(texts.dropna()) - set(own))
+    places = pd.Index([*dict.fromkeys(own), *added]).get_indexer(texts)
+    kept = dtype.categories[~pd.Index(own).duplicated()]
+    categories = kept.astype(str).append(pd.Index(added)) if added else kept
+    return pd.Series(pd.Categorical.from_codes(places, categories, dtype.ordered))
+
+
+def _objects(
+    texts: pd.Series, numbers: pd.Series, times: pd.Series | None, cells: pd.Series
+) -> pd.Series:
+    """Python's own objects. A text that one of the cells has becomes that cell."""
+    of_row, own = Column(cells).written
+    holds, found = infer_dtype(cells), texts.astype(object).where(texts.notna(), None)
+    if times is not None:
+        kinds = {"date": times.dt.date, "time": times.dt.time}
+        found = found.mask(times.notna(), kinds.get(holds, times.astype(object)))
+    elif holds != "bytes":
+        kind = (
+            Decimal
+            if holds == "decimal"
+            else lambda text: int(text) if text.lstrip("-").isdigit() else float(text)
+        )
+        is_plain = texts.str.fullmatch(r"-?\d+(\.\d+)?").fillna(False)
+        found = found.mask(
+            is_plain, pd.Series([kind(t) for t in texts[is_plain]], texts.index[is_plain], object)
+        )
+    else:
+        found = found.map(str.encode, na_action="ignore")
+    first_rows = np.unique(of_row, return_index=True)[1]
+    cell_of = dict(zip(own, cells.iloc[first_rows], strict=True))
+    return pd.Series(
+        [cell_of.get(t, other) for t, other in zip(texts.fillna(""), found, strict=True)],
+        dtype=object,
+    )

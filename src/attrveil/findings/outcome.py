@@ -164,6 +164,55 @@ class ColumnLikeness(Record):
 
 
 @dataclass(frozen=True)
+class Band(Record):
+    """The share of the people who have a category, or a range of numbers."""
+
+    values: str | None  # None for all that is in no other band
+    true: float
+    cleaned: float
+
+
+@dataclass(frozen=True)
+class Distribution(Record):
+    column: str
+    distance: float  # in total variation, between the true and the cleaned column
+    chance: float  # the same between two samples of true rows
+    bands: list[Band]
+
+
+@dataclass(frozen=True)
+class Correlations(Record):
+    """The errors of the cleaned table's rank correlations, and those of other true rows."""
+
+    nested = True
+
+    mean_error: float
+    largest_error: float
+    worst_pair: list[str]
+    mean_chance: float
+    largest_chance: float
+
+
+@dataclass(frozen=True)
+class KeptRule(Record):
+    rule: str  # determines, at most, below, sum or apart
+    columns: list[str]
+    signs: list[int] | None = None  # the last column is the sum of the others with these signs
+    constant: float | None = None
+    pairs: int | None = None  # of categories that never meet
+    examples: list[list[str | None]] | None = None  # of such pairs; None stands for any number
+
+
+@dataclass(frozen=True)
+class Fidelity(Record):
+    """How true a cleaned table is as a whole."""
+
+    distributions: list[Distribution]  # of the columns that differ most
+    correlations: Correlations | None
+    rules: list[KeptRule]
+
+
+@dataclass(frozen=True)
 class Faithfulness(Record):
     """What a release of `match` keeps of the data."""
 
@@ -173,6 +222,7 @@ class Faithfulness(Record):
     use_tasks: list[str]  # what that was measured on
     small_classes: dict[str, int]  # the people in each class that is too small to be served well
     likeness_rows: int  # in the batch that all this was measured on
+    fidelity: Fidelity | None = None  # of a table
 
 
 @dataclass(frozen=True)
@@ -181,6 +231,7 @@ class Verdict:
     met: bool | None  # whether the command's gate is passed; None if it has no gate
     finding: Finding | None = None
     useful: bool = True  # whether a protection is worth saving
+    over_budget: bool = False  # it is not, as what is given reveals too much by itself
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,17 @@ def of_protection(outcome: Outcome) -> Verdict:
     ):
         said.insert(0, notice("useless_score", unpredictable=full_skill < LEAST_SKILL))
 
+    # An exact guarantee meets any budget, but it does not cover what the given columns reveal.
+    bound, budget = (
+        max(one.certified_advantage or 0 for one in outcome.attributes),
+        outcome.max_advantage,
+    )
+    if leak.assessment.bounds.guarantee and budget is not None and bound > budget:
+        said.insert(
+            0, notice("given_over_budget", *outcome.given or (), bound=bound, budget=budget)
+        )
+        return Verdict(_with_caveats(said, outcome), False, Finding.NOT_CERTIFIED, False, True)
+
     is_void = outcome.people_repeat and outcome.max_advantage is not None
     met: bool | None = useful and not is_void
     if met and outcome.max_advantage is None and not leak.assessment.bounds.guarantee:
@@ -84,6 +95,8 @@ def _about_release(outcome: Outcome) -> Iterator[Notice]:
     leaks, given = outcome.attributes, outcome.given
     if outcome.worst.assessment.bounds.guarantee:
         yield notice("guarantee", *(leak.sensitive for leak in leaks), given=given)
+        if cuts := [leak.sensitive for leak in leaks if CUT.fullmatch(leak.sensitive)]:
+            yield notice("hidden_in_bands", *cuts)
         if any(CUT.fullmatch(name) for name in given or ()):
             yield notice("given_cut")
         yield from (_attacked("guarantee_checked", leak, given) for leak in leaks)
@@ -130,10 +143,22 @@ def _about_target(target: str, leak: Leak, before: Leak) -> Notice:
 
 def _about_stand_ins(outcome: Outcome, found: Faithfulness) -> Iterator[Notice]:
     columns = found.column_likeness
-    worst, narrowest = min(columns, key=lambda c: c.likeness), min(columns, key=lambda c: c.spread)
+    worst = min(columns, key=lambda column: column.likeness)
     least = worst.likeness if len(columns) > 1 else None
     yield notice("likeness", worst.column, mean=found.likeness, least=least, use=found.use_kept)
-    yield notice("stand_ins_biased", narrowest.column, spread=narrowest.spread)
+    if found.fidelity:
+        worst_drawn, correlations = found.fidelity.distributions[0], found.fidelity.correlations
+        yield notice(
+            "fidelity",
+            worst_drawn.column,
+            distance=worst_drawn.distance,
+            chance=worst_drawn.chance,
+            correlations=correlations and correlations.as_dict(),
+            rules=len(found.fidelity.rules),
+        )
+        yield notice("which_generator")
+    else:
+        yield notice("means_of_groups", spread=min(column.spread for column in columns))
     for leak in outcome.attributes:
         for known in (leak.side_knowledge or [])[:1]:
             if known.with_release.low > known.alone.value:  # or else the gain may be chance

@@ -55,7 +55,7 @@ class Report(NamedTuple):
 
     @property
     def is_useful(self) -> bool:
-        return self.figures["status"] != "collapsed"
+        return self.figures["status"] not in ("collapsed", "over budget")
 
 
 def outcome_of(

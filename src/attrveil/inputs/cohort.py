@@ -9,10 +9,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from attrveil.core.arrays import EMBEDDING_WIDTH
 from attrveil.core.attribute import Attribute, Given
 from attrveil.core.dataset import Dataset, Split
 from attrveil.core.randomness import stream
 from attrveil.core.target import NO_TARGET, Number, SingleLabel, Target
+from attrveil.files.arrays import DIMENSION
 from attrveil.files.table import Table
 from attrveil.inputs.embeddings import dimensions_of
 from attrveil.inputs.given import read_given, title_of
@@ -31,6 +33,7 @@ from attrveil.inputs.schema import CellCounts, Schema, Unused, fit_schema
 from attrveil.notices import Notice, RefusalError, TooFewRowsError, notice
 
 FEWEST_PEOPLE = 30  # in a class that can be judged
+LIKE_SCALE = 4  # times the usual standard deviation, at most
 
 # The shares of the people who train and who validate. The rest are the test rows.
 AUDIT_SHARES = 0.5, 0.2
@@ -96,34 +99,57 @@ class Cohort:
         withheld = set(self.roles.withheld_in(self.table))
         return [name for name in candidates if name not in withheld]
 
-    def features(self, candidates: list[str], dates: bool = False) -> Features:
+    def features(self, candidates: list[str], whole_rows: bool = False) -> Features:
         """Encode those of the columns that have no other role, and say what was left out."""
-        found = self.features_of(self.without_other_roles(candidates), dates)
+        found = self.features_of(self.without_other_roles(candidates), whole_rows)
         for_later_rows = {Unused.DATE, Unused.COUNTER} & set(found.unused.values())
         figures = {"reasons": list(found.unused.values()), "dated": bool(for_later_rows)}
         if not found.schema.columns:
             raise RefusalError("no_features", *found.unused, **figures)
         if found.unused:
             self.notices.append(notice("columns_unused", *found.unused, **figures))
-        self.notices.extend(found.counts.notices())
+        if not whole_rows:  # there, blanks and rare categories have stand-ins like any cell
+            self.notices.extend(found.counts.notices())
         return found
 
-    def features_of(self, columns: list[str], dates: bool = False) -> Features:
-        """With `dates`, every date is a feature, and not only those that the roles name."""
+    def features_of(self, columns: list[str], whole_rows: bool = False) -> Features:
+        """`fit_schema` explains `whole_rows`."""
         # The schema sees no certifying row. It also sees one row for each person, or a value that
         # only one person has could pass for a common category.
         rows = np.concatenate([self.splits[0][self.training_people], self.splits[1]])
         embeddings, counts = self.embeddings, CellCounts()
         columns = [one for name in columns for one in embeddings.get(name, [name])]
-        insisted = [self.table.find(name, True).name for name in self.roles.learn_from]
-        schema, unused = fit_schema(self.table.select(columns).take(rows), insisted, dates)
+        insisted, categorical = (
+            [self.table.find(name, True).name for name in names]
+            for names in (self.roles.learn_from, self.roles.categorical)
+        )
+        fitted_on = self.table.select(columns).take(rows)
+        schema, unused = fit_schema(fitted_on, insisted, categorical, whole_rows)
         data = self.encode(schema, counts)
         fitted = tuple(replace(c, tolerant=counts.unseen[c.name] > 0) for c in schema.columns)
         return Features(replace(schema, columns=fitted), data, unused, counts)
 
     def encode(self, schema: Schema, counts: CellCounts | None = None) -> Dataset:
         data = self.labelled(schema.encode(self.table, counts))
-        return replace(data, categories=schema.categories, marked_numbers=schema.marked_numbers)
+        return replace(
+            data,
+            categories=schema.categories,
+            marked_numbers=schema.marked_numbers,
+            embedded=[schema.places[name].start for name in self._dimensions(schema)],
+        )
+
+    def _dimensions(self, schema: Schema) -> list[str]:
+        """The columns of embeddings. Only a table of many real numbers of like scale is one."""
+        plain = [c for c in schema.columns if c.kind == "number" and not c.levels]
+        scales, sample = [c.scale for c in plain], self.table.take(self.splits[0][:200])
+        if (
+            len(plain) == len(schema.columns) >= EMBEDDING_WIDTH
+            and max(scales) <= LIKE_SCALE * np.median(scales)
+            and all((sample.find(c.name, True).numbers % 1 > 0).any() for c in plain)
+        ):
+            return [column.name for column in plain]
+        of_texts = self.roles.dimensions_in(schema.places)
+        return [c.name for c in plain if c.name in of_texts or c.name.startswith(DIMENSION)]
 
     def labelled(self, x: np.ndarray) -> Dataset:
         """Features for each row of the table, in their splits and with their labels."""

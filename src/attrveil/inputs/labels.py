@@ -22,7 +22,8 @@ from attrveil.notices import RefusalError
 MAX_CLASSES, MAX_NUMBERS = MOST_JUDGED_CLASSES, 20
 LARGEST_NUMBER = 1e100  # of a target, so that its errors can be squared
 MISSING, LEFT_OUT = -1, -2
-CUT = re.compile(r"(.+?)\s*(>=|<=|>|<)\s*([-+]?\d*\.?\d+(?:[eE][-+]?\d+)?)")
+NUMBER = r"[-+]?\d*\.?\d+(?:[eE][-+]?\d+)?"
+CUT = re.compile(rf"(.+?)\s*(>=|<=|>|<)\s*({NUMBER}(?:\s*/\s*{NUMBER})*)")
 COMPARE = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 OPPOSITE = {">": "<=", ">=": "<", "<": ">=", "<=": ">"}
 
@@ -75,11 +76,12 @@ class Combinations(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class LabelColumn(Part):
-    """Where a label comes from. `name` is a column, or a cut of one such as "age>35"."""
+    """Where a label comes from. `name` is a column, or a cut such as "age>35" or "age>35/60"."""
 
     name: str
     pools: tuple[tuple[str, ...], ...] = ()  # classes that count as one
     left_out: tuple[str, ...] = ()
+    holds_codes: bool = False  # the user declared its numbers to be classes
 
     @property
     def column(self) -> str:
@@ -96,7 +98,7 @@ class LabelColumn(Part):
         """Whether the column is uncut, and mostly holds more different numbers than classes do."""
         column = self.column_in(table)
         finite = column.numbers[np.isfinite(column.numbers)]
-        if self.cut_in(table) or len(finite) <= len(_stray_words(column)):
+        if self.holds_codes or self.cut_in(table) or len(finite) <= len(_stray_words(column)):
             return False
         return len(np.unique(finite)) > _most_numbers(finite, any_number=False)
 
@@ -119,16 +121,11 @@ class LabelColumn(Part):
         if cut := self.cut_in(table):
             if words:
                 raise RefusalError("cut_of_words", name, cut=self.name, cell=words[0])
-            _, sign, threshold = cut.groups()
-            sides = np.where(
-                np.isfinite(numbers), COMPARE[sign](numbers, float(threshold)), MISSING
-            )
-            return RowClasses(
-                sides, [f"{name}{OPPOSITE[sign]}{threshold}", f"{name}{sign}{threshold}"]
-            )
+            return _bands(name, numbers, cut)
 
         finite, numeric = numbers[np.isfinite(numbers)], not words and not np.isnan(numbers).all()
-        if numeric and (count := len(np.unique(finite))) > _most_numbers(finite, any_number):
+        count = len(np.unique(finite))
+        if numeric and not self.holds_codes and count > _most_numbers(finite, any_number):
             raise RefusalError("needs_a_cut", name, numbers=count, median=np.median(finite))
         keys = pd.Series(column.keys.each, dtype="category")
         keys = keys.where(np.isfinite(numbers) if numeric else keys != "")
@@ -161,6 +158,17 @@ class LabelColumn(Part):
         number = {key: LEFT_OUT if key in left_out else place[name_of[key]] for key in order}
         numbers = np.array([*(number.get(key, MISSING) for key in keys.cat.categories), MISSING])
         return RowClasses(numbers[keys.cat.codes], classes, pooled)
+
+
+def _bands(name: str, numbers: np.ndarray, cut: re.Match[str]) -> RowClasses:
+    """A person's band is the number of thresholds that they pass."""
+    sign, written = cut[2], {float(text): text.strip() for text in cut[3].split("/")}
+    thresholds = sorted(written, reverse=sign.startswith("<"))
+    passed = sum(COMPARE[sign](numbers, threshold) for threshold in thresholds)
+    inside = [None, *(f"{name}{sign}{written[one]}" for one in thresholds)]
+    outside = [*(f"{name}{OPPOSITE[sign]}{written[one]}" for one in thresholds), None]
+    names = [" and ".join(filter(None, ends)) for ends in zip(inside, outside, strict=True)]
+    return RowClasses(np.where(np.isfinite(numbers), passed, MISSING), names)
 
 
 def _stray_words(column: Column) -> list[str]:

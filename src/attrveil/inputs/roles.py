@@ -1,7 +1,7 @@
 """What each of a table's columns is for."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from attrveil.core.storage import Part
@@ -24,6 +24,7 @@ class Roles(Part):
     learn_from: tuple[str, ...] = ()  # features, even if they are dates or counters
     text: tuple[str, ...] = ()  # features by way of their embeddings
     combined: bool = False  # the combination of the sensitive columns is one more attribute
+    categorical: tuple[str, ...] = ()  # their numbers are codes
 
     @property
     def labels(self) -> list[LabelColumn]:
@@ -40,7 +41,15 @@ class Roles(Part):
         """The names of all the columns that have a role."""
         ids = [self.id] if self.id else []
         labels = [label.column for label in (*self.labels, *self.given)]
-        return [*labels, *ids, *self.drop, *self.keep, *self.learn_from, *self.text]
+        return [
+            *labels,
+            *ids,
+            *self.drop,
+            *self.keep,
+            *self.learn_from,
+            *self.text,
+            *self.categorical,
+        ]
 
     def has_number_target(self, table: Table) -> bool:
         return bool(self.target and self.target.is_number_in(table))
@@ -87,13 +96,19 @@ def roles_of(
     leave_out: Sequence[str] = (),
     given: Sequence[str] = (),
     text: Sequence[str] = (),
+    categorical: Sequence[str] = (),
     **others: Any,
 ) -> Roles:
     """The roles, from the options of these names."""
+
+    def declared(label: LabelColumn) -> LabelColumn:
+        return replace(label, holds_codes=fold(label.name) in map(fold, categorical))
+
     return Roles(
-        with_rules(sensitive, pool, leave_out),
-        LabelColumn(target) if target else None,
-        given=tuple(map(LabelColumn, dict.fromkeys(given))),
+        tuple(map(declared, with_rules(sensitive, pool, leave_out))),
+        declared(LabelColumn(target)) if target else None,
+        given=tuple(declared(LabelColumn(name)) for name in dict.fromkeys(given)),
+        categorical=tuple(categorical),
         text=tuple({fold(name): name for name in text}.values()),
         **others,
     )

@@ -12,15 +12,17 @@ import numpy as np
 from attrveil.core.arrays import robust_scores
 from attrveil.core.storage import Part
 from attrveil.errors import InputError
-from attrveil.files.column import Column
+from attrveil.files.column import Column, fold
 from attrveil.files.limits import MAX_CELLS
 from attrveil.files.numbers import BLANKS
 from attrveil.files.table import Table
+from attrveil.inputs.codes import holds_codes
 from attrveil.inputs.counters import counts_rows
 from attrveil.notices import Notice, RefusalError, notice
+from attrveil.synthesis.levels import CROWD
 
 FAR_OUT = 1e4  # typical distances. Such a number is a fill value, and would flatten the others.
-FEWEST_ROWS, MOST_LEVELS = 5, 100  # for a category to get a feature of its own
+FEWEST_ROWS, MOST_LEVELS = CROWD, 100  # for a category to get a feature of its own
 NO_NUMBER = BLANKS | {"inf", "-inf"}
 
 
@@ -160,24 +162,29 @@ class Schema(Part):
 
 
 def fit_schema(
-    table: Table, insisted: Collection[str] = (), dates: bool = False
+    table: Table,
+    insisted: Collection[str] = (),
+    categorical: Collection[str] = (),
+    whole_rows: bool = False,
 ) -> tuple[Schema, dict[str, Unused]]:
     """The schema, and the reason for each column that it leaves out.
 
     Args:
         insisted: columns that are encoded even if they are dates or counters.
-        dates: whether all dates are encoded.
+        categorical: columns whose numbers are codes.
+        whole_rows: the columns are to be released, and not only learnt from. So dates are kept, and
+            so are categories that are too many for a feature each.
     """
-    fitted = {
-        name: _fit(table[name], dates or name in insisted, name in insisted) for name in table
-    }
+    fitted = {n: _fit(table[n], n in insisted, n in categorical, whole_rows) for n in table}
     columns = tuple(column for column in fitted.values() if isinstance(column, EncodedColumn))
     unused = {name: why for name, why in fitted.items() if isinstance(why, Unused)}
     return Schema(columns, table.notation), unused
 
 
-def _fit(column: Column, may_be_date: bool, may_be_counter: bool) -> EncodedColumn | Unused:
-    if not may_be_date and column.is_mostly_times:
+def _fit(
+    column: Column, is_insisted: bool, is_categorical: bool, whole_rows: bool
+) -> EncodedColumn | Unused:
+    if not (is_insisted or is_categorical or whole_rows) and column.is_mostly_times:
         return Unused.DATE
 
     def word_counts(numbers: np.ndarray, kind: str) -> Counter[str]:
@@ -186,24 +193,29 @@ def _fit(column: Column, may_be_date: bool, may_be_counter: bool) -> EncodedColu
 
     kind, numbers, date_format = "number", column.numbers, None
     counts = word_counts(numbers, kind)
-    if counts.total() - counts[""] > np.isfinite(numbers).sum():
+    has_words = counts.total() - counts[""] > np.isfinite(numbers).sum()
+    by_shape = column.date_format_by_shape if whole_rows else None
+    if not is_categorical and (has_words or by_shape) and (dates := column.days(by_shape)):
+        kind, (numbers, date_format) = "date", dates
+    elif is_categorical or has_words or holds_codes(column, whole_rows):
         kind, numbers = "category", np.full(len(column), np.nan)
-        if dates := column.days():
-            kind, (numbers, date_format) = "date", dates
-        counts = word_counts(numbers, kind)
+    counts = word_counts(numbers, kind)
 
     known = numbers[np.isfinite(numbers)]
-    if len(np.unique(known)) + len(counts) < 2:
+    # A key ignores the last digits of a long code, and a release does not.
+    words = set(map(fold, column.stripped.texts)) if whole_rows and kind == "category" else counts
+    if len(np.unique(known)) + len(words) < 2:
         return Unused.EMPTY if list(counts) == [""] else Unused.CONSTANT
-    if kind == "number" and not may_be_counter and counts_rows(column):
+    if kind == "number" and not is_insisted and counts_rows(column):
         return Unused.COUNTER
 
     frequent = [word for word, count in counts.items() if count >= FEWEST_ROWS]
     common = sorted(frequent, key=lambda word: (-counts[word], word))[:MOST_LEVELS]
     levels = tuple(_digest(word) for word in common)
     if kind == "category":
-        covered_rows = sum(counts[word] for word in common if word)
-        if len(counts) > 20 and covered_rows < 0.2 * (counts.total() - counts[""]):
+        served, least = (frequent, 0.05) if whole_rows or is_categorical else (common, 0.2)
+        covered_rows = sum(counts[word] for word in served if word)
+        if len(counts) > 20 and covered_rows < least * (counts.total() - counts[""]):
             return Unused.FREE_TEXT
         return EncodedColumn(column.name, kind, levels) if levels else Unused.TOO_VARIED
     known = known[np.abs(robust_scores(known)) < FAR_OUT]

@@ -30,6 +30,7 @@ class Task:
     given: Given | None
     categories: list[list[int]]
     marked_numbers: list[list[int]]
+    embedded: list[int]
     recipe: Recipe
     checkpoints: Path | None
 
@@ -45,6 +46,7 @@ class Task:
             given=data.given,
             categories=data.categories,
             marked_numbers=data.marked_numbers,
+            embedded=data.embedded_features,
             recipe=recipe,
             checkpoints=checkpoints,
         )
@@ -61,6 +63,16 @@ class Task:
     def shape(self) -> tuple[int, ...]:
         """The shape of one row's features."""
         return self.train.x.shape[1:]
+
+    @property
+    def holds_vectors(self) -> bool:
+        """Whether the rows are embeddings or images, and no table."""
+        return len(self.embedded) == self.train.x[0].size
+
+    @property
+    def embedded_beside_columns(self) -> list[int]:
+        """The features of a table's texts."""
+        return [] if self.holds_vectors else self.embedded
 
     @property
     def schedule(self) -> Schedule:

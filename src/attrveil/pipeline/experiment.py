@@ -48,7 +48,10 @@ def _as_sweeps(given: Any) -> Any:
     return [given or {}]
 
 
-OWN_KEYS = ("target", "id", "drop", "learn_from", "pool", "leave_out", "label_table", "text")
+OWN_KEYS = (
+    *("target", "id", "drop", "learn_from", "categorical"),
+    *("pool", "leave_out", "label_table", "text"),
+)
 
 
 class Experiment(File):
@@ -61,6 +64,7 @@ class Experiment(File):
     id: str | None = Field(None, description="The column that says which rows are one person")
     drop: tuple[str, ...] = Field((), description="Columns to leave out")
     learn_from: tuple[str, ...] = Field((), description="Dates and counters to use as features")
+    categorical: tuple[str, ...] = Field((), description="Columns whose numbers are codes")
     pool: tuple[str, ...] = Field((), description="Sensitive classes that count as one, as `A,B`")
     leave_out: tuple[str, ...] = Field((), description="Sensitive classes whose rows are left out")
     label_table: str | None = Field(None, description="The labels of embeddings or images")

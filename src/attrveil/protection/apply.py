@@ -55,7 +55,7 @@ def apply(
             tallies.append(tally(schema, x))
         log.info("%s rows", f"{rows:,}", extra=counted(rows, None))
 
-    notices += [*counts.notices(), *_added_up(found)]
+    notices += [*protection.about_cells(counts), *_added_up(found)]
     if tallies:
         notices += protection.about_drift(np.sum(tallies, axis=0))
     if hashes % ROWS_SUM_MODULUS == protection.rows_sum:

@@ -6,7 +6,6 @@ import numpy as np
 
 from attrveil.core.assessment import Named
 from attrveil.engine.assessment import DivergedError
-from attrveil.engine.fitted import FittedEncoder
 from attrveil.errors import InputError, located
 from attrveil.files.column import fold
 from attrveil.files.source import Source
@@ -36,9 +35,7 @@ def reaudit(
             raise RefusalError("not_new_rows")
         cohort = protection.cohort_to_audit(table, roles, seed).with_columns_of(embedded)
         cohort = _numbered_as_fitted(cohort, protection)
-        fitted = FittedEncoder(
-            protection.encoder, cohort.encode(schema), seed, cohort.training_people
-        )
+        fitted = protection.fitted_to(cohort, seed)
         try:
             leaks = released_leaks(cohort, fitted, protection.release)
         except DivergedError:
@@ -80,6 +77,7 @@ def _completed_roles(options: AuditOptions, protection: SavedProtection, table: 
         id=named.id or saved.id,
         drop=(),
         learn_from=(),
+        categorical=(),
     )
 
 

@@ -54,7 +54,7 @@ class Fitting:
             examination = Examination(cohort, columns, seed, self.tested_aside(cohort))
             before = examination.leaks(unprotected_scores(features.data, seed))
             log.info("Fitting %s", options.method_name)
-            fit = self.fit(features, Path(checkpoints))
+            fit = self.fit(cohort, features, Path(checkpoints))
             log.info("Attacking and certifying the release")
             try:
                 after = released_leaks(cohort, fit.fitted, fit.release)
@@ -73,7 +73,8 @@ class Fitting:
         outcome, protection = self.finished(outcome, fields, cohort, features, fit)
         rows_sum = protection.sum_of(table, features.schema.encode(table))
         verdict = of_protection(outcome)
-        outcome = outcome if verdict.useful else replace(outcome, status="collapsed")
+        if not verdict.useful:
+            outcome = replace(outcome, status="over budget" if verdict.over_budget else "collapsed")
         return Report.of(outcome, verdict), replace(protection, rows_sum=rows_sum)
 
     @property
@@ -101,7 +102,7 @@ class Fitting:
         """The id and the rows' order are attacked too, as `apply` may pass them on."""
         return [name for name in (cohort.id, ROW_ORDER) if name]
 
-    def fit(self, features: Features, checkpoints: Path) -> Fit:
+    def fit(self, cohort: Cohort, features: Features, checkpoints: Path) -> Fit:
         return fit_method(features.data, self.options, checkpoints)
 
     def finished(

@@ -7,28 +7,34 @@ from typing import Any
 
 import numpy as np
 
-from attrveil.auditing.protocols import MOST_ATTACKED_ROWS
+from attrveil.auditing.protocols import MOST_ATTACKED_ROWS, MOST_FITTED_ROWS
+from attrveil.encoders.generated import Generated
+from attrveil.encoders.table_model import TableModel
 from attrveil.engine.fitted import FittedEncoder
 from attrveil.errors import InputError
-from attrveil.files.column import Column, fold
 from attrveil.files.table import Table
-from attrveil.findings.outcome import Faithfulness, Outcome
+from attrveil.findings.outcome import Faithfulness, Fidelity, Outcome
 from attrveil.inputs.cohort import Cohort, Features, cohort_of
 from attrveil.inputs.labels import RowClasses
 from attrveil.inputs.people import refuse_repeated_people
 from attrveil.inputs.schema import FEWEST_ROWS, Unused
-from attrveil.notices import Gravity, RefusalError, notice
-from attrveil.protection.fitting.method import Fit, fit_method
+from attrveil.methods.base import Task
+from attrveil.methods.match.method import Match, TableCells
+from attrveil.notices import Gravity, RefusalError
+from attrveil.protection.fitting.method import RECIPE, Fit
 from attrveil.protection.fitting.steps import Fitting
 from attrveil.protection.match.class_sizes import class_sizes, small_classes
+from attrveil.protection.match.fidelity import Comparison
 from attrveil.protection.match.likeness import column_likeness, use_of_release
+from attrveil.protection.match.population import Population
 from attrveil.protection.match.protection import MatchProtection
+from attrveil.protection.match.prototypes import PrototypeCells, PrototypeProtection
 from attrveil.protection.match.side_knowledge import side_knowledge
-from attrveil.protection.match.stand_ins import StandIns
+from attrveil.protection.match.tables import FittedTable, TableProtection, TableReader, given_cells
 
 log = logging.getLogger(__name__)
 
-# No row has to certify, so most of the people make prototypes. The test rows measure what is kept.
+# No row has to certify, so most of the people are fitted on. The test rows measure what is kept.
 SHARES = 0.65, 0.1
 
 
@@ -59,33 +65,37 @@ class MatchFitting(Fitting):
         return _without_rare_names(replace(cohort, notices=notices))
 
     def columns(self, cohort: Cohort, candidates: list[str]) -> list[str]:
-        """A given column is released as it is. An identifier's stand-in would be a real one."""
-        table, roles = cohort.table, cohort.roles
-        given = {one.column_in(table).name for one in roles.given}
-        named = set(map(fold, roles.names))
-        identifiers = [n for n in candidates if fold(n) not in named and _identifies(table[n])]
-        if identifiers:
-            cohort.notices.append(notice("own_numbers", *identifiers))
-        return [name for name in candidates if name not in {*given, *identifiers}]
+        """A given column is released as it is."""
+        given = {one.column_in(cohort.table).name for one in cohort.roles.given}
+        return [name for name in candidates if name not in given]
 
     def features(self, cohort: Cohort, columns: list[str]) -> Features:
-        """The vectors of a file of embeddings are averaged, however few dimensions they have."""
-        features, settings = cohort.features(columns, dates=True), self.options.set
+        features = cohort.features(columns, whole_rows=True)
         has_words = features.schema.categories or features.schema.marked_numbers
-        if settings.get("averaged") and has_words:
+        if self.options.set.get("averaged") and has_words:
             raise InputError("averaged=true needs columns that hold nothing but numbers")
-        if self.source.has_vectors and not has_words:
-            self.options = self.options.model_copy(update={"set": {"averaged": True} | settings})
         return features
 
     def tested_aside(self, cohort: Cohort) -> list[str]:
         return []  # `apply` tests the id and the order of each batch
 
-    def fit(self, features: Features, checkpoints: Path) -> Fit:
+    def fit(self, cohort: Cohort, features: Features, checkpoints: Path) -> Fit:
         """The guarantee needs no rows, so only those that the attackers get are drawn."""
-        fit = fit_method(features.data, self.options)
-        attacked = features.data.head(MOST_ATTACKED_ROWS)
-        return replace(fit, fitted=FittedEncoder(fit.fitted.encoder, attacked, self.options.seed))
+        data, seed = features.data, self.options.seed
+        method, attacked = self.options.build(data.target), data.head(MOST_ATTACKED_ROWS)
+        assert isinstance(method, Match)
+        task = Task.of(data.head(MOST_FITTED_ROWS), RECIPE)
+        if method.makes_prototypes(task):
+            fitted = FittedEncoder(method.fit_one(task, seed), attacked, seed)
+        else:
+            reader = TableReader(features.schema, task.embedded_beside_columns)
+            rows, everyone = cohort.splits[0][: len(task.train)], reader.cells(cohort.table)
+            given = given_cells(cohort.given, len(cohort.table)).take(rows)
+            cells = TableCells(given, [own.take(rows) for own in everyone], everyone)
+            encoder = method.fit_table(task, seed, cells)
+            fitted = FittedTable(encoder, attacked, seed, cohort=cohort, reader=reader)
+        [(name, release)] = fitted.encoder.releases.items()
+        return Fit(fitted, name, release, {})
 
     def finished(
         self, outcome: Outcome, fields: dict[str, Any], cohort: Cohort, features: Features, fit: Fit
@@ -94,7 +104,7 @@ class MatchFitting(Fitting):
         released, _ = fit.fitted.draw(fit.release)
         rows = released.map(lambda z: z[:, : true.train.x.shape[1]])  # without the target's scores
         log.info("Measuring what the release keeps")
-        columns = column_likeness(true.test.x, rows.test.x, schema)
+        columns = column_likeness(true, rows, schema)
         classes = list(cohort.attributes.values())
         if cohort.given and true.given:
             classes.append(RowClasses(cohort.given.of_row, list(true.given.names)))
@@ -111,13 +121,43 @@ class MatchFitting(Fitting):
             for leak, own in zip(outcome.attributes, known, strict=True)
         ]
 
-        constants = [
-            n for n, why in features.unused.items() if why in (Unused.CONSTANT, Unused.EMPTY)
-        ]
-        donors = fit.fitted.encoder.diagnostics.get("donors")
-        stand_ins = StandIns.of(cohort.table.take(cohort.splits[0]), schema, donors, constants)
-        outcome = replace(outcome, attributes=leaks, faithfulness=faithfulness)
-        return outcome, MatchProtection(**fields, stand_ins=stand_ins)
+        reasons = Unused.CONSTANT, Unused.EMPTY
+        constants = tuple(name for name, why in features.unused.items() if why in reasons)
+        protection: MatchProtection
+        if isinstance(fit.fitted, FittedTable) and isinstance(fit.release, Generated):
+            population, fidelity = _described(fit.fitted, fit.release.model, features)
+            faithfulness = replace(faithfulness, fidelity=fidelity)
+            fields = fields | {"profile": None}
+            protection = TableProtection(**fields, constants=constants, population=population)
+        else:
+            protection = PrototypeProtection(**fields, stand_ins=PrototypeCells({}, {}, constants))
+        budget = self.options.max_advantage
+        outcome = replace(
+            outcome, attributes=leaks, faithfulness=faithfulness, max_advantage=budget
+        )
+        return outcome, protection
+
+
+def _described(
+    fitted: FittedTable, model: TableModel, features: Features
+) -> tuple[Population, Fidelity]:
+    """What later batches are compared with, and how true the held-out people's stand-ins are."""
+    cohort, reader, (true, cleaned) = fitted.cohort, fitted.reader, fitted.last_batch
+    everyone, rows = reader.cells(cohort.table), np.concatenate(cohort.splits)
+    embedding = np.vstack([split.x[:, reader.embedded] for split in features.data.splits])
+    people = true._replace(columns=[own.take(rows) for own in everyone], embedding=embedding)
+    attributes = np.column_stack([own.of_row[rows] for own in cohort.attributes.values()])
+    held_out, others = (own[: len(true.scores)] for own in (cohort.splits[2], cohort.splits[0]))
+    comparison = Comparison(
+        model.generator,
+        reader,
+        " and ".join(label.name for label in cohort.roles.given),
+        cohort.table.take(held_out),
+        true.columns,
+        cleaned.columns,
+        [own.take(others) for own in everyone],
+    )
+    return Population.of(model, people, attributes), comparison.fidelity()
 
 
 def _without_rare_names(cohort: Cohort) -> Cohort:
@@ -138,10 +178,3 @@ def _without_rare_names(cohort: Cohort) -> Cohort:
         )
     attributes = {name: renamed(classes) for name, classes in cohort.attributes.items()}
     return replace(cohort, attributes=attributes, given=given)
-
-
-def _identifies(column: Column) -> bool:
-    """Whether the cells are long runs of digits, such as phone numbers, that nobody shares."""
-    of_row, texts = Column(column.cells[:5000]).stripped
-    filled = (texts != "").to_numpy()[of_row].sum()
-    return bool(texts.str.fullmatch(r"\+?\d{7,}").sum() > 0.8 * filled)

@@ -6,12 +6,11 @@ from functools import partial
 import numpy as np
 from scipy.stats import rankdata
 
-from attrveil.core.arrays import correlation, looks_like_embeddings
+from attrveil.core.arrays import correlation
 from attrveil.core.dataset import Dataset, RowLimits, Split
 from attrveil.core.randomness import stream
 from attrveil.core.target import SingleLabel
 from attrveil.evaluation.transfer import Probed, probe, use_kept
-from attrveil.files.arrays import DIMENSION
 from attrveil.findings.outcome import ColumnLikeness
 from attrveil.inputs.schema import Schema
 
@@ -20,16 +19,18 @@ MOST_ROWS: RowLimits = (20_000, 5_000, 20_000)
 LEAST_GAIN = 0.05  # of AUC over chance, for a column to count as predictable from the others
 
 
-def column_likeness(
-    true: np.ndarray, stand_ins: np.ndarray, schema: Schema
-) -> list[ColumnLikeness]:
-    """For a number, its rank correlation. For a category, its agreement beyond chance (κ)."""
-    if _is_embedding(true, schema):
-        correlations = [correlation(*pair) for pair in zip(true.T, stand_ins.T, strict=True)]
-        likeness = float(np.mean(correlations))
-        return [ColumnLikeness("the embedding", likeness, _spread(true, stand_ins), None)]
+def column_likeness(data: Dataset, released: Dataset, schema: Schema) -> list[ColumnLikeness]:
+    """For a number, its rank correlation. For a category, its agreement beyond chance (κ).
+
+    An embedding counts as one column.
+    """
+    true, stand_ins, embedded = data.test.x, released.test.x, data.embedded_features
     found, places = [], schema.places
-    for column in schema.columns:
+    if embedded:
+        own, theirs = true[:, embedded], stand_ins[:, embedded]
+        mean = np.mean([correlation(*pair) for pair in zip(own.T, theirs.T, strict=True)])
+        found.append(ColumnLikeness("the embedding", float(mean), _spread(own, theirs), None))
+    for column in (c for c in schema.columns if places[c.name].start not in embedded):
         own, theirs = true[:, places[column.name]], stand_ins[:, places[column.name]]
         unchanged = float((own == theirs).all(axis=1).mean())
         if column.kind == "category":
@@ -47,7 +48,7 @@ def use_of_release(
 ) -> tuple[float | None, list[str]]:
     """The share of the AUC over chance that the release keeps on made-up tasks, and their names."""
     true, stand_ins = true.head(MOST_ROWS), stand_ins.head(MOST_ROWS)
-    if _is_embedding(true.train.x, schema):
+    if len(true.embedded_features) == true.train.x.shape[1]:
         return _use_of_embeddings(true.test.x, stand_ins.test.x, seed), []
     # A smaller gain could be chance, and then so would be the share of it that is kept.
     pairs, least_gain = [], LEAST_GAIN + 2 / np.sqrt(len(true.test))
@@ -61,10 +62,6 @@ def use_of_release(
             pairs.append((min(ways, key=lambda way: way.auc or 0.5), full))
     kept_share = use_kept([kept for kept, _ in pairs], [full for _, full in pairs])
     return kept_share, [full.target for _, full in pairs]
-
-
-def _is_embedding(x: np.ndarray, schema: Schema) -> bool:
-    return looks_like_embeddings(x) or all(name.startswith(DIMENSION) for name in schema.places)
 
 
 def _predict_column(

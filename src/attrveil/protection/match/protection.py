@@ -4,14 +4,13 @@ import hashlib
 import hmac
 import logging
 from collections.abc import Iterator
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from attrveil.core.dataset import Split
-from attrveil.encoders.matches import Matches
-from attrveil.files.column import fold
+from attrveil.files.column import Column, fold
 from attrveil.files.source import Source
 from attrveil.files.table import Table
 from attrveil.inputs.cohort import AUDIT_SHARES, Cohort, cohort_of
@@ -22,10 +21,14 @@ from attrveil.options import ApplyOptions
 from attrveil.protection.batch import Batch
 from attrveil.protection.checks import classes, order
 from attrveil.protection.match.class_sizes import USELESS, class_sizes, small_classes
-from attrveil.protection.match.stand_ins import StandIns
 from attrveil.protection.stored.saved import SavedProtection
 
 log = logging.getLogger(__name__)
+
+
+class StandIns(NamedTuple):
+    columns: list[Column]
+    scores: np.ndarray  # of the target
 
 
 def _matched_together(batch: Batch) -> list[RowClasses]:
@@ -54,9 +57,26 @@ class MatchProtection(SavedProtection):
         *(classes.strange_classes, classes.repeated_people, _poor_likenesses),
         *(order.row_order, order.kept_ids),
     )
-    drift_notice = "drift_of_stand_ins"
 
-    stand_ins: StandIns = field(kw_only=True)
+    @property
+    def constant_columns(self) -> tuple[str, ...]:
+        """Those that had one value, or none, in all the fitted rows."""
+        raise NotImplementedError
+
+    def contents(self, batch: Batch) -> pd.DataFrame:
+        """All that matching sees of each row, as it is on any machine."""
+        raise NotImplementedError
+
+    def matched(
+        self,
+        batch: Batch,
+        classes: np.ndarray,
+        order: np.ndarray,
+        rng: np.random.Generator,
+        notices: list[Notice],
+    ) -> StandIns:
+        """The work is done in this `order` of the rows, and the result is in the batch's own."""
+        raise NotImplementedError
 
     def needs_key(self, options: ApplyOptions) -> bool:
         return options.seed is None
@@ -74,24 +94,16 @@ class MatchProtection(SavedProtection):
         self, batch: Batch, key: bytes | None, rng: np.random.Generator, notices: list[Notice]
     ) -> Table:
         """The user's own columns in their order, then the prediction if there is a target."""
-        release, table = self.release, batch.table
-        assert isinstance(release, Matches)
+        table, classes = batch.table, Combinations.of(_matched_together(batch)).of_row
         log.info("Matching %s people", f"{len(table):,}")
-        a = Combinations.of(_matched_together(batch)).of_row
-        rows = Split(batch.x, np.zeros(len(a), int), a, batch.strata)
         by_content, rng = self._generator(batch, key or str(batch.options.seed).encode())
-        chosen = np.empty(len(a), int)
-        chosen[by_content] = release.choose(rows.take(by_content), rng)
+        stand_ins, scores = self.matched(batch, classes, by_content, rng, notices)
 
-        stand_ins = self.stand_ins.columns(self.schema, release.values, table)
-        constants = [table[n] for n in table if fold(n) in map(fold, self.stand_ins.constants)]
+        constants = [table[n] for n in table if fold(n) in map(fold, self.constant_columns)]
         # A column that is the same for everyone says nothing about anyone.
         unchanged = [column for column in constants if len(column.written.texts) == 1]
-        columns = [*(one.take(chosen) for one in stand_ins), *batch.kept, *unchanged, *batch.given]
-        by_name = {column.name: column for column in columns}
-        predictions = pd.DataFrame(
-            self.target.output_columns(release.scores[chosen]), range(len(a))
-        )
+        by_name = {c.name: c for c in (*stand_ins, *batch.kept, *unchanged, *batch.given)}
+        predictions = pd.DataFrame(self.target.output_columns(scores), range(len(table)))
         released = Table.of([by_name[name] for name in table if name in by_name], predictions)
 
         withheld = {
@@ -101,7 +113,7 @@ class MatchProtection(SavedProtection):
             has_id = bool(batch.ids and batch.ids.name in others)
             notices.append(notice("no_stand_ins", *others[:20], has_id=has_id))
         if batch.options.shuffle:
-            return released.take(by_content[rng.permutation(len(a))])
+            return released.take(by_content[rng.permutation(len(table))])
         return released
 
     def about_fitted_rows(self) -> list[Notice]:
@@ -125,7 +137,7 @@ class MatchProtection(SavedProtection):
         Releasing the same people again, in any order, thus gives each the same stand-in, and not a
         second draw.
         """
-        contents = pd.DataFrame(self.steady_features(batch.table, batch.x)).assign(w=batch.strata)
+        contents = self.contents(batch).assign(w=batch.strata)
         for name, found in batch.attributes.items():
             found = found.with_missing_class()
             keys = np.array(list(map(fold, found.names)), object)

@@ -15,6 +15,7 @@ from attrveil.core.storage import Part, load_part, save_part
 from attrveil.core.target import NO_TARGET, Number, SingleLabel, Target
 from attrveil.encoders.encoder import Encoder
 from attrveil.encoders.release import Release
+from attrveil.engine.fitted import FittedEncoder
 from attrveil.errors import InputError
 from attrveil.files.source import Source
 from attrveil.files.table import Table
@@ -22,7 +23,7 @@ from attrveil.inputs.cohort import Cohort
 from attrveil.inputs.drift import Profile, unlike_columns
 from attrveil.inputs.embeddings import Embedder
 from attrveil.inputs.roles import Roles
-from attrveil.inputs.schema import Schema
+from attrveil.inputs.schema import CellCounts, Schema
 from attrveil.notices import Notice, RefusalError, notice
 from attrveil.options import ApplyOptions
 from attrveil.protection.batch import Batch, Check
@@ -116,6 +117,13 @@ class SavedProtection(Part):
         """The sum of the rows' hashes, by which the same rows are known again in any order."""
         hashes = Table(pd.DataFrame(self.steady_features(table, x))).row_hashes()
         return int(hashes.sum()) % ROWS_SUM_MODULUS
+
+    def fitted_to(self, cohort: Cohort, seed: int) -> FittedEncoder:
+        """The encoder with new people to judge it, all of whom may certify."""
+        return FittedEncoder(self.encoder, cohort.encode(self.schema), seed, cohort.training_people)
+
+    def about_cells(self, counts: CellCounts) -> list[Notice]:
+        return counts.notices()
 
     def about_drift(self, counts: np.ndarray) -> list[Notice]:
         """A notice if the rows with this `drift.tally` are unlike the fitted ones."""

@@ -1,0 +1,96 @@
+"""Stand-ins for the rows of a table: draws from a generator, each paired with a similar person."""
+
+import logging
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from attrveil.core.arrays import groups_of
+from attrveil.core.progress import counted
+from attrveil.core.storage import Part
+from attrveil.encoders.assignment import assign
+from attrveil.synthesis.generator import Generator
+from attrveil.synthesis.levels import Cells
+from attrveil.synthesis.traits import traits_of
+
+log = logging.getLogger(__name__)
+
+# The generator's first columns. A stand-in's scores, and its embedding, are those of a small group.
+GIVEN, SCORE_GROUP, EMBEDDING_GROUP = range(3)
+LEADING = 3
+MOST_MARKS, ALL_MARKS = 50, 2000  # of one column, and of a wide table
+# These two were chosen on validation rows; docs/match.md has the figures.
+MARKS_WEIGHT, ROUNDS = 2, 12
+JITTER = 0.01
+
+
+class People(NamedTuple):
+    """Rows, as matching sees them. Without an embedding or a target, that array has no columns."""
+
+    given: Cells
+    columns: list[Cells]
+    embedding: np.ndarray
+    scores: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "People":
+        columns = [cells.take(rows) for cells in self.columns]
+        return People(self.given.take(rows), columns, self.embedding[rows], self.scores[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class TableModel(Part):
+    generator: Generator
+    group_scores: np.ndarray
+    group_embeddings: np.ndarray
+    directions: np.ndarray  # from a row's traits and embedding to its point
+    leaf_size: int
+
+    def stand_ins(
+        self, people: People, classes: np.ndarray, score_weight: float, rng: np.random.Generator
+    ) -> People:
+        """Each person's stand-in. People of one of the `classes` must share their given value."""
+        # The draws are independent, and neither a class nor anyone's row has a say in them.
+        drawn = self.generator.draw(self.generator.levels[GIVEN].codes_of(people.given), rng)
+        scores = self.group_scores[drawn.codes[:, SCORE_GROUP]]
+        embedding = self.group_embeddings[drawn.codes[:, EMBEDDING_GROUP]]
+        own_codes = self.codes_of(people)
+
+        def points(codes: np.ndarray, vectors: np.ndarray, scored: np.ndarray) -> np.ndarray:
+            found = np.hstack([self._points(codes, vectors), score_weight * scored])
+            # Equal rows tie, and processors would break such ties differently.
+            return found + (rng.random(found.shape) - 0.5) * JITTER / np.sqrt(found.shape[1])
+
+        chosen, done = np.empty(len(classes), int), 0
+        for members in groups_of(classes):
+            log.info("%d of %d people", done, len(classes), extra=counted(done, len(classes)))
+            own = rng.permutation(members)  # so that the people's order cannot reach the solver
+            wanted = points(own_codes[own], people.embedding[own], people.scores[own])
+            offered = points(drawn.codes[members, LEADING:], embedding[members], scores[members])
+            chosen[own], done = members[assign(wanted, offered, rng, ROUNDS)], done + len(own)
+        columns = [drawn.cells(c).take(chosen) for c in range(LEADING, len(drawn.levels))]
+        return People(people.given, columns, embedding[chosen], scores[chosen])
+
+    def codes_of(self, people: People) -> np.ndarray:
+        pairs = zip(self.generator.levels[LEADING:], people.columns, strict=True)
+        return np.column_stack([levels.codes_of(cells) for levels, cells in pairs])
+
+    def _points(self, codes: np.ndarray, embedding: np.ndarray) -> np.ndarray:
+        points = embedding @ self.directions[len(self.directions) - embedding.shape[1] :]
+        for column, of_level in enumerate(self._points_of_levels):
+            points += of_level[codes[:, column]]
+        return points
+
+    @cached_property
+    def _points_of_levels(self) -> list[np.ndarray]:
+        traits = matched_traits(self.generator)
+        parts = np.split(self.directions, np.cumsum([own.shape[1] for own in traits]))
+        return [own @ part for own, part in zip(traits, parts, strict=False)]
+
+
+def matched_traits(generator: Generator) -> list[np.ndarray]:
+    """For each of the table's columns: a row for each level, and zeros for an unknown cell."""
+    columns = generator.levels[LEADING:]
+    marks = int(np.clip(ALL_MARKS // len(columns), 2, MOST_MARKS))
+    return [np.pad(traits_of(own, marks, MARKS_WEIGHT), ((0, 1), (0, 0))) for own in columns]

@@ -1,0 +1,1 @@
+"""A generator of a table's rows: sequential trees, which keep the table's rules."""
