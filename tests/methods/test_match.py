@@ -18,7 +18,7 @@ from attrveil.encoders.assignment import assign
 from attrveil.encoders.encoder import Encoder
 from attrveil.encoders.matches import Matches
 from attrveil.encoders.table_model import TableModel
-from attrveil.methods.match.groups import small_groups
+from attrveil.methods.match.groups import small_groups, tightened
 from attrveil.methods.match.method import Match
 from attrveil.protection.checks.order import follows
 
@@ -164,7 +164,9 @@ def test_a_studys_table_gets_stand_ins_that_are_rows_of_its_kind():
 def test_groups_are_large_enough_and_share_nobody(rows, values, size):
     rng = stream(rows)
     strata = rng.integers(values, size=rows)
-    groups = small_groups(rng.normal(size=(rows, 3)), strata, size)
+    points = rng.normal(size=(rows, 3))
+    groups = small_groups(points, strata, size)
+    groups = tightened(points, groups, rng) if groups else []
     members = [person for group in groups for person in group.members]
     assert rows - size < len(members) == len(set(members))
     for group in groups:

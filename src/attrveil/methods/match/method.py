@@ -15,7 +15,7 @@ from attrveil.encoders.stages import Affine
 from attrveil.encoders.table_model import People
 from attrveil.errors import InputError
 from attrveil.methods.base import Method, Task
-from attrveil.methods.match.groups import means_of, small_groups
+from attrveil.methods.match.groups import means_of, small_groups, tightened
 from attrveil.methods.match.space import main_directions, sample_size
 from attrveil.methods.match.tables import fit_table_model
 from attrveil.methods.scorers import Scores, cross_fit, scorer_fitter
@@ -107,6 +107,7 @@ class Match(Method):
         groups = small_groups(points, self._strata(task, scores), self.group)
         if not groups:
             raise InputError(f"match needs {self.group} people who share their given value")
+        groups = tightened(points, groups, rng)
         values, mean_scores = means_of(flatten(x), groups), means_of(scores.of_row, groups)
         release = Matches(
             space=space,

@@ -88,4 +88,4 @@ def _without_rare_categories(found: Column, true: Column) -> Column:
         return found
     people = true.cells.value_counts().rename(str).reindex(dtype.categories.astype(str))
     is_own = people.between(1, CROWD - 1).to_numpy() & ~dtype.categories.isin(found.cells)
-    return replace(found, cells=found.cells.cat.remove_categories(dtype.categories[is_own]))
+    return replace(found, cells=found.cells.cat.set_categories(dtype.categories[~is_own]))
