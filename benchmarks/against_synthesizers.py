@@ -44,7 +44,7 @@ def by_match(people: pd.DataFrame) -> pd.DataFrame:
 def by_copula(true: pd.DataFrame) -> pd.DataFrame:
     synthesizer = GaussianCopulaSynthesizer(Metadata.load_from_dict({"tables": {"t": COLUMNS}}))
     synthesizer.fit({"t": true})
-    return synthesizer.sample(num_rows=len(true), table_name="t")["t"]
+    return synthesizer.sample(len(true))["t"]
 
 
 def by_cart(true: pd.DataFrame) -> pd.DataFrame:
