@@ -26,7 +26,26 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1  # of a file of options
 # These cannot be in that file. A label table, for one, would mislabel the rows of the next run.
-OF_ONE_RUN = {"out", "encoder", "force", "labels"}
+OF_ONE_RUN = {"out", "encoder", "force", "labels", "allow_leak"}
+# "None" is not among these, as it is a true answer about a religion or a disability.
+UNKNOWN_CLASSES = (
+    *(
+        "NA",
+        "N/A",
+        "#N/A",
+        "n.a.",
+        "<NA>",
+        "NaN",
+        "null",
+        "\\N",
+        "?",
+        "-",
+        ".",
+        "unknown",
+        "missing",
+    ),
+    *("not stated", "not specified", "unspecified", "undisclosed", "prefer not to say"),
+)
 USUAL_BUDGETS = 0.05, 0.1, 0.2  # the page shows what each of these would give
 
 
@@ -68,6 +87,7 @@ def _advantage(given: Any) -> Any:
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_names), "COL"]
 Rules = Annotated[tuple[str, ...], BeforeValidator(_rules), "COL=A,B"]
+Values = Annotated[tuple[str, ...], BeforeValidator(_names), "VALUE"]
 Name = Annotated[str | None, BeforeValidator(_one_name), "COL"]
 MethodSettings = Annotated[dict[str, Any], BeforeValidator(_settings), "KEY=VALUE"]
 Advantage = Annotated[float | None, BeforeValidator(_advantage)]
@@ -137,7 +157,9 @@ class AuditOptions(Options):
     def roles(self) -> "Roles":
         from attrveil.inputs.roles import Roles, roles_of
 
-        return roles_of(**self.model_dump(include={*Roles.__annotations__, "pool", "leave_out"}))
+        return roles_of(
+            **self.model_dump(include={*Roles.__annotations__, "pool", "leave_out", "missing"})
+        )
 
 
 class ProtectOptions(AuditOptions):
@@ -160,6 +182,10 @@ class ProtectOptions(AuditOptions):
     keep: Names = Field((), description="A column that apply may write too. Its leak is measured.")
     learn_from: Names = Field((), description="Use this column though it is a date or a counter.")
     categorical: Names = Field((), description="A column whose numbers are codes, and no amounts.")
+    missing: Values = Field(
+        UNKNOWN_CLASSES,
+        description="What stands for an unknown class; by default NA, ?, unknown and the like.",
+    )
     key: KeyFile = Field(None, description=KEY)
 
     @property
@@ -217,7 +243,9 @@ class ApplyOptions(Options):
     never_from_a_file = ("seed",)  # there it is protect's, and is no secret
 
     keep: Names = Field((), description="Also write this column, which protect was told of.")
-    shuffle: bool = Field(False, description="For match: write the rows in a random order.")
+    shuffle: bool = Field(False, description="Write the rows in a random order.")
+    pseudonyms: bool = Field(False, description="Write a keyed digest of each id, and not the id.")
+    allow_leak: bool = Field(False, description="Write the release even if it is found to leak.")
     key: KeyFile = Field(None, description=KEY)
     seed: int | None = Field(
         None,

@@ -295,7 +295,7 @@ def test_the_manual_lists_the_commands_options():
 def test_the_manual_lists_the_python_names():
     for name in set(attrveil.__all__) - {"Protection"}:
         assert sorted(arguments_of(attrveil, name)) == sorted(listed(name))
-    for name in ("apply", "save"):
+    for name in ("apply", "pseudonyms", "save"):
         assert set(arguments_of(attrveil.Protection, name)[1:]) == set(listed(f"Protection.{name}"))
     paragraph = re.search(r"`attrveil.extend` has(.*?)as far as", PAGE, re.S)[1]
     assert re.findall("`(.*?)`", paragraph) == extend.__all__

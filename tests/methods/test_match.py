@@ -20,7 +20,6 @@ from attrveil.encoders.matches import Matches
 from attrveil.encoders.table_model import TableModel
 from attrveil.methods.match.groups import small_groups, tightened
 from attrveil.methods.match.method import Match
-from attrveil.protection.checks.order import follows
 
 CASES = ["two classes", "many classes", "given", "drift", "prototypes"]
 
@@ -179,15 +178,3 @@ def test_the_pairing_in_parts_is_a_permutation_and_nearly_the_best():
     chosen, costs = assign(people, draws, stream(0)), cdist(people, draws, "sqeuclidean")
     assert sorted(chosen) == list(range(1300))
     assert costs[np.arange(1300), chosen].sum() < 1.05 * costs[linear_sum_assignment(costs)].sum()
-
-
-def test_telling_orders_are_found_and_random_ones_pass():
-    rng = stream(5)
-    marked, strata = rng.random((600, 3)) < [0.5, 0.3, 0.05], np.zeros(600, int)
-    marks = ["even", "third", "rare"], marked
-    assert not any(follows(marks, strata, rng.permutation(600)) for _ in range(40))
-    assert follows(marks, strata, np.argsort(marked[:, 2])) == "rare"
-    assert follows(marks, strata, np.argsort(rng.normal(0.8 * marked[:, 1]))) == "third"
-    in_turn = np.argsort(np.where(marked[:, 0], marked[:, 0].cumsum(), (~marked[:, 0]).cumsum()))
-    assert follows(marks, strata, in_turn) == "even"
-    assert not follows(marks, marked[:, 0].astype(int), np.argsort(marked[:, 0], kind="stable"))

@@ -41,9 +41,9 @@ def protected(table, options="", code=0):
     return run(f"{PROTECT} {options} --out p", code), json.loads(Path("p/audit.json").read_bytes())
 
 
-def applied(table, options=""):
+def applied(table, options="", code=0):
     table.to_csv("later.csv", index=False)
-    return run(f"apply p later.csv {options} --out out.csv")
+    return run(f"apply p later.csv {options} --out out.csv --force", code)
 
 
 def repeats_of(table, sensitive):
@@ -144,7 +144,7 @@ def test_every_caveat_is_in_the_verdict_and_is_repeated_by_apply():
     table.loc[table["income"] < 2000, "repaid"] = None
     options = "--id client --sensitive région --pool région=EU,NA --leave-out région=None"
     _, found = protected(table, f"{options} --max-advantage 0.3")
-    later = applied(clients(3000, seed=1), "--keep client")
+    later = applied(clients(3000, seed=1).drop(columns="sex"))
     for caveat in (
         "only for rows like the labelled ones",
         "The classes 'EU', 'NA' of 'région' were pooled",
@@ -170,6 +170,7 @@ def test_dates_and_counters_are_learnt_from_only_on_request():
     assert re.search(r"'since' \(\d+% of the rows are outside its fitted range", applied(later))
     replace(SavedProtection.load(Path("p")), profile=None).save(Path("p"), None)  # as in format 1
     assert "'since' (" in applied(later)
+    assert "The certificate does not hold" in applied(later.drop(columns="sex"), code=3)
     assert "unlike" not in applied(clients(2000, seed=1))
 
 
@@ -276,10 +277,10 @@ def test_ids_that_would_change_or_share_a_draw():
     assert "3 rows have an id that is a number" in applied(
         later.assign(client=["7,0", "17,000", "18.000", "3.0", *later["client"][4:]])
     )
-    assert "300 rows share their id" in applied(
-        later.assign(client=later["client"].clip(lower=299))
+    assert "300 rows share their 'client'" in applied(
+        later.assign(client=later["client"].clip(lower=299)), code=3
     )
-    assert "share their id" not in applied(panel(30, 80))
+    assert "share their" not in applied(panel(30, 80))
 
 
 def test_copies_of_rows_would_get_several_draws():

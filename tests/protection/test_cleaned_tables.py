@@ -94,7 +94,9 @@ def test_nobodys_own_value_is_released_or_stored(texts, folder):
     arrays = load_file(folder / "p/encoder/tensors.safetensors").values()
     stored = np.concatenate([array.ravel() for array in arrays if array.dtype == np.float64])
     written = "".join(path.read_text("utf-8") for path in folder.glob("p/**/*.[jh]*"))
-    for name in out.drop(columns="total"):  # a sum of stand-ins may be someone's by chance
+    for name in out.drop(
+        columns=["total", "end", "hired"]
+    ):  # a sum of stand-ins may be someone's by chance
         holders = true[name].value_counts()
         assert not out[name].isin(holders.index[holders < 5]).any(), name
     for name in ("phone", "salary", "latitude", "pay", "seen", "born", "job"):
@@ -175,7 +177,7 @@ def test_every_type_and_name_comes_back(tmp_path):
         asked=pd.array(np.where(is_gap, None, rng.random(ROWS) < 0.5), "boolean"),
         birthday=day.date,
         wakes=[datetime.time(6, *divmod(s, 60)) for s in rng.integers(3600, size=ROWS).tolist()],
-        waited=pd.to_timedelta(rng.integers(90_000, size=ROWS), "s"),
+        waited=pd.to_timedelta(rng.integers(900, size=ROWS), "m"),
         fee=[Decimal(cents).scaleb(-2) for cents in rng.integers(10**6, size=ROWS).tolist()],
         branch=rng.choice([2**60 + 1, 2**60 + 2], ROWS),
     )
@@ -191,6 +193,37 @@ def test_every_type_and_name_comes_back(tmp_path):
         assert (out["joined"].dt.hour == 0).all()
         assert set(out["branch"]) == set(true["branch"])
         assert out["weight"].equals(out["weight"].round(1))
+
+
+def test_calendars_and_the_gaps_between_close_columns_are_kept(tmp_path):
+    rng = np.random.default_rng(0)
+    day = pd.Series(rng.choice(pd.bdate_range("2020-01-01", "2024-12-31"), ROWS))
+    stay, billed = rng.geometric(0.3, ROWS) * (rng.random(ROWS) < 0.4), rng.lognormal(6, 1, ROWS)
+    arrival = day + pd.to_timedelta(rng.integers(480, 1080, ROWS), "m")
+    true = make_people(ROWS)[["sex"]].assign(
+        day=day,
+        arrival=arrival.dt.tz_localize("America/New_York"),
+        left=day + pd.to_timedelta(stay, "D"),
+        month=rng.choice(pd.date_range("1950-01-01", "2020-01-01", freq="MS"), ROWS),
+        billed=billed.round(2),
+        paid=(billed * np.where(rng.random(ROWS) < 0.9, 1, rng.random(ROWS))).round(2),
+        change=[f"(${-x:.2f})" if x < 0 else f"${x:.2f}" for x in rng.normal(0, 90, ROWS)],
+        unused=None,
+    )
+    true.to_csv(tmp_path / "true.csv", index=False)
+    run(f"protect {tmp_path}/true.csv --sensitive sex --out {tmp_path}/p")
+    assert "leading '" not in run(f"apply {tmp_path}/p {tmp_path}/true.csv --out {tmp_path}/o.csv")
+    out = pd.read_csv(tmp_path / "o.csv", parse_dates=["day", "left", "month"])
+    gaps = (out["left"] - out["day"]).dt.days
+    assert (gaps.mean(), (gaps == 0).mean()) == pytest.approx((stay.mean(), 0.6), rel=0.12)
+    assert (out["paid"] == out["billed"]).mean() == pytest.approx(0.9, abs=0.025)
+    assert (out["day"].dt.weekday < 5).all()
+    assert (out["month"].dt.day == 1).all()
+    assert (out["arrival"].str[:10] == out["day"].astype(str)).all()
+    is_summer = out["arrival"].str.endswith("-04:00")
+    assert is_summer[out["day"].dt.month == 7].all()
+    assert not is_summer[out["day"].dt.month == 1].any()
+    assert out["change"].str.fullmatch(r"\$\d+\.\d\d|\(\$\d+\.\d\d\)").all()
 
 
 def test_whole_numbers_as_names_and_a_types_own_list_of_categories():

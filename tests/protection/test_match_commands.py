@@ -92,25 +92,14 @@ def test_the_same_people_get_the_same_stand_ins_in_any_order_but_only_with_the_k
     assert not first.equals(third)
 
 
-def test_a_telling_order_is_refused_unless_shuffled():
-    NEW.sort_values("sex").to_csv("sorted.csv", index=False)
-    assert "follows 'sex'" in run("apply veil sorted.csv --out out.csv", code=2)
-    run("apply veil sorted.csv --keep client --shuffle --out out.csv")
-    sexes = NEW.set_index("client").loc[read("out.csv")["client"], "sex"]
-    assert 0.3 < (sexes[:300] == "F").mean() < 0.5
-
-
 @pytest.mark.parametrize(
     ("batch", "options", "complaint"),
     [
         (NEW.drop(columns="sex"), "", "match needs each person's 'sex'"),
         (NEW.assign(sex="unknown"), "", "none of the classes that protect saw"),
         (NEW.assign(sex=NEW["sex"].where(NEW.index % 9 == 0)), "", "888 people have none"),
-        (NEW.assign(client=NEW["client"] + NEW["sex"]), "--keep client", "follow 'sex'"),
         (NEW[:25], "", "too small to be of use"),
         (pd.concat([NEW, NEW[:1]]), "", "one row"),
-        (NEW.sort_values("income"), "", "follows 'income'"),
-        (NEW.assign(client=NEW["height"].rank(method="first")), "--keep client", "ids in 'client'"),
         (NEW, "--keep height", "--given"),
     ],
 )
@@ -120,19 +109,18 @@ def test_a_batch_that_would_void_the_guarantee_or_be_useless_is_refused(batch, o
     assert not Path("out.csv").exists()
 
 
-def test_new_rare_and_missing_classes_are_served_and_named():
+def test_new_and_missing_classes_are_served_and_counted():
     NEW.assign(sex=NEW["sex"].mask(NEW.index % 50 == 0).mask(NEW.index % 90 == 1, "X")).sample(
         frac=1, random_state=0
     ).to_csv("batch.csv", index=False)
     output = run("apply veil batch.csv --out out.csv")
-    assert "20 people have no 'sex'" in output
-    assert "X (12 people)" in output
+    assert "32 people's 'sex' is missing, unknown or new" in output
     assert len(read("out.csv")) == len(NEW)
 
 
 def test_given_columns_a_target_and_two_attributes():
     roles = "--sensitive sex --sensitive région --target repaid --given height>170 --id client"
-    roles += " --method match"
+    roles += " --method match --missing '?'"
     assert "adds nothing" in run(f"protect loans.csv {roles} --out p")
     found = figures("p")
     assert found["certified_advantage_given"] == 0 < found["certified_advantage"]

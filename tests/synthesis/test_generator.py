@@ -32,7 +32,7 @@ def generated(table, weights=None, rows=None):
         cells = drawn.cells(place)
         is_number = table[name].dtype.kind in "if"
         found[name] = cells.numbers if is_number else np.array(cells.words)[cells.of_row]
-    names = [None, *table]
+    names = [None, *table, *["a gap"] * 3]
     rules = {(type(one).__name__, *(names[c] for c in one.columns)) for one in generator.rules}
     return pd.DataFrame(found), rules
 

@@ -98,7 +98,8 @@ class Obfuscator(TransformerMixin, BaseEstimator):
             if protection is None:
                 return np.tile(self._prior, (len(frame), 1))
             x = protection.schema.encode(Table(frame), strict=True)
-        warn_of(worded(protection.about_drift(tally(protection.schema, x)), ARGUMENTS))
+        drifts = protection.drifts(tally(protection.schema, x))
+        warn_of(worded(protection.about_drift(drifts), ARGUMENTS))
         rng = self._generator(x)
         z = protection.draw(x, rng)
         if protection.release.form is Form.VECTORS:
@@ -115,7 +116,7 @@ class Obfuscator(TransformerMixin, BaseEstimator):
 
     def _options(self, target: str) -> ProtectOptions:
         given = {name: getattr(self, name) for name in ARGUMENTS}
-        options = ProtectOptions.of(**given, target=target, seed=self._seed)
+        options = ProtectOptions.of(**given, target=target, seed=self._seed, missing=())
         if len(set(options.sensitive)) < len(options.sensitive):
             raise InputError("sensitive must name one or more columns of X, and not hold values")
         if self.method in FITTINGS:

@@ -8,15 +8,18 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from attrveil.api.arguments import ARGUMENTS, Place, own_scratch, python_call, source_of, taking
 from attrveil.api.results import Audit, audit_from
 from attrveil.core.disk import remove
 from attrveil.errors import InputError
+from attrveil.files.column import Column
 from attrveil.files.headers import unique_names
 from attrveil.files.table import Table
 from attrveil.findings.report import AUDIT, Report
 from attrveil.inputs.embeddings import Embedder
+from attrveil.inputs.people import pseudonyms_of
 from attrveil.notices import RefusalError, warn_of, worded
 from attrveil.options import ApplyOptions
 from attrveil.protection.apply import apply
@@ -44,6 +47,8 @@ class Protection:
     def apply(self, rows: Any, **options: Any) -> pd.DataFrame:
         """Release the rows, as `attrveil apply` does with these options. Its notes are warnings.
 
+        If the release would leak, a ValueError says what leaks and what mends it.
+
         Args:
             rows: a DataFrame of pandas or polars, a list of dicts, one dict, an array of
                 embeddings, or a file. The result keeps a pandas index, unless it is shuffled.
@@ -55,6 +60,10 @@ class Protection:
             rows = pd.DataFrame([rows.to_dict()], [rows.name])  # one row of a table
         with python_call(is_long=not isinstance(rows, dict)):
             source, checked = source_of(rows, "rows", ApplyOptions, options)
+            has_index = isinstance(rows, pd.DataFrame | pd.Series)
+            if has_index and len(rows) > 1 and not rows.index.equals(pd.RangeIndex(len(rows))):
+                levels = map(rows.index.get_level_values, range(rows.index.nlevels))
+                source.index = [Column(pd.Series(level, name="index")) for level in levels]
             chunks = list(
                 apply(saved, embedder, source, checked, lambda: self._secret(checked.key))
             )
@@ -66,12 +75,18 @@ class Protection:
         if isinstance(rows, pd.DataFrame):  # whose names need not be text
             names = rows.columns.tolist()
             released = released.rename(columns=dict(zip(unique_names(names), names, strict=True)))
-        if isinstance(rows, pd.DataFrame | pd.Series) and not checked.shuffle:
+        if has_index and not checked.shuffle:
             released.index = rows.index
-            if not isinstance(rows.index, pd.RangeIndex):
-                source.notices += saved.about_index()
         warn_of(worded(source.notices, ARGUMENTS))
         return released
+
+    def pseudonyms(self, ids: Any) -> list[str]:
+        """What `apply` writes in place of each of these ids, if it is asked for pseudonyms."""
+        with python_call(is_long=False):
+            if not self._saved.roles.id:
+                raise RefusalError("pseudonyms_need_id")
+            ids = list(ids) if is_list_like(ids) else [ids]
+            return pseudonyms_of(Column(pd.Series(ids, dtype=object, name="ids")), self._secret())
 
     def save(self, folder: Place, *, key: Place | None = None, force: bool = False) -> None:
         """Write the folder that `attrveil protect` writes.
@@ -103,7 +118,9 @@ class Protection:
 
     def _own_report(self) -> Report:
         if not self._report:
-            raise InputError(f"the folder that this protection was loaded from has no {AUDIT}")
+            raise InputError(
+                f"the folder that this protection was loaded from has no whole {AUDIT}"
+            )
         return self._report
 
     def _secret(self, named: Path | None = None) -> bytes:
@@ -134,7 +151,10 @@ def load(folder: Place, key: Place | None = None) -> Protection:
         saved = SavedProtection.load(path)
         if key and not saved.key_digest:
             raise RefusalError("not_keyed")
-        report = Report.load(path) if (path / AUDIT).exists() else None
+        try:
+            report = Report.load(path)
+        except (InputError, KeyError, TypeError, UnicodeError):  # releasing rows needs no report
+            report = None
         embedder = saved.embedder(path, Path(own_scratch().name, uuid.uuid4().hex))
         key_file = keys.key_path(path, Path(key) if key else None)
         protection = Protection(saved, report, embedder, _key_file=key_file)

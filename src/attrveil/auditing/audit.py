@@ -31,6 +31,7 @@ def audit(source: Source, options: AuditOptions, store: Path) -> Report:
     table = source.read(roles.names)
     with located(source.path):
         cohort = cohort_of(table, roles, AUDIT_SHARES, seed, roles.has_number_target(table))
+        cohort = cohort.without_rare_names()
         columns = cohort.without_other_roles(source.features(table))
         dropped = [table.find(name, repeats_allowed=True).name for name in roles.drop]
         is_seen = cohort.id not in (*dropped, *source.label_columns)

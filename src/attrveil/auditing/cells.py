@@ -1,16 +1,13 @@
 """The ways to look at a column, and at the order of the rows."""
 
 import calendar
-import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from sklearn.feature_extraction.text import CountVectorizer
 
-from attrveil.auditing.readings import Amounts, Categories, Reading, Words
+from attrveil.auditing.cycles import Cycles
+from attrveil.auditing.readings import Amounts, Categories, Reading
 from attrveil.files.column import Column
 from attrveil.files.dates import days_since_1970
 from attrveil.findings.outcome import ROW_ORDER
@@ -19,8 +16,6 @@ RANGES, EXACT = "ranges of it", "its exact value"
 LONGEST_CELL = 5000  # characters that are read
 FEW_VALUES = 12  # so few are simply categories
 PLACES_FROM_START, PLACES_FROM_END, SHAPE_LENGTH = 20, 6, 32
-SHORT_TEXT = 32  # characters. Names, addresses and codes are read by their letters too.
-MOST_WORDS = 50_000
 RUN = 24  # rows with neighbouring values
 
 
@@ -60,7 +55,19 @@ def readings_of(column: Column, is_wide: bool) -> Iterator[Reading]:
                 yield Amounts(name, "its fraction", fractions)
         is_read = is_number if times is None else times.notna().to_numpy()
         if texts[np.unique(index[~is_read])].str.contains(r"\pL").sum() > FEW_VALUES:
-            yield from _of_words(name, texts, index)
+            from attrveil.auditing.texts import readings_of_words  # scikit-learn is slow to import
+
+            yield from readings_of_words(name, texts.str[:LONGEST_CELL], index)
+
+
+def readings_of_id(ids: Column) -> Iterator[Reading]:
+    """Beyond what any column shows: ids that were handed out in turn put the people in order."""
+    of_row, texts = ids.stripped
+    parts = texts.str.extract(r"^(.*?)(\d{1,15})\D*$")
+    ranked = pd.DataFrame({"start": parts[0], "number": pd.to_numeric(parts[1]), "text": texts})
+    ranks = np.argsort(ranked.sort_values(list(ranked)).index)[of_row]
+    yield Amounts(ids.name, "its order", ranks.astype(float))
+    yield Cycles(ids.name, "runs or cycles in its order", ranks)
 
 
 def readings_of_order(lines: np.ndarray) -> Iterator[Reading]:
@@ -68,6 +75,7 @@ def readings_of_order(lines: np.ndarray) -> Iterator[Reading]:
     yield from _of_amounts(Amounts(ROW_ORDER, "", lines.astype(float)))
     yield Categories(ROW_ORDER, "rows close together", lines // 4, None)
     yield from _of_remainders(ROW_ORDER, "row number", lines, (2, 12, 5, 7))
+    yield Cycles(ROW_ORDER, "runs or cycles", lines)
 
 
 def is_read_in_part(column: Column) -> bool:
@@ -148,35 +156,6 @@ def _of_characters(name: str, texts: pd.Series, index: np.ndarray) -> Iterator[R
     for count in (2, 3):
         yield from of(f"its first {count} characters", texts.str[:count])
         yield from of(f"its last {count} characters", texts.str[-count:])
-
-
-def _of_words(name: str, texts: pd.Series, index: np.ndarray) -> Iterator[Reading]:
-    texts = texts.str[:LONGEST_CELL]
-    readers: dict[str, dict[str, object]] = {
-        "its words": {"token_pattern": r"[^\W\d]+|\d+|[^\w\s]", "ngram_range": (1, 2)},
-        "its capitals": {"analyzer": _words_with_capitals},
-    }
-    # Some scripts put no spaces between words.
-    is_unspaced = texts.str.count(" ").sum() < texts.str.len().sum() / 20
-    if texts.str.len().median() <= SHORT_TEXT or is_unspaced:
-        readers["its letters"] = {
-            "analyzer": "char_wb",
-            "ngram_range": (2, 4),
-            "preprocessor": _start,
-        }
-    for aspect, settings in readers.items():
-        reader = CountVectorizer(binary=True, min_df=2, max_features=MOST_WORDS, **settings)
-        with suppress(ValueError):  # no word occurs twice
-            present = sparse.csr_array(reader.fit_transform(texts))[index]
-            yield Words(name, aspect, present, reader.get_feature_names_out())
-
-
-def _start(text: str) -> str:
-    return text[: 4 * SHORT_TEXT].lower()
-
-
-def _words_with_capitals(text: str) -> list[str]:
-    return [] if text.islower() else [w for w in re.findall(r"[^\W\d]+", text) if w != w.lower()]
 
 
 def _day(days: float) -> str:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from attrveil.auditing.cells import is_read_in_part, readings_of, readings_of_order
+from attrveil.auditing.cells import is_read_in_part, readings_of, readings_of_id, readings_of_order
 from attrveil.auditing.classes import class_leaks
 from attrveil.auditing.columns import Cut, leaking_columns, leaking_cuts
 from attrveil.auditing.comparisons import readings_between
@@ -15,8 +15,9 @@ from attrveil.auditing.dropping import drops
 from attrveil.auditing.exposure import exposures
 from attrveil.auditing.features import Features, features_of
 from attrveil.auditing.protocols import MOST_ATTACKED_ROWS, NO_ENCODER, PROTOCOL
-from attrveil.auditing.readings import Amounts, Meaning, Reading
+from attrveil.auditing.readings import Amounts, Reading
 from attrveil.auditing.sample import Sample
+from attrveil.auditing.texts import Meaning
 from attrveil.core.arrays import Form
 from attrveil.core.assessment import Assessment, Attack, Bounds
 from attrveil.core.dataset import Dataset
@@ -62,6 +63,8 @@ class Examination:
             if name in embeddings:
                 vectors = sample.table.cells[embeddings[name]].to_numpy()
                 readings.append(Meaning(name, "its meaning", vectors))
+            if name == self.cohort.id:
+                readings += readings_of_id(sample.table[name])
             if name == self.cohort.id and sample.has_several_rows:
                 readings.append(
                     Amounts(name, "how many rows a person has", 1.0 * sample.row_counts)

@@ -4,27 +4,20 @@ Each gives features for the attackers, and conditions that a person could check 
 learns of the attribute it learns out of fold, so no row's feature has seen its own class.
 """
 
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import ClassifierMixin
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.feature_extraction.text import TfidfTransformer
-from sklearn.linear_model import RidgeClassifier, SGDClassifier
 
 from attrveil.auditing.sample import FOLDS, HELD_OUT, Sample
-from attrveil.core.arrays import one_hot, robust_scores
-from attrveil.core.attribute import MOST_JUDGED_CLASSES
-from attrveil.core.randomness import stream
+from attrveil.core.arrays import robust_scores
+from attrveil.synthesis.levels import CROWD
 
 LINEAR_UP_TO = 10  # typical distances from the middle. Beyond that, an amount grows by its log.
 PRIOR_ROWS = 2
 BANDS = 16
-SHUFFLES = 20  # of the classes, which show what chance gives
 QUANTILES = np.array([0.003, 0.006, 0.012, 0.025, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5])
 FEWEST_ROWS = 30  # of a condition, which is shown and so must be no one person's value
 
@@ -97,8 +90,10 @@ class Amounts(Reading):
         for sign, shares, end in (("≤", QUANTILES, known.min()), ("≥", 1 - QUANTILES, known.max())):
             for cut in np.unique(np.quantile(known, shares, method="nearest")):
                 met.append(self.values <= cut if sign == "≤" else self.values >= cut)
-                texts.append(f"{self.subject} {'=' if cut == end else sign} {self.spelt(cut)}")
-        return _common(sparse.csc_array(np.column_stack(met)), texts.__getitem__)
+                is_shared = (known == cut).sum() >= CROWD
+                shown = cut if is_shared else _just_beyond(cut, known, 1 if sign == "≤" else -1)
+                texts.append(f"{self.subject} {'=' if cut == end else sign} {self.spelt(shown)}")
+        return common_conditions(sparse.csc_array(np.column_stack(met)), texts.__getitem__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,92 +120,25 @@ class Categories(Reading):
             shares = (counts + PRIOR_ROWS * prior) / (rows + PRIOR_ROWS)
             return (np.log(shares / (1 - shares)) - np.log(prior / (1 - prior)))[self.codes[asked]]
 
-        return _out_of_fold(learnt, sample, classes)
+        return out_of_fold(learnt, sample, classes)
 
     def conditions(self) -> Conditions | None:
         names, rows = self.names, np.arange(len(self.codes))
         if names is None:
             return None
         met = sparse.csc_array((np.ones(len(rows), bool), (rows, self.codes)))
-        return _common(met, lambda code: f"{self.subject} = {_quoted(names[code])}")
+        return common_conditions(met, lambda code: f"{self.subject} = {quoted_cell(names[code])}")
 
 
-@dataclass(frozen=True, eq=False)
-class Words(Reading):
-    present: sparse.csr_array  # a column for each word or run of letters
-    words: Sequence[str]
-
-    def sign(self, sample: Sample, a: np.ndarray, expected: np.ndarray) -> float:
-        """The score test of all words together, as many weak ones add up; or one word's."""
-        rows, rng = sample.data.train.x, stream(sample.seed, "words")
-        present, strays = self.present[rows], one_hot(a[rows], expected.shape[1]) - expected
-        x = TfidfTransformer().fit_transform(present).T
-        found, *shuffled = (
-            ((x @ order) ** 2).sum(axis=0)
-            for order in (strays, *(rng.permutation(strays) for _ in range(SHUFFLES)))
-        )
-        overall = (found - np.mean(shuffled, axis=0)) / (np.std(shuffled, axis=0) + 1e-9)
-        variances = present.T @ (expected * (1 - expected))
-        squares = np.where(variances >= 3, (present.T @ strays) ** 2 / variances.clip(3), 0)
-        # A fit can find more than this test, so a fainter sign will do for words.
-        return float(max(overall.max() + 1.5, np.sqrt(squares.max()) - 1))
-
-    def features(self, sample: Sample, a: np.ndarray, classes: int) -> np.ndarray:
-        """A linear model's score of each class."""
-        model = SGDClassifier("log_loss", max_iter=8, tol=None, random_state=sample.seed)
-        x = TfidfTransformer().fit_transform(self.present)
-        return _linear_scores(
-            lambda rows: model.set_params(alpha=0.3 / rows), x, sample, a, classes
-        )
-
-    def conditions(self) -> Conditions:
-        met = sparse.csc_array(self.present)
-        return _common(met, lambda word: f"{self.column} contains {_quoted(self.words[word])}")
+def _just_beyond(cut: float, known: np.ndarray, direction: int) -> float:
+    """A short number that divides the people as the cut does, and is nobody's own."""
+    gap = direction * (known - cut)
+    following = cut + direction * gap[gap > 0].min(initial=abs(cut) + 1)
+    middles = (float(f"{cut / 2 + following / 2:.{digits}g}") for digits in range(1, 18))
+    return next((m for m in middles if min(cut, following) < m < max(cut, following)), cut)
 
 
-@dataclass(frozen=True, eq=False)
-class Meaning(Reading):
-    vectors: np.ndarray  # a sentence model's embedding of each cell
-
-    needs_sign = False  # the user asked for it
-
-    def sign(self, sample: Sample, a: np.ndarray, expected: np.ndarray) -> float:
-        return 0
-
-    def features(self, sample: Sample, a: np.ndarray, classes: int) -> np.ndarray:
-        """A linear model's score of each class, and the embedding itself."""
-        if classes > MOST_JUDGED_CLASSES:
-            return self.vectors
-        x = (self.vectors - self.vectors.mean(axis=0)) / (self.vectors.std(axis=0) + 1e-12)
-        model = RidgeClassifier(alpha=x.shape[1])
-        return np.hstack([_linear_scores(lambda rows: model, x, sample, a, classes), self.vectors])
-
-
-def _linear_scores(
-    model_for: Callable[[int], ClassifierMixin],
-    x: np.ndarray | sparse.csr_array,
-    sample: Sample,
-    a: np.ndarray,
-    classes: int,
-) -> np.ndarray:
-    """`model_for` gives the model for a number of rows."""
-
-    def learnt(taught: np.ndarray, asked: np.ndarray) -> np.ndarray:
-        scores, seen = np.zeros((len(asked), classes)), np.unique(a[taught])
-        if len(seen) < 2:
-            return scores
-        model = model_for(len(taught))
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            found = model.fit(x[taught], a[taught]).decision_function(x[asked])
-        # An intercept differs from fold to fold, and says nothing of a row.
-        found = found.reshape(len(asked), -1) - model.intercept_
-        scores[:, seen] = np.hstack([-found, found]) if len(seen) == 2 else found
-        return scores
-
-    return _out_of_fold(learnt, sample, classes)
-
-
-def _out_of_fold(
+def out_of_fold(
     learnt: Callable[[np.ndarray, np.ndarray], np.ndarray], sample: Sample, classes: int
 ) -> np.ndarray:
     """`learnt` gives a score of each class for some rows, having been taught by others."""
@@ -254,11 +182,11 @@ def _sign(codes: np.ndarray, sample: Sample, a: np.ndarray, expected: np.ndarray
     return float(max(overall.max(), single))
 
 
-def _common(met: sparse.csc_array, text_of: Callable[[int], str]) -> Conditions:
+def common_conditions(met: sparse.csc_array, text_of: Callable[[int], str]) -> Conditions:
     rows = np.diff(met.indptr)
     common = np.flatnonzero((rows >= FEWEST_ROWS) & (rows < met.shape[0]))
     return Conditions(met[:, common].astype(bool), [text_of(index) for index in common.tolist()])
 
 
-def _quoted(text: str) -> str:
+def quoted_cell(text: str) -> str:
     return f"'{text[:40]}…'" if len(text) > 40 else f"'{text}'"

@@ -7,8 +7,10 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from attrveil.core.dataset import Dataset, RowLimits
+from attrveil.core.attribute import Attribute
+from attrveil.core.dataset import Dataset, RowLimits, Split
 from attrveil.core.randomness import stream
+from attrveil.core.target import NO_TARGET
 from attrveil.files.table import Table
 from attrveil.inputs.cohort import Cohort
 from attrveil.inputs.people import first_rows
@@ -39,6 +41,16 @@ class Sample:
         folds[data.train.x] = fold_of_person[people[data.train.x]]
         all_people = int(cohort.people.max()) + 1
         return cls(cohort.table.take(rows), data, people, folds, all_people, seed)
+
+    @classmethod
+    def of_people(cls, table: Table, a: np.ndarray, attribute: Attribute, share: float) -> Self:
+        """For a table with one row a person, of whom that share train and the rest are tested."""
+        people = np.arange(len(table))
+        train, test = np.split(stream(0, "split").permutation(people), [int(share * len(people))])
+        folds, rows = np.full(len(people), HELD_OUT), Split(people, 0 * a, a)
+        folds[train] = np.arange(len(train)) % FOLDS
+        data = Dataset(rows.take(train), rows.take(test[:0]), rows.take(test), NO_TARGET, attribute)
+        return cls(table, data, people, folds, len(people), 0)
 
     @property
     def has_several_rows(self) -> bool:

@@ -19,6 +19,7 @@ from attrveil.files.endings import ending_of
 from attrveil.options import ApplyOptions, AuditOptions, ProtectOptions
 from attrveil.pipeline import scaffold
 from attrveil.protection.stored.folder import OutFolder
+from attrveil.protection.stored.out_file import OutFile
 
 if TYPE_CHECKING:
     from attrveil.files.source import Source
@@ -46,7 +47,8 @@ def main(
 ) -> None:
     """Hide a sensitive attribute in a representation, attack it, and certify what can be proved.
 
-    Exit codes: 0 done; 2 bad input; 3 --max-advantage not met, or met only by a useless release.
+    Exit codes: 0 done; 2 bad input; 3 --max-advantage not met, or met only by a useless release, or
+    apply wrote nothing as it would leak.
     """
 
 
@@ -134,11 +136,16 @@ def apply(
         Option(help="A .csv or .tsv, perhaps with .gz; .parquet; .xlsx; or .npy for embeddings."),
     ],
     options: ApplyOptions,
+    force: Annotated[
+        bool, Option("--force", help="Replace a file that is no release by this protection.")
+    ] = False,
 ) -> None:
-    """Release DATA's rows, in order. They need no target, and only match needs the attribute."""
+    """Release DATA's rows. They need no target, and only match needs the attribute.
+
+    If they have the attribute, the release is attacked first, and is not written if it leaks.
+    """
     as_array = ending_of(out) == "npy"
-    if out.is_dir() or out.resolve() in [path.resolve() for path in (data, options.labels) if path]:
-        raise InputError(f"--out must name a new file, not {out}")
+    file = OutFile(out, folder, (data, options.labels, options.key), force)
     _import_lightgbm_alone()
     from attrveil.files.source import Source
     from attrveil.files.writing import write_table
@@ -154,6 +161,7 @@ def apply(
     with _working_on(source, out) as store:
         embedder = protection.embedder(folder, store)
         changes = write_table(apply(protection, embedder, source, options, read_key, as_array), out)
+    file.sign()
     print_notices([*changes, *source.notices])
     typer.echo(f"The release is {out}")
 

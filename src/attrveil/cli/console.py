@@ -10,7 +10,7 @@ import typer
 
 from attrveil.core.progress import showing_progress
 from attrveil.errors import InputError
-from attrveil.notices import Gravity, Notice, worded
+from attrveil.notices import Gravity, LeakError, Notice, worded
 from attrveil.protection.stored.folder import PAGE
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def plain_errors() -> Iterator[None]:
             yield
     except (InputError, OSError) as error:
         typer.echo(f"Error: {error}", err=True)
-        raise typer.Exit(BAD_INPUT) from error
+        raise typer.Exit(NOT_MET if isinstance(error, LeakError) else BAD_INPUT) from error
     except ModuleNotFoundError as error:
         typer.echo(
             f"Error: this needs the module '{error.name}', which is not installed. The environment "

@@ -11,6 +11,8 @@ import numpy as np
 PART = 200  # the most people whom the exact solver gets at once
 ROUNDS = 24  # of solving again, in other parts
 DIRECTION_ROWS = 1000
+JITTER = 0.01
+UNMATCHED = -1  # the class of people who simply keep the draw that was made for them
 
 
 def assign(
@@ -27,6 +29,11 @@ def assign(
         for own in _random_parts(people + draws[chosen], everyone, rng):
             chosen[own] = chosen[own][_solve(people[own], draws[chosen[own]])]
     return chosen
+
+
+def jittered(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Equal points tie, and processors would break such ties differently."""
+    return points + (rng.random(points.shape) - 0.5) * JITTER / np.sqrt(points.shape[1])
 
 
 def principal_direction(points: np.ndarray) -> np.ndarray:

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from attrveil.certificates.mixing import bounds_of_codes
-from attrveil.core.arrays import Form, groups_of
+from attrveil.core.arrays import Form, flatten, groups_of
 from attrveil.core.assessment import Bounds
 from attrveil.core.dataset import Dataset, Split
 from attrveil.core.randomness import stream
-from attrveil.encoders.assignment import assign
+from attrveil.encoders.assignment import UNMATCHED, assign, jittered
 from attrveil.encoders.cells import Scorer, scores_of
 from attrveil.encoders.release import Release
-from attrveil.encoders.stages import Stage
+from attrveil.encoders.stages import Affine, Stage
 
 ANY_VALUE = -1  # the stratum of prototypes that belong to no one given value
 
@@ -76,6 +76,8 @@ class Matches(Matching):
     scores: np.ndarray
     sizes: np.ndarray  # the people that it was made from
     strata: np.ndarray  # the given value that it serves
+    # It works in 64 bits and breaks ties at random, and so pairs alike on every processor.
+    is_steady: bool = False
 
     @property
     def width(self) -> int:
@@ -84,7 +86,7 @@ class Matches(Matching):
     def choose(self, rows: Split, rng: np.random.Generator) -> np.ndarray:
         """Each person's prototype. Every step here is needed for the guarantee."""
         scores = self.scores_of(rows.x, rng)
-        points = np.hstack([self.space(rows.x, rng), self.score_weight * scores], dtype=np.float32)
+        points = self._points(rows.x, scores, rng)
         strata = scores.argmax(axis=1) if self.given_prediction else rows.strata
         chosen = np.empty(len(rows), int)
         for stratum in groups_of(strata):
@@ -93,8 +95,20 @@ class Matches(Matching):
                 # The draws are independent, and the people's order cannot reach the solver.
                 draws = self._draw_prototypes(shares, len(members), rng)
                 people = rng.permutation(stratum[members])
-                chosen[people] = draws[assign(points[people], self.points[draws], rng)]
+                if rows.a[people[0]] != UNMATCHED:
+                    offered = (
+                        jittered(self.points[draws], rng) if self.is_steady else self.points[draws]
+                    )
+                    draws = draws[assign(points[people], offered, rng)]
+                chosen[people] = draws
         return chosen
+
+    def _points(self, x: np.ndarray, scores: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        if self.is_steady and isinstance(self.space, Affine):
+            pieces = np.array_split(x, 1 + x.size // 2**24)
+            points = np.vstack([flatten(rows) @ self.space.weight.astype(float) for rows in pieces])
+            return jittered(np.hstack([points + self.space.bias, self.score_weight * scores]), rng)
+        return np.hstack([self.space(x, rng), self.score_weight * scores], dtype=np.float32)
 
     def draw_batch(self, rows: Split, rng: np.random.Generator) -> np.ndarray:
         chosen = self.choose(rows, rng)

@@ -10,9 +10,9 @@ import numpy as np
 from attrveil.core.arrays import groups_of
 from attrveil.core.progress import counted
 from attrveil.core.storage import Part
-from attrveil.encoders.assignment import assign
+from attrveil.encoders.assignment import UNMATCHED, assign, jittered
 from attrveil.synthesis.generator import Generator
-from attrveil.synthesis.levels import Cells
+from attrveil.synthesis.levels import Cells, Levels
 from attrveil.synthesis.traits import traits_of
 
 log = logging.getLogger(__name__)
@@ -23,7 +23,6 @@ LEADING = 3
 MOST_MARKS, ALL_MARKS = 50, 2000  # of one column, and of a wide table
 # These two were chosen on validation rows; docs/match.md has the figures.
 MARKS_WEIGHT, ROUNDS = 2, 12
-JITTER = 0.01
 
 
 class People(NamedTuple):
@@ -58,22 +57,20 @@ class TableModel(Part):
         own_codes = self.codes_of(people)
 
         def points(codes: np.ndarray, vectors: np.ndarray, scored: np.ndarray) -> np.ndarray:
-            found = np.hstack([self._points(codes, vectors), score_weight * scored])
-            # Equal rows tie, and processors would break such ties differently.
-            return found + (rng.random(found.shape) - 0.5) * JITTER / np.sqrt(found.shape[1])
+            return jittered(np.hstack([self._points(codes, vectors), score_weight * scored]), rng)
 
-        chosen, done = np.empty(len(classes), int), 0
-        for members in groups_of(classes):
+        chosen, done = np.arange(len(classes)), 0
+        for members in (own for own in groups_of(classes) if classes[own[0]] != UNMATCHED):
             log.info("%d of %d people", done, len(classes), extra=counted(done, len(classes)))
             own = rng.permutation(members)  # so that the people's order cannot reach the solver
             wanted = points(own_codes[own], people.embedding[own], people.scores[own])
             offered = points(drawn.codes[members, LEADING:], embedding[members], scores[members])
             chosen[own], done = members[assign(wanted, offered, rng, ROUNDS)], done + len(own)
-        columns = [drawn.cells(c).take(chosen) for c in range(LEADING, len(drawn.levels))]
+        columns = [drawn.cells(c).take(chosen) for c in range(LEADING, self.generator.width)]
         return People(people.given, columns, embedding[chosen], scores[chosen])
 
     def codes_of(self, people: People) -> np.ndarray:
-        pairs = zip(self.generator.levels[LEADING:], people.columns, strict=True)
+        pairs = zip(released_levels(self.generator), people.columns, strict=True)
         return np.column_stack([levels.codes_of(cells) for levels, cells in pairs])
 
     def _points(self, codes: np.ndarray, embedding: np.ndarray) -> np.ndarray:
@@ -89,8 +86,12 @@ class TableModel(Part):
         return [own @ part for own, part in zip(traits, parts, strict=False)]
 
 
+def released_levels(generator: Generator) -> tuple[Levels, ...]:
+    return generator.levels[LEADING : generator.width]
+
+
 def matched_traits(generator: Generator) -> list[np.ndarray]:
     """For each of the table's columns: a row for each level, and zeros for an unknown cell."""
-    columns = generator.levels[LEADING:]
+    columns = released_levels(generator)
     marks = int(np.clip(ALL_MARKS // len(columns), 2, MOST_MARKS))
     return [np.pad(traits_of(own, marks, MARKS_WEIGHT), ((0, 1), (0, 0))) for own in columns]

@@ -20,7 +20,10 @@ def like(column: Column, written: Column, date_format: str | None) -> Column:
     if not is_text or column.cells.hasnans or "" not in column.written.texts.tolist():
         texts = texts.mask(texts == "")
     if column.untyped:
-        return Column(texts, written.notation, _guessed(texts, written, date_format))
+        typed = _guessed(texts, written, date_format)
+        if typed is None and column.typed is not None:  # a worksheet's cells each have a type
+            typed = _converted(texts, pd.Series(written.numbers), date_format, column.typed)
+        return Column(texts, written.notation, typed)
     converted = _converted(texts, pd.Series(written.numbers), date_format, column.cells)
     return Column(converted.rename(column.name), written.notation)
 
@@ -46,7 +49,10 @@ def _converted(
     dtype, holds = cells.dtype, infer_dtype(cells)
     if isinstance(dtype, pd.CategoricalDtype):
         return _categories(texts, dtype)
-    if holds == "string" or (dtype.kind in "iufbm" and numbers.count() < texts.count()):
+    if dtype.kind == "m":  # a text is seconds, or is a duration as pandas writes it
+        spelt = pd.to_timedelta(texts.mask(numbers.notna()), errors="coerce")
+        return pd.to_timedelta(numbers, "s").fillna(spelt).astype(dtype)
+    if holds == "string" or (dtype.kind in "iufb" and numbers.count() < texts.count()):
         return texts.astype(dtype if holds == "string" else str)
     if dtype.kind in "iu":  # by way of floats, long ones would be rounded
         if not texts.dropna().str.fullmatch(r"-?\d+").all():
@@ -58,8 +64,6 @@ def _converted(
         return _widened(numbers.astype("boolean"), dtype)
     if dtype.kind == "f":
         return numbers.astype(dtype)
-    if dtype.kind == "m":
-        return pd.to_timedelta(numbers, "s").astype(dtype)
     times = parsed(without_zones(texts), date_format).dt.tz_convert(None) if date_format else None
     if dtype.kind == "M" and times is not None:
         is_summer = np.zeros(len(times), bool)  # for the hour that comes twice

@@ -13,6 +13,7 @@ import pyarrow as pa
 from attrveil.errors import InputError
 from attrveil.files import grids, limits
 from attrveil.files.arrays import DIMENSION, array_tables
+from attrveil.files.column import Column
 from attrveil.files.delimited import text_rows
 from attrveil.files.formats import Format, format_of
 from attrveil.files.images import Embed, image_tables
@@ -37,6 +38,7 @@ class Source:
     notices: list[Notice] = field(default_factory=list)  # all that is to be said of these rows
     unread: list[str] = field(default_factory=list)  # what else one who gets the file would see
     label_columns: list[str] = field(default_factory=list)  # given beside the rows, not in them
+    index: list[Column] = field(default_factory=list)  # of pandas, which a release gets back
 
     shows_order: ClassVar[bool] = True  # whoever gets a file also sees the order of its rows
 

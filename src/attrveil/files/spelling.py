@@ -55,11 +55,14 @@ def spelt_like(column: Column, amounts: np.ndarray, date_format: str | None) -> 
 
 def _numbers(numbers: np.ndarray, examples: list[str], mark: str) -> list[str]:
     shape = rf"-?([^\d.,(-]*)-?(\d+(?:({GROUPING[mark]})\d+)*)(?:[{mark}](\d*))?([^\d)-]*)"
-    found = [parts.groups("") for text in examples if (parts := re.fullmatch(shape, text))]
+    matches = (re.fullmatch(shape, text.strip("()")) for text in examples)
+    found = [parts.groups("") for parts in matches if parts]
     befores, wholes, groups, fractions, afters = zip(*found or [("",) * 5], strict=True)
     before, group, after = map(_commonest, (befores, filter(None, groups), afters))
     decimals = min(map(len, fractions))
     width = min(map(len, wholes)) if any(re.match(r"0\d", whole) for whole in wholes) else 0
+
+    negative = "({})" if any(text.startswith("(") for text in examples) else "-{}"
 
     def spelt(number: float) -> str:
         if number and not 1e-12 < abs(number) < 1e21:
@@ -67,8 +70,8 @@ def _numbers(numbers: np.ndarray, examples: list[str], mark: str) -> list[str]:
         whole, _, fraction = np.format_float_positional(abs(number), trim="-").partition(".")
         whole = f"{int(whole):,}".replace(",", group).zfill(width)
         fraction = fraction.ljust(decimals, "0")
-        start = f"-{before.removeprefix('+')}" if number < 0 else before
-        return f"{start}{whole}{mark if fraction else ''}{fraction}{after}"
+        text = f"{before}{whole}{mark if fraction else ''}{fraction}{after}"
+        return negative.format(text.removeprefix("+")) if number < 0 else text
 
     return list(map(spelt, numbers.tolist()))
 
@@ -85,8 +88,10 @@ def _dates(days: np.ndarray, own: np.ndarray, examples: pd.Series, known: str) -
 
     as_ours = written(own)
     touch = max(TOUCHES, key=lambda touch: (touch(as_ours) == bare.astype(object)).sum())
-    zone = _commonest(examples.str.extract(dates.ZONED)[1].fillna(""))
-    return [text + zone for text in touch(written(days))]
+    # The offset of the nearest example follows summer time.
+    zones = np.array([*examples.str.extract(dates.ZONED)[1].fillna(""), ""], object)
+    nearest = np.searchsorted(own[:-1] / 2 + own[1:] / 2, days)
+    return (touch(written(days)).to_numpy() + zones[nearest]).tolist()
 
 
 def _commonest(texts: Iterable[str]) -> str:

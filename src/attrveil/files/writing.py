@@ -3,9 +3,12 @@
 import csv
 import datetime
 import gzip
+import io
 import math
 import re
+import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -72,7 +75,7 @@ def _text(chunks: Iterator[pd.DataFrame], path: Path, ending: str) -> list[Notic
             for name in chunk.select_dtypes(exclude=["number", "bool", "datetime"]):
                 cells = chunk[name].astype("string")
                 chunk[name] = cells.map({cell: inert(cell) for cell in cells.dropna().unique()})
-                guarded += int((chunk[name] != cells).sum())
+                guarded += int(((chunk[name] != cells) & cells.notna()).sum())
                 has_returns |= cells.str.contains("\r").any()
             chunk.to_csv(
                 file,
@@ -95,21 +98,29 @@ def _parquet(chunks: Iterator[pd.DataFrame], path: Path) -> None:
 
 
 def _workbook(chunks: Iterator[pd.DataFrame], path: Path) -> None:
+    from lxml.etree import SerialisationError
     from openpyxl import Workbook
 
     book, rows = Workbook(write_only=True), 0
     sheet = book.create_sheet("release")
+    frames = []  # the sheet is begun only when no chunk can fail any more
+    for chunk in chunks:
+        frames.append(chunk)
+        if (rows := rows + len(chunk)) > SHEET_ROWS:
+            raise InputError(f"a worksheet holds {SHEET_ROWS:,} rows. Write .csv or .parquet.")
+    packed = io.BytesIO()  # a ZIP file that could not be written complains again when it is freed
     try:
-        for chunk in chunks:
-            if not rows:
-                sheet.append([_sheet_cell(sheet, name) for name in chunk.columns])
-            rows += len(chunk)
-            if rows > SHEET_ROWS:
-                raise InputError(f"a worksheet holds {SHEET_ROWS:,} rows. Write .csv or .parquet.")
+        sheet.append([_sheet_cell(sheet, name) for name in frames[0].columns])
+        for chunk in frames:
             for row in chunk.astype(object).where(chunk.notna(), None).itertuples(index=False):
                 sheet.append([_sheet_cell(sheet, value) for value in row])
+        book.save(packed)
+    except SerialisationError as error:
+        raise OSError(f"{tempfile.gettempdir()} has no room for the worksheet: {error}") from None
     finally:
-        book.save(path)
+        with suppress(Exception):  # so does a sheet, unless it has been closed
+            sheet.close()
+    path.write_bytes(packed.getbuffer())
 
 
 def _sheet_cell(sheet: Any, value: object) -> object:

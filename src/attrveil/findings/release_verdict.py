@@ -10,7 +10,7 @@ from attrveil.notices import CAVEATS, Gravity, Notice, among, notice
 # A prediction is of use if it has this `Assessment.skill`, and this share of the unprotected one's.
 LEAST_SKILL, LEAST_SHARE = 0.06, 0.2
 LEAST_LIKENESS = 0.2  # of stand-ins that are of use
-NOTABLE_MIXING = 0.1
+NOTABLE_MIXING, NOTABLE_DISTANCE = 0.1, 0.05
 
 
 def of_protection(outcome: Outcome) -> Verdict:
@@ -43,11 +43,14 @@ def of_protection(outcome: Outcome) -> Verdict:
         )
         return Verdict(_with_caveats(said, outcome), False, Finding.NOT_CERTIFIED, False, True)
 
-    is_void = outcome.people_repeat and outcome.max_advantage is not None
-    met: bool | None = useful and not is_void
-    if met and outcome.max_advantage is None and not leak.assessment.bounds.guarantee:
+    promise = 0 if leak.assessment.bounds.guarantee else outcome.max_advantage
+    is_void = outcome.people_repeat and promise is not None
+    if kept_over := promise is not None and _with_kept(outcome) > promise:
+        said.insert(0, notice("kept_over_budget", *outcome.kept, budget=promise))
+    met: bool | None = useful and not is_void and not kept_over
+    if met and promise is None:
         met = None  # it is of use, but was held to no budget
-    found = Finding.PEOPLE_REPEAT if is_void else None
+    found = Finding.PEOPLE_REPEAT if is_void else Finding.LEAKS if kept_over else None
     return Verdict(_with_caveats(said, outcome), met, found, useful)
 
 
@@ -64,6 +67,17 @@ def of_encoder(outcome: Outcome) -> Verdict:
     return Verdict(_with_caveats([first, *said], outcome), met, found)
 
 
+def _with_kept(outcome: Outcome) -> float:
+    """The advantage that the release is shown to exceed, together with the kept columns."""
+    both = [
+        one.kept_with_release.assessment.attack
+        for one in outcome.attributes
+        if one.kept_with_release
+    ]
+    found = [attack.attack_advantage_given or attack.attack_advantage for attack in both]
+    return max((advantage.low for advantage in found if advantage), default=0)
+
+
 def _with_caveats(said: list[Notice], outcome: Outcome) -> list[Notice]:
     """A doubt goes first, as it bears on all the rest."""
     everything = [*said, *among(outcome.notices, *CAVEATS)]
@@ -78,17 +92,16 @@ def _against_budget(outcome: Outcome, budget: float) -> tuple[Finding, Notice]:
     shown = max((advantage.low for advantage in advantages if advantage), default=0)
     if outcome.people_repeat:
         found = Finding.PEOPLE_REPEAT
+    elif _with_kept(outcome) > budget:
+        return Finding.LEAKS, notice("kept_over_budget", *outcome.kept, budget=budget)
     elif not outcome.absent_classes and all(one is not None and one <= budget for one in bounds):
         found = Finding.WITHIN_BUDGET
     elif shown > budget:
         found = Finding.LEAKS
     else:
         found = Finding.NOT_CERTIFIED if None in bounds else Finding.TOO_FEW_ROWS
-    kept = [leak.kept_with_release.advantage.value for leak in leaks if leak.kept_with_release]
-    is_void, kept_over = fitted is not None and shown > fitted, max(kept, default=0) > budget
-    return found, notice(
-        "encoder_budget", finding=found, budget=budget, void=is_void, kept_over=kept_over
-    )
+    is_void = fitted is not None and shown > fitted
+    return found, notice("encoder_budget", finding=found, budget=budget, void=is_void)
 
 
 def _about_release(outcome: Outcome) -> Iterator[Notice]:
@@ -155,13 +168,14 @@ def _about_stand_ins(outcome: Outcome, found: Faithfulness) -> Iterator[Notice]:
             chance=worst_drawn.chance,
             correlations=correlations and correlations.as_dict(),
             rules=len(found.fidelity.rules),
+            is_off=worst_drawn.distance > 2 * worst_drawn.chance + NOTABLE_DISTANCE,
         )
         yield notice("which_generator")
     else:
         yield notice("means_of_groups", spread=min(column.spread for column in columns))
     for leak in outcome.attributes:
         for known in (leak.side_knowledge or [])[:1]:
-            if known.with_release.low > known.alone.value:  # or else the gain may be chance
+            if known.with_release.low > max(0, known.alone.value):  # or else the gain may be chance
                 alone, together = known.alone.value, known.with_release.value
                 yield notice(
                     "side_knowledge", leak.sensitive, known.column, alone=alone, together=together

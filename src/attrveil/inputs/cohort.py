@@ -1,6 +1,6 @@
 """A table's usable rows, with their labels, divided among training, validation and test."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
@@ -15,6 +15,7 @@ from attrveil.core.dataset import Dataset, Split
 from attrveil.core.randomness import stream
 from attrveil.core.target import NO_TARGET, Number, SingleLabel, Target
 from attrveil.files.arrays import DIMENSION
+from attrveil.files.column import fold
 from attrveil.files.table import Table
 from attrveil.inputs.embeddings import dimensions_of
 from attrveil.inputs.given import read_given, title_of
@@ -31,8 +32,10 @@ from attrveil.inputs.repeats import Repeats, find_repeats
 from attrveil.inputs.roles import Roles
 from attrveil.inputs.schema import CellCounts, Schema, Unused, fit_schema
 from attrveil.notices import Notice, RefusalError, TooFewRowsError, notice
+from attrveil.synthesis.levels import CROWD
 
 FEWEST_PEOPLE = 30  # in a class that can be judged
+RARE_CLASS = "(rare "  # and a number, in place of its name
 LIKE_SCALE = 4  # times the usual standard deviation, at most
 
 # The shares of the people who train and who validate. The rest are the test rows.
@@ -95,6 +98,29 @@ class Cohort:
         sizes = zip(self.attributes[attribute].names, self.class_sizes(attribute), strict=True)
         return [name for name, size in sizes if size < FEWEST_PEOPLE]
 
+    def without_rare_names(self) -> "Cohort":
+        """Names are saved and shown, and that of a tiny class may be one person's own value."""
+
+        def is_rare(of_row: np.ndarray) -> list[bool]:
+            pairs = np.unique(of_row * len(of_row) + self.people)
+            return (np.bincount(pairs // len(of_row)) < CROWD).tolist()
+
+        def renamed(names: Sequence[str], of_row: np.ndarray) -> list[str]:
+            pairs = enumerate(zip(names, is_rare(of_row), strict=True))
+            return [f"{RARE_CLASS}{n})" if rare else own for n, (own, rare) in pairs]
+
+        given, target = self.given, self.target
+        if given:
+            titles = renamed([""] * len(given.names), given.of_row)
+            pairs = zip(given.names, titles, strict=True)
+            given = given._replace(names=[(new,) * len(own) if new else own for own, new in pairs])
+        if target.classes:
+            target = replace(target, names=tuple(renamed(target.names, self.y)))
+        attributes = {
+            n: c._replace(names=renamed(c.names, c.of_row)) for n, c in self.attributes.items()
+        }
+        return replace(self, attributes=attributes, given=given, target=target)
+
     def without_other_roles(self, candidates: list[str]) -> list[str]:
         withheld = set(self.roles.withheld_in(self.table))
         return [name for name in candidates if name not in withheld]
@@ -106,8 +132,10 @@ class Cohort:
         figures = {"reasons": list(found.unused.values()), "dated": bool(for_later_rows)}
         if not found.schema.columns:
             raise RefusalError("no_features", *found.unused, **figures)
-        if found.unused:
-            self.notices.append(notice("columns_unused", *found.unused, **figures))
+        passed_on = (Unused.CONSTANT, Unused.EMPTY) if whole_rows else ()
+        if unused := {name: why for name, why in found.unused.items() if why not in passed_on}:
+            figures["reasons"] = list(unused.values())
+            self.notices.append(notice("columns_unused", *unused, **figures))
         if not whole_rows:  # there, blanks and rare categories have stand-ins like any cell
             self.notices.extend(found.counts.notices())
         return found
@@ -196,12 +224,12 @@ def cohort_of(
     for label in roles.labels:
         if number_target and label is roles.target:
             y = label.read_number(table)
-            notices += _about_label(label, RowClasses(np.where(np.isnan(y), MISSING, 0), []))
+            notices += _about_label(label, RowClasses(np.where(np.isnan(y), MISSING, 0), []), table)
         else:
             labels[label.name] = label.read(
                 table, not saved_roles, any_number and label in roles.sensitive
             )
-            notices += _about_label(label, labels[label.name])
+            notices += _about_label(label, labels[label.name], table)
     usable = np.flatnonzero(np.all([~np.isnan(y), *(c.of_row >= 0 for c in labels.values())], 0))
     if len(usable) < len(table):
         table, y = table.take(usable), y[usable]
@@ -252,9 +280,12 @@ def repeats_in(
     return find_repeats(others.take(rows), Combinations.of(attributes).of_row[rows])
 
 
-def _about_label(label: LabelColumn, classes: RowClasses) -> Iterator[Notice]:
-    if missing := (classes.of_row == MISSING).sum():
-        yield notice("label_missing", label.name, rows=missing, all_rows=len(classes.of_row))
+def _about_label(label: LabelColumn, classes: RowClasses, table: Table) -> Iterator[Notice]:
+    if (is_missing := classes.of_row == MISSING).any():
+        spelt = set(map(fold, set(label.column_in(table).stripped.each[is_missing])))
+        unknown = [word for word in label.missing if word and fold(word) in spelt]
+        figures = {"rows": is_missing.sum(), "all_rows": len(table), "unknown": unknown}
+        yield notice("label_missing", label.name, **figures)
     if left_out := (classes.of_row == LEFT_OUT).sum():
         yield notice("classes_left_out", label.name, classes=label.left_out, rows=left_out)
     for members in classes.pooled.values():

@@ -61,15 +61,18 @@ def _change(
 ) -> Drift | None:
     rows, outside = new.sum(), new[fitted == 0].sum()
     usually_outside = (people - fitted.sum() + FEWEST_ROWS) / people
-    if outside > LEAST_OUTSIDE * rows and lower_limit(outside, rows, chance) > 2 * usually_outside:
-        is_category = column.kind == "category"
-        return Drift(column.name, "new categories" if is_category else "outside", outside / rows)
     # The distance that chance gives on average, and McDiarmid's bound on how far it can stray.
     shares, inverse_rows = fitted / people, 1 / people + 1 / rows
     usual = np.sqrt(shares * inverse_rows).sum() / 2 + usually_outside
     luck = usual + np.sqrt(np.log(1 / chance) / 2 * inverse_rows)
     moved = np.abs(new / rows - shares).sum() / 2
-    return Drift(column.name, "moved", moved) if moved > max(luck, LEAST_MOVED) else None
+    has_moved = moved > max(luck, LEAST_MOVED)
+    # A small part of a larger move would understate it.
+    is_notable = outside / rows > max(LEAST_OUTSIDE, has_moved * moved / 2)
+    if is_notable and lower_limit(outside, rows, chance) > 2 * usually_outside:
+        is_category = column.kind == "category"
+        return Drift(column.name, "new categories" if is_category else "outside", outside / rows)
+    return Drift(column.name, "moved", moved) if has_moved else None
 
 
 def _change_from_mean(column: EncodedColumn, new: np.ndarray, chance: float) -> Drift | None:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from attrveil.files.column import TEXT, Column, column_of
 from attrveil.files.table import Table
-from attrveil.inputs.labels import Combinations, LabelColumn
+from attrveil.inputs.labels import MISSING, Combinations, LabelColumn, RowClasses
 
 Value = tuple[str, ...]  # the name of a class of each given column; "" stands for a missing cell
 
@@ -25,12 +25,18 @@ def places_among(values: Sequence[Value], known: Sequence[Value], table: Table) 
         return list(zip(*columns, strict=True))
 
     place = {key: index for index, key in enumerate(keys(known))}
-    return np.array([place.get(key, -1) for key in keys(values)])
+    return np.array([place.get(key, -1) for key in keys(values)], int)
 
 
 def class_places(names: Sequence[str], known: Sequence[str], table: Table) -> np.ndarray:
     """`places_among`, for the classes of one column."""
     return places_among([(name,) for name in names], [(name,) for name in known], table)
+
+
+def known_only(classes: RowClasses, known: Sequence[str], table: Table) -> RowClasses:
+    """The same, with every class that is not among the known ones as missing."""
+    is_known = np.append(class_places(classes.names, known, table) >= 0, [False, False])
+    return classes._replace(of_row=np.where(is_known[classes.of_row], classes.of_row, MISSING))
 
 
 def released_column(table: Table, label: LabelColumn, known: Sequence[str]) -> Column:

@@ -18,6 +18,7 @@ from attrveil.files.column import Column, column_of, fold
 from attrveil.files.numbers import BLANKS
 from attrveil.files.table import Table
 from attrveil.notices import RefusalError
+from attrveil.synthesis.levels import CROWD
 
 MAX_CLASSES, MAX_NUMBERS = MOST_JUDGED_CLASSES, 20
 LARGEST_NUMBER = 1e100  # of a target, so that its errors can be squared
@@ -41,10 +42,11 @@ class RowClasses(NamedTuple):
     def lookalikes(self) -> Iterator[list[str]]:
         """Sets of classes whose names differ only in accents, spaces, quotes or a final stop."""
         by_letters: dict[str, list[str]] = {}
-        for name in self.names:
+        for name, size in zip(self.names, np.bincount(self.of_row), strict=True):
             plain = unicodedata.normalize("NFKD", name.casefold()).strip(".,;:!")
             letters = re.sub(r"[\s_'\"\u0300-\u036f\u200b\ufeff]|(?<=[a-z])-(?=[a-z])", "", plain)
-            by_letters.setdefault(letters, []).append(name)
+            # The name of a tiny class is not shown, as it may be one person's own value.
+            by_letters.setdefault(letters, []).append(name if size >= CROWD else "a rare spelling")
         return (names for names in by_letters.values() if len(names) > 1)
 
     def with_missing_class(self) -> "RowClasses":
@@ -82,6 +84,7 @@ class LabelColumn(Part):
     pools: tuple[tuple[str, ...], ...] = ()  # classes that count as one
     left_out: tuple[str, ...] = ()
     holds_codes: bool = False  # the user declared its numbers to be classes
+    missing: tuple[str, ...] = ()  # what stands for no class, unless it is pooled or left out
 
     @property
     def column(self) -> str:
@@ -116,7 +119,7 @@ class LabelColumn(Part):
         self, table: Table, rules_must_apply: bool = True, any_number: bool = False
     ) -> RowClasses:
         """With `any_number`, there is no limit on the classes, unless they are fractions."""
-        column = self.column_in(table)
+        column = self._without_unknowns(self.column_in(table))
         name, numbers, words = column.name, column.numbers, _stray_words(column)
         if cut := self.cut_in(table):
             if words:
@@ -132,6 +135,21 @@ class LabelColumn(Part):
         if keys.nunique() > MAX_CLASSES and not any_number:
             raise InputError(f"'{name}' has {keys.nunique():,} classes; the limit is {MAX_CLASSES}")
         return self._grouped(column, keys, numeric, rules_must_apply)
+
+    def _without_unknowns(self, column: Column) -> Column:
+        """The column, with an empty cell wherever the class is said to be unknown."""
+        if not self.missing:
+            return column
+        ruled = [*self.left_out, *(name for pool in self.pools for name in pool)]
+        unknown, kept = (
+            set(column_of(w, column.notation).keys.texts) for w in (self.missing, ruled)
+        )
+        is_unknown = column.keys.texts.isin(unknown - kept - {""}).to_numpy()[column.keys.of_row]
+        if not is_unknown.any():
+            return column
+        return column_of(
+            np.where(is_unknown, "", column.stripped.each), column.notation, column.name
+        )
 
     def _grouped(
         self, column: Column, keys: pd.Series, numeric: bool, rules_must_apply: bool

@@ -1,5 +1,7 @@
 """Which rows are one person, by their id. A certificate counts people, not rows."""
 
+import hmac
+
 import numpy as np
 import pandas as pd
 
@@ -21,6 +23,15 @@ def person_keys(ids: Column) -> np.ndarray:
     if (blank := np.array([text in BLANKS for text in texts.tolist()])[of_row]).any():
         raise InputError(f"the id column '{ids.name}' is empty at row {ids.cells.index[blank][0]}")
     return texts.to_numpy(object)[of_row]
+
+
+def pseudonyms_of(ids: Column, key: bytes) -> list[str]:
+    """A keyed digest of each id. It starts with a letter, so that nothing takes it for a number."""
+    # No id can be this, as it is no UTF-8, so a pseudonym says nothing of anyone's noise.
+    own_key = hmac.digest(key, b"\xffpseudonyms", "sha256")
+    return [
+        "p" + hmac.digest(own_key, one.encode(), "sha256")[:12].hex() for one in person_keys(ids)
+    ]
 
 
 def refuse_repeated_people(ids: Column) -> None:

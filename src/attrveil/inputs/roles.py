@@ -97,6 +97,7 @@ def roles_of(
     given: Sequence[str] = (),
     text: Sequence[str] = (),
     categorical: Sequence[str] = (),
+    missing: Sequence[str] = (),
     **others: Any,
 ) -> Roles:
     """The roles, from the options of these names."""
@@ -105,7 +106,10 @@ def roles_of(
         return replace(label, holds_codes=fold(label.name) in map(fold, categorical))
 
     return Roles(
-        tuple(map(declared, with_rules(sensitive, pool, leave_out))),
+        tuple(
+            replace(declared(one), missing=tuple(missing))
+            for one in with_rules(sensitive, pool, leave_out)
+        ),
         declared(LabelColumn(target)) if target else None,
         given=tuple(declared(LabelColumn(name)) for name in dict.fromkeys(given)),
         categorical=tuple(categorical),

@@ -156,12 +156,16 @@ class Grower:
 
 
 def _edges(values: np.ndarray) -> np.ndarray:
-    """The upper edges of a number's bins: its values, or quantiles if it has many."""
-    distinct = np.unique(values)
-    if len(distinct) <= BINS:
-        return distinct
-    steps = np.linspace(0, 1, BINS // 2)
-    return np.unique([np.quantile(v, steps, method="lower") for v in (values, distinct)])
+    """The upper edges of a number's bins: after each value, or after quantiles if it has many.
+
+    An edge may be stored, so it lies halfway to the next value, and is nobody's own.
+    """
+    distinct = last = np.unique(values)
+    if len(distinct) > BINS:
+        steps = np.linspace(0, 1, BINS // 2)
+        last = np.unique([np.quantile(v, steps, method="lower") for v in (values, distinct)])
+    following = np.append(distinct, np.inf)[np.searchsorted(distinct, last, "right")]
+    return last / 2 + following.astype(np.float64) / 2
 
 
 def _purity(counts: np.ndarray, gamma: float) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Models that score a row's classes, for the methods that build on such scores."""
 
 import logging
+import re
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
@@ -59,7 +60,10 @@ def scorer_fitter(kind: Literal["auto", "trees", "network"], x: np.ndarray) -> S
 
 
 def _trees(train: Split, validation: Split, classes: int, seed: int) -> Scorer:
-    return boost(train, validation, classes, seed, patience=15, **TREES).model_to_string()
+    text = boost(train, validation, classes, seed, patience=15, **TREES).model_to_string()
+    # That line has each feature's least and greatest value, which are some person's own.
+    ranges = " ".join(["none"] * train.x.shape[1])
+    return re.sub(r"(?m)^feature_infos=.*$", f"feature_infos={ranges}", text)
 
 
 def _network(train: Split, validation: Split, classes: int, seed: int) -> Scorer:

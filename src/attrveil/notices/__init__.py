@@ -28,6 +28,7 @@ from attrveil.errors import InputError
 
 class Gravity(StrEnum):
     ERROR = "error"  # the work stops
+    LEAK = "leak"  # the release is stopped, unless the user allows it
     DOUBT = "doubt"  # every figure may be void
     FINDING = "finding"  # a part of the verdict
     CAVEAT = "caveat"  # a limit on what the figures cover
@@ -88,6 +89,17 @@ class RefusalError(InputError):
 
 class TooFewRowsError(RefusalError):
     """The data is sound, but too small for what was asked."""
+
+
+class LeakError(RefusalError):
+    """The release would give the attribute away."""
+
+    def __init__(self, found: list[Notice]) -> None:
+        super().__init__("would_leak")
+        self.found = found
+
+    def message(self, arguments: Collection[str] | None) -> str:
+        return " ".join(one.worded(arguments) for one in (*self.found, self.notice))
 
 
 def among(notices: Iterable[Notice], *gravities: Gravity) -> list[Notice]:

@@ -14,12 +14,17 @@ from attrveil.files.table import Table
 from attrveil.inputs.drift import tally
 from attrveil.inputs.embeddings import Embedder
 from attrveil.inputs.schema import CellCounts
-from attrveil.notices import Notice, RefusalError, notice
+from attrveil.notices import Gravity, LeakError, Notice, RefusalError, among, notice
 from attrveil.options import ApplyOptions
 from attrveil.protection.batch import Batch
-from attrveil.protection.stored.saved import ROWS_SUM_MODULUS, SavedProtection
+from attrveil.protection.gate.evidence import Evidence
+from attrveil.protection.gate.verdict import judge
+from attrveil.protection.stored.saved import ROWS_SUM_MODULUS, Released, SavedProtection
 
 log = logging.getLogger(__name__)
+
+# What `protect` found in its own rows. The gate judges the rows at hand.
+OF_FITTED_ROWS = "order_leaks", "id_leaks", "kept_columns"
 
 
 def apply(
@@ -30,45 +35,79 @@ def apply(
     read_key: Callable[[], bytes],
     as_array: bool = False,
 ) -> Iterator[Table]:
-    """The release in chunks. After the last, the source's notices hold all that is to be said."""
-    roles, schema, notices = protection.roles, protection.schema, source.notices
+    """The release in chunks, none of which may be handed out before the last has come.
+
+    The source's notices then hold all that is to be said.
+    """
     _refuse_options(protection, options)
     protection.refuse_options(options, as_array)
     if as_array and not source.has_vectors:
         raise InputError(f"only embeddings can be written as .npy, and {source.path} is a table")
-    key = read_key() if protection.needs_key(options) else None
+    key = read_key() if protection.needs_key(options) or options.pseudonyms else None
+    chunks = _checked(protection, embedder, source, options, key)
+    if options.shuffle:
+        tables, turns = zip(*chunks, strict=True)
+        yield Table.stacked(tables).take(np.argsort(np.concatenate(turns), kind="stable"))
+    else:
+        yield from (chunk.table for chunk in chunks)
+
+
+def _checked(
+    protection: SavedProtection,
+    embedder: Embedder,
+    source: Source,
+    options: ApplyOptions,
+    key: bytes | None,
+) -> Iterator[Released]:
+    """Each batch's release. After the last, the gate raises an error if the whole would leak."""
+    roles, schema, notices = protection.roles, protection.schema, source.notices
     source.embed_images, rng = embedder.images, np.random.default_rng(options.seed)
-    counts, found, tallies, rows, hashes = CellCounts(), list[Notice](), [], 0, 0
+    counts, found, tallies, hashes, evidence = CellCounts(), list[Notice](), [], 0, Evidence()
+    index = [] if options.shuffle else source.index
     for table in protection.batches(source):
         with located(source.path):
             table = embedder.with_texts(table, notices)
             x = schema.encode(table, counts, strict=True)
-            batch = Batch(
-                table, x, options, roles, schema, protection.classes, protection.given_values
-            )
+            known = roles, schema, protection.classes, protection.given_values
+            batch = Batch(table, x, options, key, *known)
             found += [one for check in protection.checks for one in check(batch)]
-            released = protection.released(batch, key, rng, notices)
+            released = protection.released(batch, rng, notices)
+            evidence.add(
+                batch, released.table, [column.take(table.row_numbers) for column in index]
+            )
         yield released
-        rows += len(table)
-        if rows > 1:  # one row can show neither, and a service should not pay for it
+        if evidence.rows > 1:  # one row can show neither, and a service should not pay for it
             hashes += protection.sum_of(table, x)
             tallies.append(tally(schema, x))
-        log.info("%s rows", f"{rows:,}", extra=counted(rows, None))
+        log.info("%s rows", f"{evidence.rows:,}", extra=counted(evidence.rows, None))
 
-    notices += [*protection.about_cells(counts), *_added_up(found)]
-    if tallies:
-        notices += protection.about_drift(np.sum(tallies, axis=0))
-    if hashes % ROWS_SUM_MODULUS == protection.rows_sum:
+    drifts = protection.drifts(np.sum(tallies, axis=0)) if tallies else []
+    are_fitted_rows = hashes % ROWS_SUM_MODULUS == protection.rows_sum
+    found = [*_added_up(found), *judge(protection, evidence, options, drifts, are_fitted_rows)]
+    leaks = among(found, Gravity.LEAK) if protection.promise is not None else []
+    if leaks and not options.allow_leak:
+        raise LeakError(leaks)
+    notices += [*protection.about_cells(counts), *protection.about_drift(drifts), *found]
+    notices += [notice("leak_allowed")] if leaks else []
+    if are_fitted_rows:
         notices += protection.about_fitted_rows()
-    if options.seed is not None and not key:
+    if options.seed is not None and not protection.needs_key(options):
         notices.append(notice("noise_from_seed"))
-    notices += [replace(caveat, inherited=True) for caveat in protection.caveats]
+    is_attacked = (
+        evidence.rows > 1
+        and protection.promise is not None
+        and "not_checked" not in [one.kind for one in found]
+    )
+    caveats = [c for c in protection.caveats if not (is_attacked and c.kind in OF_FITTED_ROWS)]
+    notices += [replace(caveat, inherited=True) for caveat in caveats]
 
 
 def _refuse_options(protection: SavedProtection, options: ApplyOptions) -> None:
     roles = protection.roles
     if (options.id and not roles.id) or (options.key and not protection.key_digest):
         raise RefusalError("not_keyed")
+    if options.pseudonyms and not roles.id:
+        raise RefusalError("pseudonyms_need_id")
     taken = [label.column for label in (*roles.labels, *roles.given)] + protection.expected_columns
     if options.id and fold(options.id) in map(fold, taken):
         raise RefusalError("id_has_a_role", options.id)

@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from attrveil.errors import InputError
-from attrveil.files.column import Column, fold
+from attrveil.files.column import Column, column_of, fold
 from attrveil.files.table import Table
-from attrveil.inputs.given import Value, places_among, read_given, released_column
+from attrveil.inputs.given import Value, known_only, places_among, read_given, released_column
 from attrveil.inputs.labels import RowClasses
-from attrveil.inputs.people import person_keys
+from attrveil.inputs.people import person_keys, pseudonyms_of
 from attrveil.inputs.roles import Roles
 from attrveil.inputs.schema import Schema
 from attrveil.notices import Notice
@@ -23,6 +23,7 @@ class Batch:
     table: Table
     x: np.ndarray
     options: ApplyOptions
+    key: bytes | None
     # What the protection was fitted with:
     roles: Roles
     schema: Schema
@@ -40,20 +41,31 @@ class Batch:
     def people(self) -> np.ndarray | None:
         return person_keys(self.ids) if self.ids else None
 
-    @property
+    @cached_property
     def kept(self) -> list[Column]:
-        return list(dict.fromkeys(map(self.table.find, self.options.keep)))
+        """The columns that are passed on. Asking for pseudonyms keeps the id."""
+        ids = [self.ids] if self.ids and self.options.pseudonyms else []
+        return list(dict.fromkeys([*map(self.table.find, self.options.keep), *ids]))
+
+    @property
+    def kept_as_written(self) -> list[Column]:
+        if not (self.options.pseudonyms and self.ids and self.key):
+            return self.kept
+        pseudonyms = column_of(pseudonyms_of(self.ids, self.key), name=self.ids.name)
+        return [pseudonyms if column is self.ids else column for column in self.kept]
 
     @cached_property
     def attributes(self) -> dict[str, RowClasses]:
-        """Each person's classes, for a protection that needs them."""
+        """Each person's classes, for a protection that needs them. A new class is a missing one."""
         for label in self.roles.sensitive:
             try:
                 label.column_in(self.table)
             except InputError as error:
                 error.place = f"match needs each person's '{label.column}' in order to hide it: "
                 raise
-        return {one.name: one.read(self.table, any_number=True) for one in self.roles.sensitive}
+        labels = self.roles.sensitive
+        found = {one.name: one.read(self.table, any_number=True) for one in labels}
+        return {n: known_only(own, self.known_classes[n], self.table) for n, own in found.items()}
 
     @cached_property
     def given(self) -> list[Column]:

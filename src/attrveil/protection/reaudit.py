@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from attrveil.core.assessment import Named
+from attrveil.core.target import NO_TARGET
 from attrveil.engine.assessment import DivergedError
 from attrveil.errors import InputError, located
 from attrveil.files.column import fold
@@ -12,7 +13,7 @@ from attrveil.files.source import Source
 from attrveil.files.table import Table
 from attrveil.findings.release_verdict import of_encoder
 from attrveil.findings.report import Report, outcome_of
-from attrveil.inputs.cohort import Cohort
+from attrveil.inputs.cohort import RARE_CLASS, Cohort
 from attrveil.inputs.drift import tally
 from attrveil.inputs.embeddings import Embedder
 from attrveil.inputs.given import class_places, places_among
@@ -35,6 +36,12 @@ def reaudit(
             raise RefusalError("not_new_rows")
         cohort = protection.cohort_to_audit(table, roles, seed).with_columns_of(embedded)
         cohort = _numbered_as_fitted(cohort, protection)
+        cohort = replace(
+            cohort,
+            attributes=replace(cohort, given=None, target=NO_TARGET)
+            .without_rare_names()
+            .attributes,
+        )
         fitted = protection.fitted_to(cohort, seed)
         try:
             leaks = released_leaks(cohort, fitted, protection.release)
@@ -45,7 +52,9 @@ def reaudit(
     saved = [
         replace(one, inherited=True) for one in protection.caveats if one not in outcome.notices
     ]
-    outcome.notices.extend([*protection.about_drift(tally(schema, people)), *saved])
+    outcome.notices.extend(
+        [*protection.about_drift(protection.drifts(tally(schema, people))), *saved]
+    )
     is_sampled = not outcome.worst.assessment.bounds.guarantee  # a proof needs no particular rows
     if is_sampled:
         outcome.notices.append(notice("needs_new_people"))
@@ -91,6 +100,8 @@ def _numbered_as_fitted(cohort: Cohort, protection: SavedProtection) -> Cohort:
         cohort = replace(cohort, given=given._replace(of_row=places[given.of_row], names=names))
     if cohort.target.classes:
         numbers = class_places(cohort.target.names, protection.targets, cohort.table)
+        if rare := [n for n, name in enumerate(protection.targets) if name.startswith(RARE_CLASS)]:
+            numbers[numbers < 0] = rare[0]  # their names were not saved
         if (numbers < 0).any():
             raise RefusalError("new_target_class", cell=cohort.target.names[numbers.argmin()])
         cohort = replace(cohort, y=numbers[cohort.y])
@@ -102,6 +113,7 @@ def _absent_classes(cohort: Cohort, protection: SavedProtection) -> dict[str, li
     found, known = {}, {fold(name): own for name, own in protection.classes.items()}
     for name, classes in cohort.attributes.items():
         present = set(map(fold, classes.names))
-        if absent := [c for c in known.get(fold(name), ()) if fold(c) not in present]:
+        named = [one for one in known.get(fold(name), ()) if not one.startswith(RARE_CLASS)]
+        if absent := [one for one in named if fold(one) not in present]:
             found[name] = absent
     return found

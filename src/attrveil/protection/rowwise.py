@@ -13,11 +13,11 @@ from attrveil.files.source import Source
 from attrveil.files.table import Table
 from attrveil.inputs.cohort import AUDIT_SHARES, Cohort, cohort_of
 from attrveil.inputs.roles import Roles
-from attrveil.notices import Notice, RefusalError, notice
+from attrveil.notices import Notice, RefusalError
 from attrveil.options import ApplyOptions
 from attrveil.protection.batch import Batch
 from attrveil.protection.checks import draws
-from attrveil.protection.stored.saved import SavedProtection
+from attrveil.protection.stored.saved import Released, SavedProtection
 
 TEXT_ROWS = 20_000
 
@@ -25,14 +25,13 @@ TEXT_ROWS = 20_000
 @dataclass(frozen=True, eq=False)
 class RowwiseProtection(SavedProtection):
     checks = draws.new_given_values, draws.copied_rows, draws.respelt_ids, draws.placeholder_ids
+    is_exact = False
     drift_notice = "drift_voids_certificate"
 
     def needs_key(self, options: ApplyOptions) -> bool:
         return bool(self.roles.id)
 
     def refuse_options(self, options: ApplyOptions, as_array: bool) -> None:
-        if options.shuffle:
-            raise RefusalError("shuffle_refused")
         if as_array and not (self.own_units and not self.targets):
             raise InputError(".npy is only for a protection by match, or by leace with no target")
         declared = [*self.roles.keep, self.roles.id or ""]
@@ -45,11 +44,9 @@ class RowwiseProtection(SavedProtection):
             for start in range(0, len(chunk), size):
                 yield chunk.take(slice(start, start + size)) if size < len(chunk) else chunk
 
-    def released(
-        self, batch: Batch, key: bytes | None, rng: np.random.Generator, notices: list[Notice]
-    ) -> Table:
-        if key and batch.people is not None:
-            z = self._draw_keyed(batch.x, batch.people, key)
+    def released(self, batch: Batch, rng: np.random.Generator, notices: list[Notice]) -> Released:
+        if batch.key and batch.people is not None:
+            z = self._draw_keyed(batch.x, batch.people, batch.key)
         elif batch.options.seed is None:
             z = self.release.draw(self.encoder.sampled_features(batch.x, rng), rng)
         else:
@@ -59,11 +56,9 @@ class RowwiseProtection(SavedProtection):
             columns = dict(zip(self.schema.feature_names, columns.values(), strict=True))
         columns |= self.target.output_columns(self.release.predict(z, rng))
         given = [column.name for column in batch.given]
-        kept = [column for column in batch.kept if column.name not in given]
-        return Table.of([*kept, *batch.given], pd.DataFrame(columns))
-
-    def about_fitted_rows(self) -> list[Notice]:
-        return [notice("fitted_rows_leak")]
+        kept = [column for column in batch.kept_as_written if column.name not in given]
+        turns = rng.random(len(z) if batch.options.shuffle else 0)
+        return Released(Table.of([*kept, *batch.given], pd.DataFrame(columns)), turns)
 
     def cohort_to_audit(self, table: Table, roles: Roles, seed: int) -> Cohort:
         is_number = bool(roles.target and self.target_ends)

@@ -6,7 +6,8 @@ from itertools import combinations
 
 import numpy as np
 
-from attrveil.synthesis.levels import FEW_NUMBERS, RARE, UNKNOWN, Cells, Grid, Levels
+from attrveil.synthesis.grids import Grid
+from attrveil.synthesis.levels import FEW_NUMBERS, RARE, UNKNOWN, Cells, Levels
 from attrveil.synthesis.rules import Apart, Determines, Ordered, Rule, Sum
 
 MOST_COLUMNS, MOST_CATEGORY_COLUMNS, MOST_CATEGORIES = 400, 100, 200

@@ -7,6 +7,7 @@ import pandas as pd
 
 from attrveil.core.progress import counted
 from attrveil.synthesis.discovery import SAMPLE_ROWS, Discovery
+from attrveil.synthesis.gaps import gaps
 from attrveil.synthesis.generator import Generator
 from attrveil.synthesis.levels import Cells, Levels
 from attrveil.synthesis.rules import Determines, Rule, Sum
@@ -41,8 +42,15 @@ def fit_generator(
         levels.append(found)
     sample = rng.permutation(len(weights))[:SAMPLE_ROWS]
     rules = Discovery(columns, levels, codes, sample).rules()
-    closeness = _closeness(levels, codes[sample])
-    order = [*range(leading), *_order(range(leading, len(columns)), levels, rules, closeness)]
+    for gap, rule in list(gaps(columns, levels, rules)):
+        found, own = Levels.of(gap, gap)
+        levels, codes, rules = [*levels, found], np.column_stack([codes, own]), [*rules, rule]
+        # The derived column's levels only approximate it, so they cannot settle the other's.
+        rules = [
+            r for r in rules if not (isinstance(r, Determines) and {*r.columns} <= {*rule.columns})
+        ]
+    closeness, shown = _closeness(levels, codes[sample]), slice(leading, len(columns))
+    order = [*range(leading), *_order(range(leading, len(levels)), levels, rules, closeness)]
 
     grown = []
     for step, column in enumerate(order):
@@ -57,9 +65,9 @@ def fit_generator(
             ColumnTree.counted(splits.pruned(price), codes, column, weights)
             for splits, column in zip(grown, order, strict=True)
         )
-        generator = Generator(tuple(levels), tuple(rules), tuple(order), trees)
+        generator = Generator(tuple(levels), tuple(rules), tuple(order), trees, len(columns))
         trial = generator.draw(rng.choice(codes[:, 0], TRIAL_CELLS // len(order)), rng)
-        if _excess_copies(trial.codes[:, leading:], codes[:, leading:]) <= MOST_COPIES:
+        if _excess_copies(trial.codes[:, shown], codes[:, shown]) <= MOST_COPIES:
             break
     return generator
 

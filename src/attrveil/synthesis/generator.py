@@ -7,7 +7,7 @@ import numpy as np
 
 from attrveil.core.storage import Part
 from attrveil.synthesis.levels import UNKNOWN, Levels
-from attrveil.synthesis.rules import Rows, Rule
+from attrveil.synthesis.rules import Rows, Rule, Sum
 from attrveil.synthesis.trees import ColumnTree
 
 CELL_TRIES, ROW_TRIES = 20, 200
@@ -21,6 +21,7 @@ class Generator(Part):
     rules: tuple[Rule, ...]
     order: tuple[int, ...]  # in which the columns are drawn
     trees: tuple[ColumnTree, ...]  # in that order
+    width: int  # the columns that it was fitted on. Any further ones are gaps between those.
 
     def draw(self, first: np.ndarray, rng: np.random.Generator) -> Rows:
         """An independent row for each of these codes. One that is UNKNOWN is drawn too."""
@@ -43,7 +44,7 @@ class Generator(Part):
         leaves = tree.splits.leaves_of(drawn.codes, rows)
         for _ in range(CELL_TRIES):
             drawn.put(rows, column, tree.draw(leaves, rng))
-            for rule in reversed(rules):  # sums come first in the list, and have the last word
+            for rule in rules:
                 rule.mend(drawn, rows, column)
             broken = np.any([np.zeros(len(rows)), *(r.is_broken(drawn, rows) for r in rules)], 0)
             rows, leaves = rows[broken], leaves[broken]
@@ -54,6 +55,6 @@ class Generator(Part):
     @cached_property
     def _rules_by_step(self) -> list[list[Rule]]:
         found: list[list[Rule]] = [[] for _ in self.order]
-        for rule in self.rules:
+        for rule in sorted(self.rules, key=lambda rule: isinstance(rule, Sum)):  # a sum overrules
             found[max(map(self.order.index, rule.columns))].append(rule)
         return found

@@ -3,20 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from attrveil.core.storage import Part
+from attrveil.synthesis.grids import Grid, Unit, on_calendar
 
 CROWD = 5
 RARE = "(rare)"
 UNKNOWN = -1  # the code of a cell that no level stands for
 FEW_NUMBERS = 25  # so few may well be codes, and count as categories too
-MILLISECONDS = 86_400_000  # in a day
-
-# A time is a number of days. A place is in some list, so that only its order means anything.
-Unit = Literal["amount", "time", "place"]
 
 
 class Cells(NamedTuple):
@@ -51,41 +48,6 @@ class Cells(NamedTuple):
         return np.where(self.of_row < 0, len(self.words) + ranks, self.of_row)
 
 
-class Grid(NamedTuple):
-    """The numbers (first + step × k) / scale, such as all cents, or all multiples of 50."""
-
-    scale: float
-    first: int
-    step: int
-
-    @classmethod
-    def of(cls, values: np.ndarray, unit: Unit) -> "Grid | None":
-        """The coarsest grid that has all the values. Times are taken to the millisecond."""
-        for scale in [MILLISECONDS] if unit == "time" else 10.0 ** np.arange(13):
-            if not len(values) or np.abs(values).max() >= 2**53 / scale:
-                return None
-            ticks = np.round(values * scale).astype(np.int64)
-            if unit == "time" or np.array_equal(ticks / scale, values):
-                step = max(1, int(np.gcd.reduce(np.diff(ticks))))
-                return cls(float(scale), int(ticks[0] % step), step)
-        return None
-
-    def nearest(self, wanted: np.ndarray, avoided: np.ndarray) -> np.ndarray:
-        """For each wanted number, the nearest on the grid that is none of the avoided ones."""
-        exact = (wanted * self.scale - self.first) / self.step
-        places = np.round(exact)
-        taken = np.unique(np.round((avoided * self.scale - self.first) / self.step))
-        block = np.cumsum(np.diff(taken, prepend=-np.inf) > 1)  # of places that are all taken
-        hits = np.flatnonzero(np.isin(places, taken))
-        own = block[np.searchsorted(taken, places[hits])]
-        below = taken[np.searchsorted(block, own)] - 1
-        above = taken[np.searchsorted(block, own, "right") - 1] + 1
-        goes_down = exact[hits] - below <= above - exact[hits]
-        keeps_sign = (self.first + self.step * below >= 0) | (wanted[hits] < 0)
-        places[hits] = np.where(goes_down & keeps_sign, below, above)
-        return (self.first + self.step * places) / self.scale
-
-
 @dataclass(frozen=True, eq=False)
 class Levels(Part):
     """A cell's code is its place among the numbers, and then the words."""
@@ -106,7 +68,7 @@ class Levels(Part):
         )
         all_values, holders = np.unique(everyone.numbers[everyone.of_row < 0], return_counts=True)
         grid = Grid.of(all_values, cells.unit)
-        crowded = _crowded(values, sizes, grid, avoided=all_values[holders < CROWD])
+        crowded = _crowded(values, sizes, cells.unit, grid, avoided=all_values[holders < CROWD])
         numbers = np.unique(crowded[~np.isnan(crowded)])
         gist_of = _common_words(cells)
 
@@ -164,7 +126,7 @@ class Levels(Part):
 
 
 def _crowded(
-    values: np.ndarray, sizes: np.ndarray, grid: Grid | None, avoided: np.ndarray
+    values: np.ndarray, sizes: np.ndarray, unit: Unit, grid: Grid | None, avoided: np.ndarray
 ) -> np.ndarray:
     """What stands for each of the ascending values, which have that many people. NaN if nothing.
 
@@ -185,7 +147,15 @@ def _crowded(
     inside = run >= 0
     shares = sizes[inside] / np.bincount(run[inside], sizes[inside])[run[inside]]
     means = np.bincount(run[inside], shares * values[inside])
-    crowded[inside] = (grid.nearest(means, avoided) if grid else means)[run[inside]]
+    if grid and runs and unit == "time":
+        clocks = np.bincount(run[inside], shares * (values[inside] % 1))
+        middles = values[inside][
+            np.searchsorted(run[inside], np.arange(runs)) + np.bincount(run[inside]) // 2
+        ]
+        means = on_calendar(grid, means, clocks, middles, values, avoided)
+    elif grid and runs:
+        means = grid.nearest(means, avoided, values[[0, -1]])
+    crowded[inside] = means[run[inside]]
     lone, kept = ~inside & (sizes < CROWD), values[common]
     nearest = np.searchsorted(kept[:-1] / 2 + kept[1:] / 2, values[lone])
     crowded[lone] = kept[nearest] if len(kept) else np.nan

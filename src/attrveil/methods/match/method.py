@@ -118,6 +118,7 @@ class Match(Method):
             scores=mean_scores,
             sizes=np.array([len(group.members) for group in groups]),
             strata=np.array([group.stratum for group in groups]),
+            is_steady=True,
             given_prediction=bool(self.given),
         )
         return Encoder((), {"matched": release})

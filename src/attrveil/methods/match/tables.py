@@ -4,6 +4,7 @@ import numpy as np
 
 from attrveil.core.arrays import one_hot
 from attrveil.core.randomness import draw_seed
+from attrveil.encoders.assignment import jittered
 from attrveil.encoders.table_model import (
     EMBEDDING_GROUP,
     LEADING,
@@ -34,8 +35,8 @@ def fit_table_model(
     marked = (
         np.hstack([one_hot(scores.argmax(1), scores.shape[1]), scores]) if scores.size else scores
     )
-    score_groups, group_scores = _grouped(marked, scores, leaf_size)
-    embedding_groups, group_embeddings = _grouped(embedding, embedding, leaf_size)
+    score_groups, group_scores = _grouped(marked, scores, leaf_size, rng)
+    embedding_groups, group_embeddings = _grouped(embedding, embedding, leaf_size, rng)
     leading = [people.given, score_groups, embedding_groups]
     generator = fit_generator(
         [*leading, *people.columns], [*leading, *everyone], weights, LEADING, leaf_size, rng
@@ -44,12 +45,14 @@ def fit_table_model(
     return TableModel(generator, group_scores, group_embeddings, directions, leaf_size)
 
 
-def _grouped(points: np.ndarray, values: np.ndarray, size: int) -> tuple[Cells, np.ndarray]:
+def _grouped(
+    points: np.ndarray, values: np.ndarray, size: int, rng: np.random.Generator
+) -> tuple[Cells, np.ndarray]:
     """Each person's group of similar points, and each group's mean of the values."""
     of_row = np.zeros(len(points), int)
     if not points.size:
         return Cells.of_numbers(of_row, "place"), np.empty((1, 0), np.float32)
-    groups = small_groups(points.astype(np.float64), np.zeros(len(points), int), size)
+    groups = small_groups(jittered(points, rng), np.zeros(len(points), int), size)
     for place, group in enumerate(groups):
         of_row[group.members] = place
     return Cells.of_numbers(of_row, "place"), means_of(values, groups)

@@ -42,7 +42,7 @@ class Fitting:
         log.info("Reading %s", source.path)
         table = source.read(options.roles.names)
         with located(source.path), tempfile.TemporaryDirectory() as checkpoints:
-            cohort = self.cohort(table)
+            cohort = self.cohort(table).without_rare_names()
             columns = self.columns(cohort, cohort.without_other_roles(source.features(table)))
             table = self.embedder.with_texts(table, source.notices)
             cohort = cohort.with_columns_of(table)
@@ -68,6 +68,10 @@ class Fitting:
             outcome, of_method=self._names(fit), budgets=costs, use_kept=_use_kept(outcome.worst)
         )
         fields = fitted_fields(cohort, features, fit, self.options)
+        bounds = [leak.budgeted_advantage for leak in leaks]
+        fields["certified_advantage"] = (
+            None if None in bounds else max(filter(None, bounds), default=0)
+        )
         fields["image_size"] = self.embedder.image_size
         fields["caveats"] = tuple(among(outcome.notices, *CAVEATS))
         outcome, protection = self.finished(outcome, fields, cohort, features, fit)

@@ -10,7 +10,8 @@ from attrveil.files.numbers import BLANKS
 from attrveil.files.restoring import like
 from attrveil.files.spelling import amounts_in, spelt_like
 from attrveil.inputs.schema import EncodedColumn
-from attrveil.synthesis.levels import CROWD, Cells, Grid
+from attrveil.synthesis.grids import Grid
+from attrveil.synthesis.levels import CROWD, Cells
 
 
 def cells_of(column: Column, encoded: EncodedColumn) -> Cells:

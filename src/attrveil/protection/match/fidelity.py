@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from attrveil.encoders.table_model import GIVEN, LEADING
+from attrveil.encoders.table_model import GIVEN, LEADING, released_levels
 from attrveil.files.table import Table
 from attrveil.findings.outcome import Band, Correlations, Distribution, Fidelity, KeptRule
 from attrveil.protection.match.cells import texts_like
@@ -71,7 +71,7 @@ class Comparison:
             yield Band(None, *rest)
 
     def _correlations(self) -> Correlations | None:
-        levels = self.generator.levels[LEADING:]
+        levels = released_levels(self.generator)
         columns = [c for c, own in enumerate(levels) if len(own.numbers) > 1][:MOST_CORRELATED]
         true, cleaned, others = (
             pd.DataFrame({c: own[c].numbers for c in columns})
@@ -90,7 +90,8 @@ class Comparison:
     def _rules(self) -> Iterator[KeptRule]:
         determined = [{*r.columns} for r in self.generator.rules if isinstance(r, Determines)]
         for rule in self.generator.rules:
-            if not (isinstance(rule, Apart) and {*rule.columns} in determined):
+            is_implied = isinstance(rule, Apart) and {*rule.columns} in determined
+            if not is_implied and max(rule.columns) < self.generator.width:
                 yield self._described(rule)
 
     def _described(self, rule: Rule) -> KeptRule:

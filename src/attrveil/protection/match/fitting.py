@@ -17,7 +17,7 @@ from attrveil.findings.outcome import Faithfulness, Fidelity, Outcome
 from attrveil.inputs.cohort import Cohort, Features, cohort_of
 from attrveil.inputs.labels import RowClasses
 from attrveil.inputs.people import refuse_repeated_people
-from attrveil.inputs.schema import FEWEST_ROWS, Unused
+from attrveil.inputs.schema import Unused
 from attrveil.methods.base import Task
 from attrveil.methods.match.method import Match, TableCells
 from attrveil.notices import Gravity, RefusalError
@@ -62,7 +62,7 @@ class MatchFitting(Fitting):
             replace(n, gravity=Gravity.NOTE) if n.gravity == Gravity.CAVEAT else n
             for n in cohort.notices
         ]
-        return _without_rare_names(replace(cohort, notices=notices))
+        return replace(cohort, notices=notices)
 
     def columns(self, cohort: Cohort, candidates: list[str]) -> list[str]:
         """A given column is released as it is."""
@@ -158,23 +158,3 @@ def _described(
         [own.take(others) for own in everyone],
     )
     return Population.of(model, people, attributes), comparison.fidelity()
-
-
-def _without_rare_names(cohort: Cohort) -> Cohort:
-    """Names are saved and shown, and that of a tiny class may be one person's own value."""
-
-    def is_rare(of_row: np.ndarray) -> list[bool]:
-        return (np.bincount(of_row) < FEWEST_ROWS).tolist()
-
-    def renamed(classes: RowClasses) -> RowClasses:
-        names = enumerate(zip(classes.names, is_rare(classes.of_row), strict=True))
-        return classes._replace(names=[f"(rare {n})" if rare else own for n, (own, rare) in names])
-
-    given = cohort.given
-    if given:
-        values = enumerate(zip(given.names, is_rare(given.of_row), strict=True))
-        given = given._replace(
-            names=[(f"(rare {n})",) * len(own) if rare else own for n, (own, rare) in values]
-        )
-    attributes = {name: renamed(classes) for name, classes in cohort.attributes.items()}
-    return replace(cohort, attributes=attributes, given=given)

@@ -11,7 +11,7 @@ from scipy.special import ndtri
 
 from attrveil.core.arrays import groups_of
 from attrveil.core.storage import Part
-from attrveil.encoders.table_model import LEADING, People, TableModel
+from attrveil.encoders.table_model import People, TableModel, released_levels
 from attrveil.inputs.cohort import FEWEST_PEOPLE
 from attrveil.protection.match.class_sizes import USELESS
 from attrveil.synthesis.levels import CROWD, RARE, UNKNOWN, Levels
@@ -93,7 +93,7 @@ def _marked(
     model: TableModel, people: People, classes: np.ndarray, count: int
 ) -> tuple[np.ndarray, list[tuple[int, ...]]]:
     """The people of each class with each mark, and the columns that each mark is about."""
-    codes, levels = model.codes_of(people), model.generator.levels[LEADING:]
+    codes, levels = model.codes_of(people), released_levels(model.generator)
     marks = [_marks_of_levels(own) for own in levels]
     means = model.group_embeddings[:, :DIMENSIONS].mean(axis=0)
     # Relations show in how often two columns are on the same side of their most even mark.

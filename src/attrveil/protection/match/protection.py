@@ -4,12 +4,13 @@ import hashlib
 import hmac
 import logging
 from collections.abc import Iterator
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from attrveil.encoders.assignment import UNMATCHED
 from attrveil.files.column import Column, fold
 from attrveil.files.source import Source
 from attrveil.files.table import Table
@@ -19,9 +20,9 @@ from attrveil.inputs.roles import Roles
 from attrveil.notices import Notice, RefusalError, notice
 from attrveil.options import ApplyOptions
 from attrveil.protection.batch import Batch
-from attrveil.protection.checks import classes, order
+from attrveil.protection.checks import classes
 from attrveil.protection.match.class_sizes import USELESS, class_sizes, small_classes
-from attrveil.protection.stored.saved import SavedProtection
+from attrveil.protection.stored.saved import Released, SavedProtection
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +43,8 @@ def _matched_together(batch: Batch) -> list[RowClasses]:
 
 
 def _poor_likenesses(batch: Batch) -> Iterator[Notice]:
-    names, sizes = class_sizes(_matched_together(batch))
+    rows = np.flatnonzero(np.all([own.of_row >= 0 for own in batch.attributes.values()], axis=0))
+    names, sizes = class_sizes([own.take(rows) for own in _matched_together(batch)])
     if (poorly_served := sizes[sizes < USELESS].sum()) > sizes.sum() / 2:
         raise RefusalError(
             "batch_too_small", people=poorly_served, batch=sizes.sum(), fewest=USELESS
@@ -53,10 +55,8 @@ def _poor_likenesses(batch: Batch) -> Iterator[Notice]:
 
 @dataclass(frozen=True, eq=False)
 class MatchProtection(SavedProtection):
-    checks = (
-        *(classes.strange_classes, classes.repeated_people, _poor_likenesses),
-        *(order.row_order, order.kept_ids),
-    )
+    checks = classes.missing_classes, classes.repeated_people, _poor_likenesses
+    is_exact = True
 
     @property
     def constant_columns(self) -> tuple[str, ...]:
@@ -90,19 +90,23 @@ class MatchProtection(SavedProtection):
         expected = [*self.expected_columns, *(label.column for label in self.roles.sensitive)]
         yield source.read(expected, self.schema.notation)
 
-    def released(
-        self, batch: Batch, key: bytes | None, rng: np.random.Generator, notices: list[Notice]
-    ) -> Table:
+    def released(self, batch: Batch, rng: np.random.Generator, notices: list[Notice]) -> Released:
         """The user's own columns in their order, then the prediction if there is a target."""
         table, classes = batch.table, Combinations.of(_matched_together(batch)).of_row
         log.info("Matching %s people", f"{len(table):,}")
-        by_content, rng = self._generator(batch, key or str(batch.options.seed).encode())
+        # Nobody can be matched within a class that is not known, but any draw is safe for them.
+        classes[np.any([own.of_row < 0 for own in batch.attributes.values()], axis=0)] = UNMATCHED
+        seed = batch.options.seed
+        secret = batch.key if batch.key and seed is None else str(seed).encode()
+        by_content, rng = self._generator(batch, secret)
         stand_ins, scores = self.matched(batch, classes, by_content, rng, notices)
 
         constants = [table[n] for n in table if fold(n) in map(fold, self.constant_columns)]
         # A column that is the same for everyone says nothing about anyone.
         unchanged = [column for column in constants if len(column.written.texts) == 1]
-        by_name = {c.name: c for c in (*stand_ins, *batch.kept, *unchanged, *batch.given)}
+        by_name = {
+            c.name: c for c in (*stand_ins, *batch.kept_as_written, *unchanged, *batch.given)
+        }
         predictions = pd.DataFrame(self.target.output_columns(scores), range(len(table)))
         released = Table.of([by_name[name] for name in table if name in by_name], predictions)
 
@@ -112,20 +116,22 @@ class MatchProtection(SavedProtection):
         if others := [name for name in table if name not in by_name and fold(name) not in withheld]:
             has_id = bool(batch.ids and batch.ids.name in others)
             notices.append(notice("no_stand_ins", *others[:20], has_id=has_id))
-        if batch.options.shuffle:
-            return released.take(by_content[rng.permutation(len(table))])
-        return released
+        if batch.ids and batch.kept and not batch.options.pseudonyms:
+            notices.append(notice("id_outside_guarantee", batch.ids.name))
+        return Released(released, np.argsort(by_content[rng.permutation(len(table))]))
 
     def about_fitted_rows(self) -> list[Notice]:
         return [notice("fitted_rows_predicted")] if self.targets else []
 
-    def about_index(self) -> list[Notice]:
-        return [notice("index_outside_guarantee")]
-
     def cohort_to_audit(self, table: Table, roles: Roles, seed: int) -> Cohort:
         # The audit would match by another attribute, which `apply` does not do, and so flatter it.
-        if list(map(astuple, roles.sensitive)) != list(map(astuple, self.roles.sensitive)):
+        ours, theirs = (
+            [(one.name, one.pools, one.left_out) for one in r.sensitive]
+            for r in (self.roles, roles)
+        )
+        if ours != theirs:
             raise RefusalError("match_hides_its_own")
+        roles = replace(roles, sensitive=self.roles.sensitive)
         is_number = bool(roles.target and self.target_ends)
         return cohort_of(
             table, roles, AUDIT_SHARES, seed, is_number, any_number=True, saved_roles=True

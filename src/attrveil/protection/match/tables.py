@@ -10,11 +10,12 @@ from attrveil.core.dataset import Dataset
 from attrveil.core.randomness import stream
 from attrveil.encoders.generated import Generated
 from attrveil.encoders.release import Release
-from attrveil.encoders.table_model import LEADING, People, TableModel
+from attrveil.encoders.table_model import People, TableModel, released_levels
 from attrveil.engine.fitted import FittedEncoder
 from attrveil.files.column import Column
 from attrveil.files.table import Table
 from attrveil.inputs.cohort import Cohort
+from attrveil.inputs.drift import Drift
 from attrveil.inputs.given import class_places, read_given, title_of
 from attrveil.inputs.labels import Combinations
 from attrveil.inputs.schema import CellCounts, EncodedColumn, Schema
@@ -116,7 +117,7 @@ class TableProtection(MatchProtection):
     def about_cells(self, counts: CellCounts) -> list[Notice]:
         return []  # blanks and rare categories have stand-ins like any cell
 
-    def about_drift(self, counts: np.ndarray) -> list[Notice]:
+    def drifts(self, counts: np.ndarray) -> list[Drift]:
         return []  # a batch that differs has got a generator of its own
 
     def contents(self, batch: Batch) -> pd.DataFrame:
@@ -183,7 +184,7 @@ class TableProtection(MatchProtection):
                 )
             notices.append(notice("generator_of_batch", *columns))
         else:
-            triples = zip(names, stored.generator.levels[LEADING:], people.columns, strict=False)
+            triples = zip(names, released_levels(stored.generator), people.columns, strict=False)
             columns = [name for name, levels, cells in triples if _would_misdraw(levels, cells)]
             if not (columns and can_fit):
                 return stored

@@ -10,6 +10,7 @@ from attrveil.errors import InputError
 from attrveil.notices import RefusalError
 
 AUDIT, PAGE, ENCODER, LOCK = "audit.json", "index.html", "encoder", ".lock"
+CHECKSUMS = "checksums.json"  # within the encoder
 # What every release of attrveil has written into each file.
 OWN_SIGNS = {AUDIT: rb'"format_version".*"attributes"', PAGE: rb"<title>attrveil"}
 

@@ -3,6 +3,8 @@
 import hashlib
 import os
 import secrets
+import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from attrveil.errors import InputError
@@ -44,19 +46,28 @@ def new_key() -> bytes:
 
 def obtain_key(path: Path) -> bytes:
     """Read the key, after writing a new one if there is none."""
-    if not path.exists():
-        store_key(new_key(), path)
+    _create(new_key(), path)
     return read_key(path)
 
 
 def store_key(key: bytes, path: Path) -> None:
     """Another key is never replaced: the people who were released with it would be drawn anew."""
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
-            file.write(key.hex() + "\n")
+    _create(key, path)
     if read_key(path) != key:
         raise RefusalError("other_key", file=path)
+
+
+def _create(key: bytes, path: Path) -> None:
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # A temporary file is its owner's alone. Linking it gives a whole key or none, and fails if
+        # another run came first.
+        with tempfile.NamedTemporaryFile("w", dir=path.parent, prefix=f".{path.name}.") as file:
+            file.write(key.hex() + "\n")
+            file.flush()
+            os.fsync(file.fileno())
+            with suppress(FileExistsError):
+                path.hardlink_to(file.name)
 
 
 def key_digest(key: bytes) -> str:

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,18 +20,23 @@ from attrveil.errors import InputError
 from attrveil.files.source import Source
 from attrveil.files.table import Table
 from attrveil.inputs.cohort import Cohort
-from attrveil.inputs.drift import Profile, unlike_columns
+from attrveil.inputs.drift import Drift, Profile, unlike_columns
 from attrveil.inputs.embeddings import Embedder
 from attrveil.inputs.roles import Roles
 from attrveil.inputs.schema import CellCounts, Schema
 from attrveil.notices import Notice, RefusalError, notice
 from attrveil.options import ApplyOptions
 from attrveil.protection.batch import Batch, Check
-from attrveil.protection.stored.folder import ENCODER
+from attrveil.protection.stored.folder import CHECKSUMS, ENCODER
 
 FORMAT_VERSION = 1  # of the checksums
-MODEL, CHECKSUMS = "model", "checksums.json"
+MODEL = "model"
 ROWS_SUM_MODULUS = 2**48
+
+
+class Released(NamedTuple):
+    table: Table  # in the batch's order
+    turns: np.ndarray  # if the rows are to be shuffled, secret numbers by which to sort them
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +44,7 @@ class SavedProtection(Part):
     """Each kind of protection is a subclass, which says how it releases rows."""
 
     checks: ClassVar[tuple[Check, ...]]
+    is_exact: ClassVar[bool]  # its promise holds for any population
     drift_notice: ClassVar[str]  # the kind that says what unlike rows mean for its promise
 
     schema: Schema
@@ -56,6 +62,7 @@ class SavedProtection(Part):
     profile: Profile | None = None
     target_ends: tuple[float, ...] = ()  # set if the target is a number
     own_units: bool = False  # the release is the features, and is written in the columns' units
+    certified_advantage: float | None = None
 
     def needs_key(self, options: ApplyOptions) -> bool:
         raise NotImplementedError
@@ -67,17 +74,11 @@ class SavedProtection(Part):
     def batches(self, source: Source) -> Iterator[Table]:
         raise NotImplementedError
 
-    def released(
-        self, batch: Batch, key: bytes | None, rng: np.random.Generator, notices: list[Notice]
-    ) -> Table:
+    def released(self, batch: Batch, rng: np.random.Generator, notices: list[Notice]) -> Released:
         raise NotImplementedError
 
     def about_fitted_rows(self) -> list[Notice]:
         """What it means to release the very rows that `protect` was given."""
-        raise NotImplementedError
-
-    def about_index(self) -> list[Notice]:
-        """What it means to return the release with the rows' own pandas index."""
         return []
 
     def cohort_to_audit(self, table: Table, roles: Roles, seed: int) -> Cohort:
@@ -87,6 +88,11 @@ class SavedProtection(Part):
     def release(self) -> Release:
         [release] = self.encoder.releases.values()
         return release
+
+    @property
+    def promise(self) -> float | None:
+        """The advantage that a release must not exceed, within each given value. None if any."""
+        return 0 if self.is_exact else self.release.budget or self.certified_advantage
 
     @property
     def target(self) -> Target:
@@ -125,9 +131,11 @@ class SavedProtection(Part):
     def about_cells(self, counts: CellCounts) -> list[Notice]:
         return counts.notices()
 
-    def about_drift(self, counts: np.ndarray) -> list[Notice]:
-        """A notice if the rows with this `drift.tally` are unlike the fitted ones."""
-        drifts = unlike_columns(self.schema, self.profile, counts)
+    def drifts(self, counts: np.ndarray) -> list[Drift]:
+        """The columns in which the rows with this `drift.tally` are unlike the fitted ones."""
+        return unlike_columns(self.schema, self.profile, counts)
+
+    def about_drift(self, drifts: list[Drift]) -> list[Notice]:
         columns = [drift.column for drift in drifts]
         return [notice(self.drift_notice, *columns, drifts=drifts)] if drifts else []
 

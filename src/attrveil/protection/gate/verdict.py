@@ -1,0 +1,197 @@
+"""Whether a release may leave: what the attack finds in it, or what could not be checked."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+
+from attrveil.core.assessment import Estimate
+from attrveil.errors import InputError
+from attrveil.files.table import Table
+from attrveil.findings.outcome import ROW_ORDER
+from attrveil.inputs.drift import Drift
+from attrveil.inputs.given import known_only
+from attrveil.inputs.labels import Combinations, RowClasses
+from attrveil.inputs.people import first_rows, person_keys
+from attrveil.notices import Notice, notice
+from attrveil.options import ApplyOptions
+from attrveil.protection.gate.attack import Attack, Judged, readings_of_release
+from attrveil.protection.gate.evidence import Evidence, Part
+from attrveil.protection.stored.saved import SavedProtection
+
+FALSE_ALARMS = 1e-3  # of one release, at most
+FEWEST_PEOPLE = 15  # in a class that is judged, and outside it
+MOST_CLASSES = 12  # of all attributes together; but four of each
+FAR = 0.25  # the share of a column's rows that have moved, in a batch that is far from the fitted
+
+
+def judge(
+    protection: SavedProtection,
+    evidence: Evidence,
+    options: ApplyOptions,
+    drifts: list[Drift],
+    are_fitted_rows: bool,
+) -> Iterator[Notice]:
+    """A notice whose gravity is `leak` stops the release."""
+    promise, roles = protection.promise, protection.roles
+    if promise is None or evidence.truth is None or evidence.handed_out is None:
+        return
+    table, truth, parts = evidence.handed_out, evidence.truth, dict(evidence.parts)
+    if id := options.id or roles.id:  # a promise is for one row of each person
+        firsts = np.sort(first_rows(person_keys(truth.find(id))))
+        table, truth = table.take(firsts), truth.take(firsts)
+    if not options.shuffle:
+        parts = {ROW_ORDER: (Part.ORDER, "")} | parts
+    strata = _strata(protection, table, truth, parts)
+    if strata is None:  # the promise is among people who share a target that these rows lack
+        parts = {name: own for name, own in parts.items() if own[0] is not Part.CELLS}
+
+    attributes = _attributes(protection, truth)
+    most = max(4, MOST_CLASSES // max(1, len(attributes)))
+    judged = {name: _judged(classes, strata, most) for name, classes in attributes.items()}
+    judged = {name: own for name, own in judged.items() if own.classes}
+    delta = FALSE_ALARMS / max(1, sum(len(own.classes) for own in judged.values()))
+    readings: dict[bytes, list] = {}
+    for name, own in judged.items():
+        known = own.a >= 0
+        rows, own = (
+            table.take(np.flatnonzero(known)),
+            Judged(own.a[known], own.classes, own.strata[known]),
+        )
+        if known.tobytes() not in readings:
+            readings[known.tobytes()] = list(readings_of_release(rows, parts))
+        attack = Attack(rows, readings[known.tobytes()], own, delta)
+        if leaks := list(_leaks(name, attack, parts, promise)):
+            yield from leaks
+            return
+
+    unchecked = [label.name for label in roles.sensitive if label.name not in judged]
+    if unchecked or strata is None:
+        yield from _without_attack(protection, parts, drifts, are_fitted_rows)
+        yield notice(
+            "not_checked",
+            *unchecked or [label.name for label in roles.sensitive],
+            parts=list(dict.fromkeys(part for part, _ in parts.values() if part is not Part.GIVEN))
+            if unchecked
+            else ["cells"],
+            lacking=[n for n in unchecked if n not in attributes]
+            if unchecked
+            else [roles.target and roles.target.name],
+        )
+
+
+def _attributes(protection: SavedProtection, truth: Table) -> dict[str, RowClasses]:
+    """Those that the rows carry. A class that `protect` never saw is missing, unless most are."""
+    found = {}
+    for label in protection.roles.sensitive:
+        with suppress(InputError):
+            own = label.read(truth, rules_must_apply=False, any_number=True)
+            known = known_only(own, protection.classes[label.name], truth)
+            are_most = 2 * (known.of_row >= 0).sum() >= (own.of_row >= 0).sum()
+            found[label.name] = known if are_most else own
+    if protection.roles.combined and len(found) > 1:
+        combined = Combinations.of([own.with_missing_class() for own in found.values()])
+        is_known = np.all([own.of_row >= 0 for own in found.values()], axis=0)
+        names = list(map(" and ".join, combined.names))
+        found[" and ".join(found)] = RowClasses(np.where(is_known, combined.of_row, -1), names)
+    return found
+
+
+def _strata(
+    protection: SavedProtection, table: Table, truth: Table, parts: dict[str, tuple[Part, str]]
+) -> np.ndarray | None:
+    """Each person's given value, as it is handed out. None if the rows lack a given target."""
+    roles, columns = protection.roles, [np.zeros(len(table), int)]
+    columns += [
+        table[name].written.of_row for name, (part, _) in parts.items() if part is Part.GIVEN
+    ]
+    try:
+        columns += [
+            one.read(truth).of_row for one in roles.given if one not in roles.released_given
+        ]
+    except InputError:
+        return None
+    return np.unique(np.column_stack(columns), axis=0, return_inverse=True)[1]
+
+
+def _judged(classes: RowClasses, strata: np.ndarray | None, most: int) -> Judged:
+    """The largest classes, and the rest as one. Very many small ones are dealt into a few."""
+    of_row, known = classes.of_row, classes.of_row >= 0
+    sizes = pd.Series(of_row[known]).value_counts()
+    ranks = pd.Index(sizes.index).get_indexer(of_row)
+    is_dealt = sizes.iloc[:most].sum() < known.sum() / 2
+    a = np.where(known, ranks % most if is_dealt else np.minimum(ranks, most), -1)
+    sizes = np.bincount(a[known])
+    judged = [
+        c
+        for c, size in enumerate(sizes[:most])
+        if FEWEST_PEOPLE <= size <= known.sum() - FEWEST_PEOPLE
+    ]
+    judged = judged[-1:] if len(sizes) == 2 else judged  # either of two implies the other
+    return Judged(a, judged, np.zeros(len(a), int) if strata is None else strata)
+
+
+def _leaks(
+    attribute: str, attack: Attack, parts: dict[str, tuple[Part, str]], promise: float
+) -> Iterator[Notice]:
+    """Each part that exceeds the promise by itself; or else the one that adds most to the cells."""
+    advantages = {exposed: attack.advantage(exposed) for exposed in attack.judged.classes}
+    exposed = max(advantages, key=lambda one: advantages[one].low)
+    if advantages[exposed].low <= promise:
+        return
+    given = {name for name, (part, _) in parts.items() if part is Part.GIVEN}
+    suspects: dict[tuple[Part, str], set[str]] = {}
+    for name, (part, title) in parts.items():
+        if part is not Part.GIVEN:
+            suspects.setdefault((part, "" if part is Part.CELLS else title), set(given)).add(name)
+    alone: dict[tuple[Part, str], Estimate] = {
+        suspect: attack.advantage(exposed, columns) for suspect, columns in suspects.items()
+    }
+    guilty = {suspect: own for suspect, own in alone.items() if own.low > promise}
+    if not guilty:
+        likeliest = max(
+            alone,
+            key=lambda one: (
+                one[0] is not Part.CELLS and alone[one].value > 0.02,
+                alone[one].value,
+            ),
+        )
+        guilty = {likeliest: advantages[exposed]}
+    for (part, title), own in guilty.items():
+        yield notice(
+            "part_leaks", title, part=part, hidden=attribute, advantage=own.value, promise=promise
+        )
+
+
+def _without_attack(
+    protection: SavedProtection,
+    parts: dict[str, tuple[Part, str]],
+    drifts: list[Drift],
+    are_fitted_rows: bool,
+) -> Iterator[Notice]:
+    """What is known of the release even so."""
+    promise = protection.promise or 0
+    for caveat in protection.caveats:
+        for part, title in parts.values():
+            found = caveat.figures
+            if (caveat.kind, part) == ("id_leaks", Part.ID):
+                advantage = found["advantage"]
+            elif (caveat.kind, part) == ("kept_columns", Part.KEPT):
+                advantage = found["together"][0] if found["together"][1] > promise else 0
+            else:
+                continue
+            if advantage > promise:
+                yield notice(
+                    "part_leaked",
+                    title,
+                    part=part,
+                    hidden=found["hidden"],
+                    advantage=advantage,
+                    promise=promise,
+                )
+    if not protection.is_exact:
+        if far := [drift for drift in drifts if drift.share >= FAR]:
+            yield notice("far_from_fitted", *(drift.column for drift in far), drifts=far)
+        if are_fitted_rows:
+            yield notice("fitted_rows_leak")
