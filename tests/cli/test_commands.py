@@ -107,14 +107,14 @@ def test_several_attributes_kept_columns_and_a_folder_without_the_data():
         table = pd.read_csv(name, keep_default_na=False)
         table["age"] = table["income"] // 200 + table.index % 40
         table.to_csv(name, index=False)
-    run(f"{PROTECT} --sensitive 'age>35' --keep height --out p")
+    run(f"{PROTECT} --sensitive 'age>35' --keep height --out p", code=3)
     sex, age = figures("p")["attributes"]
     assert max(sex["certified_advantage"], age["certified_advantage"]) <= 0.2
     assert sex["kept_with_release"]["attack_advantage"] > 0.6
     stored = b"".join(file.read_bytes() for file in Path("p").rglob("*.*"))
     assert not re.search(b"client-|le, sud", stored)
 
-    run("apply p new.csv --keep height --out out.csv")
+    run("apply p new.csv --keep height --allow-leak --out out.csv")
     codes = pd.read_csv("out.csv")["code"]
     assert max(advantage(codes, NEW["sex"] == "F"), advantage(codes, table["age"] > 35)) < 0.2
     assert "'income' was not declared" in run("apply p new.csv --keep income --out out.csv", code=2)
@@ -185,6 +185,7 @@ def test_noise_is_unpredictable_unless_keyed_and_both_follow_one_law(monkeypatch
     monkeypatch.setattr(limits, "CHUNK_CELLS", 7000)
     assert released().equals(keyed)
     replace(protection, roles=replace(protection.roles, id=None)).save(Path("scorer"), None)
+    Path("out.csv").unlink()
     first, second = released(), released()
     assert not first.equals(second)
     both = pd.concat([first["code"], keyed["code"]], ignore_index=True)
@@ -201,8 +202,10 @@ def test_apply_takes_new_rows_as_they_come():
         pd.testing.assert_frame_equal(released("other.csv", out=out), clean, check_dtype=False)
     NEW.assign(région="Mars").to_csv("other.csv")
     assert "4,000 rare or unseen in 'région'" in run("apply scorer other.csv --out out.csv")
-    pd.read_csv("loans.csv", keep_default_na=False)[::-1].to_csv("loans.csv", index=False)
-    assert "rows that protect was given" in run("apply scorer loans.csv --out out.csv")
+    fitted = pd.read_csv("loans.csv", keep_default_na=False)[::-1]
+    fitted.to_csv("loans.csv", index=False)
+    fitted.drop(columns="sex").to_csv("blind.csv", index=False)
+    assert "rows that protect was given" in run("apply scorer blind.csv --out out.csv", code=3)
     assert "needs new ones" in run("audit loans.csv --encoder scorer --out a", code=2)
 
 
@@ -237,7 +240,7 @@ def test_a_failed_apply_leaves_the_output_alone(damage, complaint, monkeypatch):
     monkeypatch.setattr(limits, "CHUNK_CELLS", 7000)
     Path("out.csv").write_text("earlier")
     damage()
-    assert complaint in run("apply scorer new.csv --out out.csv", code=2)
+    assert complaint in run("apply scorer new.csv --out out.csv --force", code=2)
     assert [path.read_text() for path in Path().glob("*out.csv*")] == ["earlier"]
 
 
@@ -280,7 +283,7 @@ def test_a_folder_of_images():
     run(f"protect images --sensitive red --target zero {options} --out p")
     assert figures("p")["before"]["attack_advantage"] > 0.9
     shutil.rmtree("model")
-    run("apply p images --seed 0 --out out.csv")
+    run("apply p images --seed 0 --allow-leak --out out.csv")
     scores = pd.read_csv("out.csv")["p_True"]
     assert scores[high].mean() > 1.3 * scores[~high].mean()
     Path("images/005.jpg").write_text("broken")

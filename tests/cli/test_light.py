@@ -99,7 +99,8 @@ def test_the_light_environment_applies_match(tmp_path):
 
 @needs_light_environment
 def test_the_light_environment_says_what_it_lacks(tmp_path):
-    words = [LIGHT / "attrveil", *PROTECT.split(), "--out", tmp_path / "p"]
-    result = subprocess.run(words, capture_output=True, text=True)
+    make_loans(600).to_csv(tmp_path / "loans.csv", index=False)
+    words = [LIGHT / "attrveil", "protect", "loans.csv", "--sensitive", "sex", "--out", "p"]
+    result = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True)
     assert (result.returncode, "which is not installed" in result.stderr) == (2, True)
     assert "Traceback" not in result.stderr

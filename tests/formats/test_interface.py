@@ -175,7 +175,7 @@ def test_audit_json_keeps_the_names_of_the_second_release(name, command, tmp_pat
     loans.assign(client=[f"c-{n}" for n in range(3000)]).to_csv("loans.csv", index=False)
     visits = pd.concat([loans.assign(client=loans["sex"] + loans.index.astype(str))] * 2)
     visits.sort_values("sex").to_csv("visits.csv", index=False)
-    run(f"{command} --out out")
+    run(f"{command} --out out", code=3 if "--keep" in command else 0)
     written = names_in(json.loads(Path("out/audit.json").read_bytes()))
     lost = set(RELEASES[1]["audit.json"][name]) - written
     # Which attackers are listed there depends on which attack came out stronger.
@@ -196,7 +196,7 @@ def test_stored_caveats_open_and_are_repeated(name, releases, tmp_path, monkeypa
     )
     protection.save(tmp_path / "again")
     for folder in (name, tmp_path / "again"):
-        said = run(f"apply {folder} rows.csv --out {tmp_path}/out.csv")
+        said = run(f"apply {folder} rows.csv --out {tmp_path}/out.csv --force")
         assert all(caveat in said for caveat in recorded["caveats"])
         assert attrveil.load(folder).audit == protection.audit
 

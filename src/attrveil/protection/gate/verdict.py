@@ -68,7 +68,9 @@ def judge(
 
     unchecked = [label.name for label in roles.sensitive if label.name not in judged]
     if unchecked or strata is None:
-        yield from _without_attack(protection, parts, drifts, are_fitted_rows)
+        # Few people stray further by chance, however many rows each has.
+        far = [drift for drift in drifts if drift.share >= FAR + np.sqrt(2 / len(table))]
+        yield from _without_attack(protection, parts, far, are_fitted_rows)
         yield notice(
             "not_checked",
             *unchecked or [label.name for label in roles.sensitive],
@@ -167,7 +169,7 @@ def _leaks(
 def _without_attack(
     protection: SavedProtection,
     parts: dict[str, tuple[Part, str]],
-    drifts: list[Drift],
+    far: list[Drift],
     are_fitted_rows: bool,
 ) -> Iterator[Notice]:
     """What is known of the release even so."""
@@ -191,7 +193,7 @@ def _without_attack(
                     promise=promise,
                 )
     if not protection.is_exact:
-        if far := [drift for drift in drifts if drift.share >= FAR]:
+        if far:
             yield notice("far_from_fitted", *(drift.column for drift in far), drifts=far)
         if are_fitted_rows:
             yield notice("fitted_rows_leak")
