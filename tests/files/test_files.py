@@ -105,7 +105,9 @@ def test_kept_numbers_and_dates_come_back_as_they_were():
 def test_the_encoding_is_found_and_said(encoding, cells):
     pd.DataFrame({"ref": cells * 5, "income": 50}).to_csv("new.csv", index=False, encoding=encoding)
     assert kept("new.csv") == cells * 5
-    assert ("--encoding" in run("apply p new.csv --out out.csv")) == (encoding != "utf-8")
+    assert ("--encoding" in run("apply p new.csv --allow-leak --out out.csv")) == (
+        encoding != "utf-8"
+    )
 
 
 def test_the_encoding_can_be_given_and_a_mixed_one_is_refused():
@@ -155,7 +157,7 @@ def test_an_odd_first_row_is_no_second_header():
     Path("new.csv").write_text("\n".join(["ref,income,city,note", "A1,,Rome,pending", *rows]))
     assert len(kept("new.csv")) == 41
     Path("new.csv").write_text("\n".join(["ref,income,city,note", ",-,,-", *rows]))
-    assert "Line 2 may be a second header" in run("apply p new.csv --out out.csv")
+    assert "Line 2 may be a second header" in run("apply p new.csv --allow-leak --out out.csv")
 
 
 def test_every_skipped_line_is_said():

@@ -226,6 +226,15 @@ def test_calendars_and_the_gaps_between_close_columns_are_kept(tmp_path):
     assert out["change"].str.fullmatch(r"\$\d+\.\d\d|\(\$\d+\.\d\d\)").all()
 
 
+def test_a_protection_of_a_file_of_text_gives_typed_dates_back_as_dates(folder):
+    batch = awkward_table()[:400].assign(
+        hired=lambda t: pd.to_datetime(t["hired"], format="%d-%m-%Y", errors="coerce")
+    )
+    out = attrveil.load(folder / "p").apply(batch, seed=0)
+    assert out["hired"].dtype == batch["hired"].dtype
+    assert out["hired"].notna().mean() > 0.8
+
+
 def test_whole_numbers_as_names_and_a_types_own_list_of_categories():
     table = make_people(600).set_axis(range(5), axis=1)
     table[3] = table[3].mask(table.index % 100 == 7, table.index.astype(str)).astype("category")

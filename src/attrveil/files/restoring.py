@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from attrveil.files.column import Column
+from attrveil.files.column import Column, column_of
 from attrveil.files.dates import CLOCK_FORMATS, parsed, without_zones
 
 
@@ -16,6 +16,8 @@ def like(column: Column, written: Column, date_format: str | None) -> Column:
     If that is from a file of text, they stay text, and are typed for the formats that know types.
     """
     texts = written.cells.rename(column.name)
+    if date_format and (found := column_of(without_zones(texts)).days(date_format)):
+        date_format = found[1]  # they are spelt as this column is, and not as the fitted one was
     is_text = infer_dtype(column.cells) == "string" and not column.untyped
     if not is_text or column.cells.hasnans or "" not in column.written.texts.tolist():
         texts = texts.mask(texts == "")
