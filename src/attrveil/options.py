@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1  # of a file of options
 # These cannot be in that file. A label table, for one, would mislabel the rows of the next run.
-OF_ONE_RUN = {"out", "encoder", "force", "labels", "allow_leak"}
+OF_ONE_RUN = {"out", "encoder", "force", "labels", "allow_leak", "renew"}
 # "None" is not among these, as it is a true answer about a religion or a disability.
 UNKNOWN_CLASSES = (
     *(
@@ -245,6 +245,7 @@ class ApplyOptions(Options):
     keep: Names = Field((), description="Also write this column, which protect was told of.")
     shuffle: bool = Field(False, description="Write the rows in a random order.")
     pseudonyms: bool = Field(False, description="Write a keyed digest of each id, and not the id.")
+    renew: bool = Field(False, description="Draw afresh, even for people who were released before.")
     allow_leak: bool = Field(False, description="Write the release even if it is found to leak.")
     key: KeyFile = Field(None, description=KEY)
     seed: int | None = Field(

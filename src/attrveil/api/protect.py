@@ -1,6 +1,6 @@
 """`attrveil.protect`."""
 
-from dataclasses import replace
+import uuid
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +11,9 @@ from attrveil.core.disk import remove
 from attrveil.errors import InputError
 from attrveil.notices import warn_of
 from attrveil.options import ProtectOptions
-from attrveil.protection.protect import fitting_for
-from attrveil.protection.stored import keys
+from attrveil.protection.match.fitting import MatchFitting
+from attrveil.protection.protect import fitting_for, with_secrets
+from attrveil.protection.stored.vault import Vault
 
 
 @taking(ProtectOptions)
@@ -29,19 +30,21 @@ def protect(table: Any, sensitive: Any = None, target: Any = None, **options: An
         set: the method's settings by name.
         id: the column that says which rows are one person. Each then always gets the same answer.
         key: the file with the secret key, which is made if it is missing. By default there is a new
-            key, which `Protection.save` writes.
+            key, which `Protection.save` writes. The ledger lies beside the key.
     """
     store, given = Path(own_scratch().name, "protect"), {"sensitive": sensitive, "target": target}
     with python_call():
         source, checked = source_of(table, "table", ProtectOptions, given | options)
-        fitting, key = fitting_for(source, checked, store), None
+        fitting = fitting_for(source, checked, store)
+        vault = Vault.at(Path(own_scratch().name, uuid.uuid4().hex), checked.key)
         if fitting.needs_key:
-            key = keys.obtain_key(checked.key) if checked.key else keys.new_key()
+            vault.check(isinstance(fitting, MatchFitting))
         report, saved = fitting.run()
         if not report.is_useful:
             raise InputError(audit_from(report).verdict)
+        saved = with_secrets(saved, fitting, vault)
+        vault.mark()
     remove(store)
-    saved = replace(saved, key_digest=keys.key_digest(key) if key else None)
-    protection = Protection(saved, report, fitting.embedder, key)
+    protection = Protection(saved, report, fitting.embedder, vault, _is_saved=False)
     warn_of(protection.audit.notes)
     return protection

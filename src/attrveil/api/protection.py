@@ -23,9 +23,9 @@ from attrveil.inputs.people import pseudonyms_of
 from attrveil.notices import RefusalError, warn_of, worded
 from attrveil.options import ApplyOptions
 from attrveil.protection.apply import apply
-from attrveil.protection.stored import keys
 from attrveil.protection.stored.folder import OutFolder
 from attrveil.protection.stored.saved import SavedProtection
+from attrveil.protection.stored.vault import Vault
 
 
 @dataclass(eq=False)
@@ -35,8 +35,8 @@ class Protection:
     _saved: SavedProtection
     _report: Report | None
     _embedder: Embedder
-    _key: bytes | None = None
-    _key_file: Path | None = None  # a loaded protection reads its key from here when it needs it
+    _vault: Vault
+    _is_saved: bool = True  # or else its secrets last only as long as this process
 
     @cached_property
     def audit(self) -> Audit:
@@ -64,9 +64,8 @@ class Protection:
             if has_index and len(rows) > 1 and not rows.index.equals(pd.RangeIndex(len(rows))):
                 levels = map(rows.index.get_level_values, range(rows.index.nlevels))
                 source.index = [Column(pd.Series(level, name="index")) for level in levels]
-            chunks = list(
-                apply(saved, embedder, source, checked, lambda: self._secret(checked.key))
-            )
+            vault = Vault.at(self._vault.folder, checked.key) if checked.key else self._vault
+            chunks = list(apply(saved, embedder, source, checked, vault))
         if embedder.text:
             remove(embedder.store)
         released = Table.stacked(chunks).to_pandas().reset_index(drop=True)
@@ -86,24 +85,31 @@ class Protection:
             if not self._saved.roles.id:
                 raise RefusalError("pseudonyms_need_id")
             ids = list(ids) if is_list_like(ids) else [ids]
-            return pseudonyms_of(Column(pd.Series(ids, dtype=object, name="ids")), self._secret())
+            return pseudonyms_of(
+                Column(pd.Series(ids, dtype=object, name="ids")),
+                self._vault.key(self._saved.key_digest),
+            )
 
     def save(self, folder: Place, *, key: Place | None = None, force: bool = False) -> None:
         """Write the folder that `attrveil protect` writes.
 
         Args:
-            key: where the secret key goes, if there is one. By default, FOLDER.key beside it.
+            key: where the secret key goes, if there is one. By default, FOLDER.key beside it. The
+                ledger goes beside the key, and is merged into any that is there.
             force: replace an encoder that is already in the folder.
         """
         with python_call(is_long=False):
             out, report = OutFolder(Path(folder), force), self._own_report()
             if out.had_encoder and report.figures.get("met") is False:
                 raise InputError("a protection whose certificate is void does not replace another")
-            if self._saved.key_digest:
-                keys.store_key(self._secret(), keys.key_path(out.path, Path(key) if key else None))
+            saved, vault = self._saved, Vault.at(out.path, Path(key) if key else None)
+            self._vault.copy_to(vault, saved.key_digest, saved.needs_ledger)
             with out.replacing() as scratch:
                 report.save(scratch)
-                self._saved.save(scratch, self._embedder)
+                saved.save(scratch, self._embedder)
+            vault.mark()
+            if not self._is_saved:
+                self._vault, self._is_saved = vault, True
 
     def __repr__(self) -> str:
         roles = self._saved.roles
@@ -122,13 +128,6 @@ class Protection:
                 f"the folder that this protection was loaded from has no whole {AUDIT}"
             )
         return self._report
-
-    def _secret(self, named: Path | None = None) -> bytes:
-        if not self._key:
-            path = named or self._key_file
-            assert path
-            self._key = keys.own_key(path, self._saved.key_digest)
-        return self._key
 
     @cached_property
     def _classes(self) -> dict[str, int]:
@@ -156,8 +155,7 @@ def load(folder: Place, key: Place | None = None) -> Protection:
         except (InputError, KeyError, TypeError, UnicodeError):  # releasing rows needs no report
             report = None
         embedder = saved.embedder(path, Path(own_scratch().name, uuid.uuid4().hex))
-        key_file = keys.key_path(path, Path(key) if key else None)
-        protection = Protection(saved, report, embedder, _key_file=key_file)
+        vault = Vault.at(path, Path(key) if key else None)
         if key:
-            protection._secret()
-    return protection
+            vault.key(saved.key_digest)
+    return Protection(saved, report, embedder, vault)

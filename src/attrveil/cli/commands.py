@@ -150,17 +150,15 @@ def apply(
     from attrveil.files.source import Source
     from attrveil.files.writing import write_table
     from attrveil.protection.apply import apply
-    from attrveil.protection.stored import keys
     from attrveil.protection.stored.saved import SavedProtection
+    from attrveil.protection.stored.vault import Vault
 
     protection, source = SavedProtection.load(folder), Source(data, options)
-
-    def read_key() -> bytes:
-        return keys.own_key(keys.key_path(folder, options.key), protection.key_digest)
+    vault = Vault.at(folder, options.key)
 
     with _working_on(source, out) as store:
         embedder = protection.embedder(folder, store)
-        changes = write_table(apply(protection, embedder, source, options, read_key, as_array), out)
+        changes = write_table(apply(protection, embedder, source, options, vault, as_array), out)
     file.sign()
     print_notices([*changes, *source.notices])
     typer.echo(f"The release is {out}")

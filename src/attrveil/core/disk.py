@@ -6,7 +6,7 @@ import shutil
 import tempfile
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,17 @@ def atomically(target: Path) -> Iterator[Path]:
         scratch.replace(target)
     finally:
         remove(scratch)
+
+
+@contextmanager
+def privately(target: Path) -> Iterator[Path]:
+    """Like `atomically`, for a file that only its owner may read, and that replaces no other."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile(dir=target.parent, prefix=f".{target.name}.") as file:
+        yield Path(file.name)
+        os.fsync(file.fileno())
+        with suppress(FileExistsError):  # another run came first
+            target.hardlink_to(file.name)
 
 
 @contextmanager

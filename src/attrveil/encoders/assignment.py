@@ -4,7 +4,8 @@ The exact solver takes cubic time, so it is run on parts of the problem. Only th
 release depends on how good the pairing is. Its guarantee does not.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from types import MappingProxyType
 
 import numpy as np
 
@@ -13,6 +14,10 @@ ROUNDS = 24  # of solving again, in other parts
 DIRECTION_ROWS = 1000
 JITTER = 0.01
 UNMATCHED = -1  # the class of people who simply keep the draw that was made for them
+
+# By class: the points of further people, who are matched too, and whose stand-ins are thrown away.
+Pools = Mapping[int, np.ndarray]
+NO_POOLS: Pools = MappingProxyType({})
 
 
 def assign(
@@ -29,6 +34,20 @@ def assign(
         for own in _random_parts(people + draws[chosen], everyone, rng):
             chosen[own] = chosen[own][_solve(people[own], draws[chosen[own]])]
     return chosen
+
+
+def paired(
+    people: np.ndarray,
+    pool: np.ndarray | None,
+    draws: np.ndarray,
+    rng: np.random.Generator,
+    rounds: int,
+) -> np.ndarray:
+    """Each person's draw. The solver cannot tell who stood where, nor who is of the pool."""
+    everyone = people if pool is None else np.vstack([people.astype(pool.dtype), pool])
+    order = rng.permutation(len(everyone))
+    chosen = assign(jittered(everyone[order], rng), jittered(draws, rng), rng, rounds)
+    return chosen[np.argsort(order)[: len(people)]]
 
 
 def jittered(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:

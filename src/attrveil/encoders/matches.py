@@ -12,7 +12,7 @@ from attrveil.core.arrays import Form, flatten, groups_of
 from attrveil.core.assessment import Bounds
 from attrveil.core.dataset import Dataset, Split
 from attrveil.core.randomness import stream
-from attrveil.encoders.assignment import UNMATCHED, assign, jittered
+from attrveil.encoders.assignment import NO_POOLS, ROUNDS, UNMATCHED, Pools, assign, paired
 from attrveil.encoders.cells import Scorer, scores_of
 from attrveil.encoders.release import Release
 from attrveil.encoders.stages import Affine, Stage
@@ -83,31 +83,36 @@ class Matches(Matching):
     def width(self) -> int:
         return self.values.shape[1]
 
-    def choose(self, rows: Split, rng: np.random.Generator) -> np.ndarray:
+    def choose(self, rows: Split, rng: np.random.Generator, pools: Pools = NO_POOLS) -> np.ndarray:
         """Each person's prototype. Every step here is needed for the guarantee."""
         scores = self.scores_of(rows.x, rng)
-        points = self._points(rows.x, scores, rng)
+        points = self.points_of(rows.x, scores, rng)
         strata = scores.argmax(axis=1) if self.given_prediction else rows.strata
         chosen = np.empty(len(rows), int)
         for stratum in groups_of(strata):
             shares = self._shares(strata[stratum[0]])
-            for members in groups_of(rows.a[stratum]):
+            for people in (stratum[members] for members in groups_of(rows.a[stratum])):
                 # The draws are independent, and the people's order cannot reach the solver.
-                draws = self._draw_prototypes(shares, len(members), rng)
-                people = rng.permutation(stratum[members])
-                if rows.a[people[0]] != UNMATCHED:
-                    offered = (
-                        jittered(self.points[draws], rng) if self.is_steady else self.points[draws]
-                    )
-                    draws = draws[assign(points[people], offered, rng)]
-                chosen[people] = draws
+                pool = pools.get(rows.a[people[0]])
+                draws = self._draw_prototypes(
+                    shares, len(people) + (0 if pool is None else len(pool)), rng
+                )
+                if rows.a[people[0]] == UNMATCHED:
+                    chosen[people] = draws
+                elif self.is_steady or pools:
+                    chosen[people] = draws[
+                        paired(points[people], pool, self.points[draws], rng, ROUNDS)
+                    ]
+                else:
+                    mixed = rng.permutation(people)
+                    chosen[mixed] = draws[assign(points[mixed], self.points[draws], rng)]
         return chosen
 
-    def _points(self, x: np.ndarray, scores: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def points_of(self, x: np.ndarray, scores: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         if self.is_steady and isinstance(self.space, Affine):
             pieces = np.array_split(x, 1 + x.size // 2**24)
             points = np.vstack([flatten(rows) @ self.space.weight.astype(float) for rows in pieces])
-            return jittered(np.hstack([points + self.space.bias, self.score_weight * scores]), rng)
+            return np.hstack([points + self.space.bias, self.score_weight * scores])
         return np.hstack([self.space(x, rng), self.score_weight * scores], dtype=np.float32)
 
     def draw_batch(self, rows: Split, rng: np.random.Generator) -> np.ndarray:

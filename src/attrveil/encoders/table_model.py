@@ -10,7 +10,7 @@ import numpy as np
 from attrveil.core.arrays import groups_of
 from attrveil.core.progress import counted
 from attrveil.core.storage import Part
-from attrveil.encoders.assignment import UNMATCHED, assign, jittered
+from attrveil.encoders.assignment import NO_POOLS, UNMATCHED, Pools, paired
 from attrveil.synthesis.generator import Generator
 from attrveil.synthesis.levels import Cells, Levels
 from attrveil.synthesis.traits import traits_of
@@ -47,25 +47,36 @@ class TableModel(Part):
     leaf_size: int
 
     def stand_ins(
-        self, people: People, classes: np.ndarray, score_weight: float, rng: np.random.Generator
+        self,
+        people: People,
+        classes: np.ndarray,
+        score_weight: float,
+        rng: np.random.Generator,
+        pools: Pools = NO_POOLS,
     ) -> People:
         """Each person's stand-in. People of one of the `classes` must share their given value."""
+        members_of = {int(classes[own[0]]): own for own in groups_of(classes)}
+        # Each draw is made for a person, or for a member of the pool of some person's class.
+        seats = np.concatenate(
+            [np.arange(len(classes)), *(np.full(len(pools[c]), members_of[c][0]) for c in pools)]
+        )
         # The draws are independent, and neither a class nor anyone's row has a say in them.
-        drawn = self.generator.draw(self.generator.levels[GIVEN].codes_of(people.given), rng)
+        drawn = self.generator.draw(self.generator.levels[GIVEN].codes_of(people.given)[seats], rng)
         scores = self.group_scores[drawn.codes[:, SCORE_GROUP]]
         embedding = self.group_embeddings[drawn.codes[:, EMBEDDING_GROUP]]
-        own_codes = self.codes_of(people)
 
-        def points(codes: np.ndarray, vectors: np.ndarray, scored: np.ndarray) -> np.ndarray:
-            return jittered(np.hstack([self._points(codes, vectors), score_weight * scored]), rng)
-
-        chosen, done = np.arange(len(classes)), 0
-        for members in (own for own in groups_of(classes) if classes[own[0]] != UNMATCHED):
+        chosen, done, own_codes = np.arange(len(classes)), 0, self.codes_of(people)
+        for own, draws in zip(members_of.values(), groups_of(classes[seats]), strict=True):
             log.info("%d of %d people", done, len(classes), extra=counted(done, len(classes)))
-            own = rng.permutation(members)  # so that the people's order cannot reach the solver
-            wanted = points(own_codes[own], people.embedding[own], people.scores[own])
-            offered = points(drawn.codes[members, LEADING:], embedding[members], scores[members])
-            chosen[own], done = members[assign(wanted, offered, rng, ROUNDS)], done + len(own)
+            if (one := classes[own[0]]) != UNMATCHED:
+                wanted = self.points(
+                    own_codes[own], people.embedding[own], score_weight * people.scores[own]
+                )
+                offered = self.points(
+                    drawn.codes[draws, LEADING:], embedding[draws], score_weight * scores[draws]
+                )
+                chosen[own] = draws[paired(wanted, pools.get(one), offered, rng, ROUNDS)]
+            done += len(own)
         columns = [drawn.cells(c).take(chosen) for c in range(LEADING, self.generator.width)]
         return People(people.given, columns, embedding[chosen], scores[chosen])
 
@@ -73,11 +84,11 @@ class TableModel(Part):
         pairs = zip(released_levels(self.generator), people.columns, strict=True)
         return np.column_stack([levels.codes_of(cells) for levels, cells in pairs])
 
-    def _points(self, codes: np.ndarray, embedding: np.ndarray) -> np.ndarray:
+    def points(self, codes: np.ndarray, embedding: np.ndarray, scores: np.ndarray) -> np.ndarray:
         points = embedding @ self.directions[len(self.directions) - embedding.shape[1] :]
         for column, of_level in enumerate(self._points_of_levels):
             points += of_level[codes[:, column]]
-        return points
+        return np.hstack([points, scores])
 
     @cached_property
     def _points_of_levels(self) -> list[np.ndarray]:

@@ -12,7 +12,7 @@ from attrveil.files import dates
 from attrveil.files.column import Column, column_of
 from attrveil.files.numbers import GROUPING
 
-EXAMPLES = 500
+EXAMPLES, FEWEST_CELLS = 500, 5
 # What strftime cannot do: leave out leading zeros, stop at milliseconds, and change the case.
 TOUCHES: list[Callable[[pd.Series], pd.Series]] = [
     lambda texts: texts,
@@ -48,6 +48,8 @@ def spelt_like(column: Column, amounts: np.ndarray, date_format: str | None) -> 
     if date_format:
         return _dates(amounts, own[rows], examples, date_format)
     is_text = column.cells.dtype.kind not in "iufm"
+    if len(column) < FEWEST_CELLS:  # the form of one person's number would say something of it
+        examples = examples[:0]
     return _numbers(
         amounts, examples.tolist() if is_text else [], column.notation if is_text else "."
     )

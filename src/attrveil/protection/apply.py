@@ -1,7 +1,8 @@
 """`apply`: the one path that every release takes."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -19,7 +20,9 @@ from attrveil.options import ApplyOptions
 from attrveil.protection.batch import Batch
 from attrveil.protection.gate.evidence import Evidence
 from attrveil.protection.gate.verdict import judge
+from attrveil.protection.stored.ledger import Ledger, opened
 from attrveil.protection.stored.saved import ROWS_SUM_MODULUS, Released, SavedProtection
+from attrveil.protection.stored.vault import Vault
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +35,7 @@ def apply(
     embedder: Embedder,
     source: Source,
     options: ApplyOptions,
-    read_key: Callable[[], bytes],
+    vault: Vault,
     as_array: bool = False,
 ) -> Iterator[Table]:
     """The release in chunks, none of which may be handed out before the last has come.
@@ -43,13 +46,37 @@ def apply(
     protection.refuse_options(options, as_array)
     if as_array and not source.has_vectors:
         raise InputError(f"only embeddings can be written as .npy, and {source.path} is a table")
-    key = read_key() if protection.needs_key(options) or options.pseudonyms else None
-    chunks = _checked(protection, embedder, source, options, key)
+    needs_key = protection.needs_key(options) or options.pseudonyms
+    key = vault.key(protection.key_digest) if needs_key else None
+    chunks = _committed(protection, embedder, source, options, key, vault)
     if options.shuffle:
         tables, turns = zip(*chunks, strict=True)
         yield Table.stacked(tables).take(np.argsort(np.concatenate(turns), kind="stable"))
     else:
         yield from (chunk.table for chunk in chunks)
+
+
+def _committed(
+    protection: SavedProtection,
+    embedder: Embedder,
+    source: Source,
+    options: ApplyOptions,
+    key: bytes | None,
+    vault: Vault,
+) -> Iterator[Released]:
+    """The last chunk comes only when the ledger has them all. A stopped release leaves no trace."""
+    transaction: AbstractContextManager[Ledger | None] = nullcontext()
+    if protection.needs_ledger and options.seed is None:
+        transaction = vault.open_ledger(protection.key_digest)
+    elif protection.is_exact:  # a run for a test starts from nothing, and is forgotten
+        transaction = opened(None, None)
+    with transaction as ledger:
+        chunks = _checked(protection, embedder, source, options, key, ledger)
+        last = next(chunks)
+        for chunk in chunks:
+            yield last
+            last = chunk
+    yield last
 
 
 def _checked(
@@ -58,6 +85,7 @@ def _checked(
     source: Source,
     options: ApplyOptions,
     key: bytes | None,
+    ledger: Ledger | None,
 ) -> Iterator[Released]:
     """Each batch's release. After the last, the gate raises an error if the whole would leak."""
     roles, schema, notices = protection.roles, protection.schema, source.notices
@@ -71,7 +99,7 @@ def _checked(
             known = roles, schema, protection.classes, protection.given_values
             batch = Batch(table, x, options, key, *known)
             found += [one for check in protection.checks for one in check(batch)]
-            released = protection.released(batch, rng, notices)
+            released = protection.released(batch, ledger, rng, found)
             evidence.add(
                 batch, released.table, [column.take(table.row_numbers) for column in index]
             )
@@ -91,6 +119,8 @@ def _checked(
     notices += [notice("leak_allowed")] if leaks else []
     if are_fitted_rows:
         notices += protection.about_fitted_rows()
+    if options.renew:
+        notices.append(notice("renewed"))
     if options.seed is not None and not protection.needs_key(options):
         notices.append(notice("noise_from_seed"))
     is_attacked = (

@@ -1,7 +1,7 @@
 """Rows on their way to being released."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,8 +9,16 @@ import numpy as np
 from attrveil.errors import InputError
 from attrveil.files.column import Column, column_of, fold
 from attrveil.files.table import Table
-from attrveil.inputs.given import Value, known_only, places_among, read_given, released_column
-from attrveil.inputs.labels import RowClasses
+from attrveil.inputs.digests import cell_digests, row_digests
+from attrveil.inputs.given import (
+    Value,
+    class_places,
+    known_only,
+    places_among,
+    read_given,
+    released_column,
+)
+from attrveil.inputs.labels import Combinations, RowClasses
 from attrveil.inputs.people import person_keys, pseudonyms_of
 from attrveil.inputs.roles import Roles
 from attrveil.inputs.schema import Schema
@@ -29,6 +37,14 @@ class Batch:
     schema: Schema
     known_classes: dict[str, tuple[str, ...]]
     known_values: tuple[Value, ...]
+
+    def take(self, rows: np.ndarray) -> "Batch":
+        is_all = len(rows) == len(self.x)
+        return self if is_all else replace(self, table=self.table.take(rows), x=self.x[rows])
+
+    @cached_property
+    def row_digests(self) -> np.ndarray:
+        return row_digests(cell_digests(self.table, self.schema, self.roles))
 
     @cached_property
     def ids(self) -> Column | None:
@@ -82,6 +98,30 @@ class Batch:
             return np.zeros(len(self.x), int)
         given = read_given(self.table, self.roles.released_given)
         return places_among(given.names, self._released_values, self.table)[given.of_row]
+
+    @cached_property
+    def given_values(self) -> Combinations | None:
+        """A value that `protect` saw has the name that it had there."""
+        if not self.roles.released_given:
+            return None
+        values = read_given(self.table, self.roles.released_given)
+        places = self.strata[np.unique(values.of_row, return_index=True)[1]]
+        pairs = zip(values.names, places, strict=True)
+        return values._replace(
+            names=[own if at < 0 else self._released_values[at] for own, at in pairs]
+        )
+
+    @cached_property
+    def class_places(self) -> np.ndarray:
+        """For each person and attribute, the place among the known classes, or −1."""
+        return np.column_stack(
+            [
+                np.append(class_places(own.names, self.known_classes[name], self.table), [-1, -1])[
+                    own.of_row
+                ]
+                for name, own in self.attributes.items()
+            ]
+        )
 
     @property
     def _released_values(self) -> list[Value]:

@@ -11,6 +11,8 @@ from attrveil.protection.fitting.steps import Fitting
 from attrveil.protection.match.fitting import MatchFitting
 from attrveil.protection.stored import keys
 from attrveil.protection.stored.folder import OutFolder
+from attrveil.protection.stored.saved import SavedProtection
+from attrveil.protection.stored.vault import Vault
 
 FITTINGS: dict[str, type[Fitting]] = {"match": MatchFitting}  # the methods with steps of their own
 
@@ -28,16 +30,28 @@ def protect(
 ) -> tuple[Report, bool]:
     """Write the report, and the protection if it is of use. Also returns whether it wrote any."""
     fitting = fitting_for(source, options, store)
-    key = keys.key_path(out.path, options.key) if fitting.needs_key else None
-    if key and key.exists():
-        keys.read_key(key)  # a bad one should stop the command before the long part
+    vault = Vault.at(out.path, options.key)
+    if fitting.needs_key:
+        vault.check(isinstance(fitting, MatchFitting))
     report, protection = fitting.run()
     if report.figures["met"] is False and out.had_encoder:  # that stays, with its own report
         return report, False
-    if key and report.is_useful:
-        protection = replace(protection, key_digest=keys.key_digest(keys.obtain_key(key)))
+    if report.is_useful:
+        protection = with_secrets(protection, fitting, vault)
     with out.replacing() as scratch:
         report.save(scratch)
         if report.is_useful:
             protection.save(scratch, fitting.embedder)
+    if fitting.pools is not None:
+        vault.mark()
     return report, True
+
+
+def with_secrets(protection: SavedProtection, fitting: Fitting, vault: Vault) -> SavedProtection:
+    """Make the key and the ledger that it needs, unless they are there."""
+    if fitting.needs_key:
+        key = keys.obtain_key(vault.key_file)
+        protection = replace(protection, key_digest=keys.key_digest(key))
+    if fitting.pools is not None:
+        vault.start(protection.key_digest, protection.own_serial, fitting.pools)
+    return protection

@@ -3,10 +3,13 @@
 import hmac
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from attrveil.core.randomness import stream
+from attrveil.encoders.codes import Codes
 from attrveil.errors import InputError
 from attrveil.files.column import fold
 from attrveil.files.source import Source
@@ -17,9 +20,11 @@ from attrveil.notices import Notice, RefusalError
 from attrveil.options import ApplyOptions
 from attrveil.protection.batch import Batch
 from attrveil.protection.checks import draws
+from attrveil.protection.recognition import salt_for
+from attrveil.protection.stored.ledger import Ledger
 from attrveil.protection.stored.saved import Released, SavedProtection
 
-TEXT_ROWS = 20_000
+TEXT_ROWS, TRIAL_ROWS = 20_000, 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +36,19 @@ class RowwiseProtection(SavedProtection):
     def needs_key(self, options: ApplyOptions) -> bool:
         return bool(self.roles.id)
 
+    @cached_property
+    def needs_ledger(self) -> bool:
+        """With an id, the key makes each draw repeatable. Some releases draw nothing."""
+        if self.roles.id:
+            return False
+        width = sum(column.width for column in self.schema.columns)
+        x = stream(0).normal(size=(TRIAL_ROWS, width)).astype(np.float32)
+        is_mixed = isinstance(self.release, Codes) and self.release.mixing > 0
+        return is_mixed or not np.array_equal(self.draw(x, stream(1)), self.draw(x, stream(2)))
+
     def refuse_options(self, options: ApplyOptions, as_array: bool) -> None:
+        if options.renew and not self.needs_ledger:
+            raise RefusalError("nothing_to_renew", is_keyed=bool(self.roles.id))
         if as_array and not (self.own_units and not self.targets):
             raise InputError(".npy is only for a protection by match, or by leace with no target")
         declared = [*self.roles.keep, self.roles.id or ""]
@@ -44,11 +61,20 @@ class RowwiseProtection(SavedProtection):
             for start in range(0, len(chunk), size):
                 yield chunk.take(slice(start, start + size)) if size < len(chunk) else chunk
 
-    def released(self, batch: Batch, rng: np.random.Generator, notices: list[Notice]) -> Released:
+    def released(
+        self, batch: Batch, ledger: Ledger | None, rng: np.random.Generator, notices: list[Notice]
+    ) -> Released:
         if batch.key and batch.people is not None:
             z = self._draw_keyed(batch.x, batch.people, batch.key)
-        elif batch.options.seed is None:
-            z = self.release.draw(self.encoder.sampled_features(batch.x, rng), rng)
+        elif ledger:  # the same rows, in any order, get the same draws
+            salt = salt_for(self, batch, batch.row_digests, ledger, is_stored=False)
+            order, own = (
+                np.argsort(batch.row_digests, kind="stable"),
+                np.random.default_rng(int.from_bytes(salt)),
+            )
+            z = self.release.draw(self.encoder.sampled_features(batch.x[order], own), own)[
+                np.argsort(order)
+            ]
         else:
             z = self.draw(batch.x, rng)
         columns = self.release.output_columns(self.in_own_units(z))

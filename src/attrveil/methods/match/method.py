@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 
 FEWEST_PEOPLE = 10
 FOLDS = 3
+POOL_SIZE = 2000
 COMPONENTS, EMPHASIS = 64, 1.0  # of an embedding. The latter was chosen on validation rows.
 
 
@@ -46,6 +47,12 @@ class Match(Method):
 
     group: int = Field(
         FEWEST_PEOPLE, ge=FEWEST_PEOPLE, description="The fewest people in a leaf, or a prototype"
+    )
+    pool_size: int = Field(
+        POOL_SIZE,
+        ge=1,
+        le=20_000,
+        description="The people of a class with whom a newcomer is matched",
     )
     target_weight: float = Field(
         1, ge=0, le=100, description="What the target's score counts, if all features count 1"

@@ -1,10 +1,13 @@
 """The steps of `protect`. A method that needs other ones overrides them."""
 
+import hashlib
 import logging
 import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from attrveil.auditing.examination import Examination
 from attrveil.auditing.targets import target_notices, unprotected_scores
@@ -19,6 +22,7 @@ from attrveil.findings.outcome import ROW_ORDER, BudgetCost, Leak, Outcome
 from attrveil.findings.release_verdict import LEAST_SKILL, of_protection
 from attrveil.findings.report import Report, outcome_of
 from attrveil.inputs.cohort import FIT_SHARES, Cohort, Features, cohort_of
+from attrveil.inputs.digests import cell_digests, coincidence
 from attrveil.inputs.embeddings import Embedder
 from attrveil.notices import CAVEATS, RefusalError, among
 from attrveil.options import ProtectOptions
@@ -30,12 +34,15 @@ from attrveil.protection.stored.saved import SavedProtection
 
 log = logging.getLogger(__name__)
 
+MOST_COMPARED = 50_000  # people, to learn how often two have equal rows
+
 
 @dataclass
 class Fitting:
     source: Source
     embedder: Embedder
     options: ProtectOptions
+    pools: dict[str, np.ndarray] | None = None  # with which a fit of `match` starts its ledger
 
     def run(self) -> tuple[Report, SavedProtection]:
         source, options, seed = self.source, self.options, self.options.seed
@@ -79,7 +86,15 @@ class Fitting:
         verdict = of_protection(outcome)
         if not verdict.useful:
             outcome = replace(outcome, status="over budget" if verdict.over_budget else "collapsed")
-        return Report.of(outcome, verdict), replace(protection, rows_sum=rows_sum)
+        about = [rows_sum, outcome.version, options.model_dump_json(exclude={"key", "labels"})]
+        people = cohort.table.take(cohort.splits[2][:MOST_COMPARED])
+        protection = replace(
+            protection,
+            rows_sum=rows_sum,
+            serial=hashlib.sha256(str(about).encode()).hexdigest()[:16],
+            coincidence=coincidence(cell_digests(people, features.schema, cohort.roles)),
+        )
+        return Report.of(outcome, verdict), protection
 
     @property
     def needs_key(self) -> bool:

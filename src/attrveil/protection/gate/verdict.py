@@ -1,11 +1,13 @@
 """Whether a release may leave: what the attack finds in it, or what could not be checked."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 
+from attrveil.auditing.cells import readings_of
 from attrveil.core.assessment import Estimate
 from attrveil.errors import InputError
 from attrveil.files.table import Table
@@ -17,12 +19,13 @@ from attrveil.inputs.people import first_rows, person_keys
 from attrveil.notices import Notice, notice
 from attrveil.options import ApplyOptions
 from attrveil.protection.gate.attack import Attack, Judged, readings_of_release
-from attrveil.protection.gate.evidence import Evidence, Part
+from attrveil.protection.gate.evidence import MOST_CELL_COLUMNS, Evidence, Part
 from attrveil.protection.stored.saved import SavedProtection
 
 FALSE_ALARMS = 1e-3  # of one release, at most
 FEWEST_PEOPLE = 15  # in a class that is judged, and outside it
 MOST_CLASSES = 12  # of all attributes together; but four of each
+MOST_STREAM_CLASSES, STREAM_FALSE_ALARMS = 4, 1e-5  # a stream is attacked again and again
 FAR = 0.25  # the share of a column's rows that have moved, in a batch that is far from the fitted
 
 
@@ -81,6 +84,23 @@ def judge(
             if unchecked
             else [roles.target and roles.target.name],
         )
+
+
+def judge_stream(
+    cells: pd.DataFrame, classes: Sequence[str], given: Sequence[str], hidden: list[str]
+) -> Iterator[Notice]:
+    """For the stand-ins of people who came a few at a time, and so were never attacked together."""
+    cells = cells.iloc[:, :: 1 + (cells.shape[1] - 1) // MOST_CELL_COLUMNS]
+    table = Table(cells.set_axis(list(map(str, range(cells.shape[1]))), axis=1).infer_objects())
+    (of_row, names), (strata, _) = (pd.factorize(np.array(own, object)) for own in (classes, given))
+    judged = _judged(RowClasses(of_row, list(names)), strata, MOST_STREAM_CLASSES)
+    readings = [one for name in table for one in islice(readings_of(table[name], False), 2)]
+    attack = Attack(table, readings, judged, STREAM_FALSE_ALARMS / MOST_STREAM_CLASSES)
+    found = max(
+        (attack.advantage(one) for one in judged.classes), key=lambda e: e.low, default=None
+    )
+    if found and found.low > 0:
+        yield notice("stream_leaks", *hidden, people=len(table), advantage=found.value)
 
 
 def _attributes(protection: SavedProtection, truth: Table) -> dict[str, RowClasses]:

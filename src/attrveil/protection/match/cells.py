@@ -23,10 +23,15 @@ def cells_of(column: Column, encoded: EncodedColumn) -> Cells:
     is_word, (of_row, texts) = np.isnan(numbers), column.stripped
     places, words = np.full(len(column), -1), texts.take(of_row[is_word])
     places[is_word], distinct = pd.factorize(words)
-    gists = ["" if not is_category and w.lower() in BLANKS else fold(w) for w in distinct.tolist()]
+    gists = gists_of(distinct.tolist(), encoded)
     return Cells(
         numbers, places, distinct.tolist(), gists, "time" if encoded.date_format else "amount"
     )
+
+
+def gists_of(words: list[str], encoded: EncodedColumn) -> list[str]:
+    has_numbers = encoded.kind != "category"
+    return ["" if has_numbers and word.lower() in BLANKS else fold(word) for word in words]
 
 
 def column_like(column: Column, own: Cells, drawn: Cells, encoded: EncodedColumn) -> Column:
@@ -52,7 +57,9 @@ def texts_like(column: Column, own: Cells, drawn: Cells, encoded: EncodedColumn)
     ).sort_values(["people", "text"])
     common = spellings[(spellings["people"] >= CROWD) & (spellings["word"] < 0)]
     of_number = dict(zip(common["number"].tolist(), common["text"].tolist(), strict=True))
-    words = spellings.loc[spellings["word"] >= 0, ["word", "text"]].to_numpy(object)
+    # A spelling of a few people would show whose it is, and so whether a stand-in is their value.
+    is_shared = (spellings["people"] >= CROWD) & (spellings["word"] >= 0)
+    words = spellings.loc[is_shared, ["word", "text"]].to_numpy(object)
     of_word = {own.words[place]: text for place, text in words}
     of_gist = {own.gists[place]: text for place, text in words}
 
@@ -73,7 +80,7 @@ def dimension_like(column: Column, means: np.ndarray) -> Column:
     if column.cells.dtype == np.float32:
         return Column(pd.Series(means, dtype=np.float32, name=column.name))
     known = column.numbers[:1000]
-    grid = Grid.of(known[np.isfinite(known)], "amount")
+    grid = Grid.of(known[np.isfinite(known)], "amount") if len(known) >= CROWD else None
     means = np.round(means * grid.scale) / grid.scale if grid else means
     if column.cells.dtype == np.float64:
         return Column(pd.Series(means, name=column.name))

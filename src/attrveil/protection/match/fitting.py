@@ -26,6 +26,7 @@ from attrveil.protection.fitting.steps import Fitting
 from attrveil.protection.match.class_sizes import class_sizes, small_classes
 from attrveil.protection.match.fidelity import Comparison
 from attrveil.protection.match.likeness import column_likeness, use_of_release
+from attrveil.protection.match.pools import first_pools, pool_names
 from attrveil.protection.match.population import Population
 from attrveil.protection.match.protection import MatchProtection
 from attrveil.protection.match.prototypes import PrototypeCells, PrototypeProtection
@@ -36,6 +37,7 @@ log = logging.getLogger(__name__)
 
 # No row has to certify, so most of the people are fitted on. The test rows measure what is kept.
 SHARES = 0.65, 0.1
+MOST_POOLED = 100_000
 
 
 class MatchFitting(Fitting):
@@ -123,19 +125,41 @@ class MatchFitting(Fitting):
 
         reasons = Unused.CONSTANT, Unused.EMPTY
         constants = tuple(name for name, why in features.unused.items() if why in reasons)
+        method = self.options.build(true.target)
+        assert isinstance(method, Match)
+        fields = fields | {"pool_size": method.pool_size}
         protection: MatchProtection
         if isinstance(fit.fitted, FittedTable) and isinstance(fit.release, Generated):
             population, fidelity = _described(fit.fitted, fit.release.model, features)
             faithfulness = replace(faithfulness, fidelity=fidelity)
             fields = fields | {"profile": None}
-            protection = TableProtection(**fields, constants=constants, population=population)
+            usual = {
+                name: cohort.table[name].take(cohort.splits[0][:1]).stripped.each[0]
+                for name in constants
+            }
+            protection = TableProtection(**fields, constants=usual, population=population)
         else:
             protection = PrototypeProtection(**fields, stand_ins=PrototypeCells({}, {}, constants))
+        self.pools = _first_pools(protection, cohort, features)
         budget = self.options.max_advantage
         outcome = replace(
             outcome, attributes=leaks, faithfulness=faithfulness, max_advantage=budget
         )
         return outcome, protection
+
+
+def _first_pools(
+    protection: MatchProtection, cohort: Cohort, features: Features
+) -> dict[str, np.ndarray]:
+    """Of the people who are no training rows."""
+    rows = np.concatenate(cohort.splits[1:])[:MOST_POOLED]
+    x = np.vstack([split.x for split in features.data.splits[1:]])[:MOST_POOLED]
+    places = np.column_stack([own.of_row[rows] for own in cohort.attributes.values()])
+    given = cohort.given._replace(of_row=cohort.given.of_row[rows]) if cohort.given else None
+    names = pool_names(places, protection.classes, given)
+    return first_pools(
+        protection.points_of(cohort.table.take(rows), x), names, protection.pool_size
+    )
 
 
 def _described(

@@ -1,6 +1,6 @@
 """`match` for a table: which generator a batch gets, and its stand-ins as the user's columns."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -8,24 +8,26 @@ import pandas as pd
 
 from attrveil.core.dataset import Dataset
 from attrveil.core.randomness import stream
+from attrveil.core.target import Target
+from attrveil.encoders.assignment import NO_POOLS, UNMATCHED
 from attrveil.encoders.generated import Generated
 from attrveil.encoders.release import Release
 from attrveil.encoders.table_model import People, TableModel, released_levels
 from attrveil.engine.fitted import FittedEncoder
-from attrveil.files.column import Column
 from attrveil.files.table import Table
 from attrveil.inputs.cohort import Cohort
 from attrveil.inputs.drift import Drift
-from attrveil.inputs.given import class_places, read_given, title_of
+from attrveil.inputs.given import title_of
 from attrveil.inputs.labels import Combinations
 from attrveil.inputs.schema import CellCounts, EncodedColumn, Schema
 from attrveil.methods.match.tables import fit_table_model
 from attrveil.notices import Notice, RefusalError, notice
 from attrveil.protection.batch import Batch
-from attrveil.protection.match.cells import cells_of, column_like, dimension_like
+from attrveil.protection.match.cells import cells_of
 from attrveil.protection.match.class_sizes import USELESS
 from attrveil.protection.match.population import Population
-from attrveil.protection.match.protection import MatchProtection, StandIns
+from attrveil.protection.match.protection import MatchProtection, Newcomers
+from attrveil.protection.match.stand_ins import StandIns, vectors_in_own_units
 from attrveil.synthesis.levels import RARE, Cells, Levels
 
 FEWEST_TO_FIT = 100  # people, once they are weighted
@@ -46,17 +48,10 @@ class TableReader:
     def cells(self, table: Table) -> list[Cells]:
         return [cells_of(table.find(c.name, repeats_allowed=True), c) for c in self.generated]
 
-    def columns(self, table: Table, own: list[Cells], stand_ins: People) -> list[Column]:
-        """The stand-ins, like the columns of the table whose cells are `own`."""
-        found = [
-            column_like(table.find(encoded.name, True), cells, drawn, encoded)
-            for encoded, cells, drawn in zip(self.generated, own, stand_ins.columns, strict=True)
-        ]
-        by_feature = {self.schema.places[c.name].start: c for c in self.schema.columns}
-        for feature, values in zip(self.embedded, stand_ins.embedding.T, strict=True):
-            encoded = by_feature[feature]
-            found.append(dimension_like(table[encoded.name], values * encoded.scale + encoded.mean))
-        return found
+    def stand_ins(self, drawn: People, target: Target) -> StandIns:
+        cells = {c.name: own for c, own in zip(self.generated, drawn.columns, strict=True)}
+        vectors = vectors_in_own_units(self.schema, self.embedded, drawn.embedding)
+        return StandIns.of(cells, vectors, target.output_columns(drawn.scores))
 
 
 def given_cells(values: Combinations | None, rows: int) -> Cells:
@@ -83,7 +78,7 @@ class FittedTable(FittedEncoder):
             people = People(given.take(rows), reader.cells(table), x[:, reader.embedded], scores)
             classes = split.strata * (split.a.max() + 1) + split.a
             drawn = release.model.stand_ins(people, classes, release.score_weight, rng)
-            columns = reader.columns(table, people.columns, drawn)
+            columns = list(reader.stand_ins(drawn, self.data.target).columns(table, reader.schema))
             cleaned = Table.of(columns, pd.DataFrame(index=range(len(x))))
             z = reader.schema.encode(replace(cleaned, notation=table.notation))
             splits.append(replace(split, x=np.hstack([z, drawn.scores], dtype=np.float32)))
@@ -94,12 +89,17 @@ class FittedTable(FittedEncoder):
 
 @dataclass(frozen=True, eq=False)
 class TableProtection(MatchProtection):
-    constants: tuple[str, ...] = field(kw_only=True)
+    constants: dict[str, str] = field(kw_only=True)
     population: Population = field(kw_only=True)
 
     @property
-    def constant_columns(self) -> tuple[str, ...]:
+    def constant_columns(self) -> Mapping[str, str | None]:
         return self.constants
+
+    @property
+    def vector_columns(self) -> list[str]:
+        generated = {column.name for column in self.reader.generated}
+        return [name for name in self.schema.places if name not in generated]
 
     @property
     def generated(self) -> Generated:
@@ -129,27 +129,30 @@ class TableProtection(MatchProtection):
         ]
         return pd.DataFrame(dict(enumerate([*cells, *texts])))
 
-    def matched(
-        self,
-        batch: Batch,
-        classes: np.ndarray,
-        order: np.ndarray,
-        rng: np.random.Generator,
-        notices: list[Notice],
-    ) -> StandIns:
-        release, reader, x = self.generated, self.reader, batch.x
-        own, scores = reader.cells(batch.table), release.scores_of(x, rng)
-        people = People(self._given(batch), own, x[:, reader.embedded], scores).take(order)
-        model = self._model_for(batch, people, self._classes(batch)[order], rng, notices)
-        drawn = model.stand_ins(people, classes[order], release.score_weight, rng)
-        drawn = drawn.take(np.argsort(order))
-        pooled = [
-            encoded.name
-            for encoded, cells in zip(reader.generated, drawn.columns, strict=True)
-            if RARE in cells.words and cells.word_counts[cells.words.index(RARE)]
-        ]
-        notices += [notice("rare_pooled", *pooled[:20], word=RARE)] if pooled else []
-        return StandIns(reader.columns(batch.table, own, drawn), drawn.scores)
+    def points_of(self, table: Table, x: np.ndarray) -> np.ndarray:
+        release, people = self.generated, self._people_in(table, x, None)
+        codes = release.model.codes_of(people)
+        return release.model.points(codes, people.embedding, release.score_weight * people.scores)
+
+    def matched(self, task: Newcomers, notices: list[Notice]) -> StandIns:
+        (batch, classes, order, pools, rng), release = task, self.generated
+        people = self._people_in(batch.table, batch.x, batch.given_values).take(order)
+        fitted_classes = self.population.classes_of(batch.class_places, classes == UNMATCHED)
+        model = self._model_for(batch, people, fitted_classes[order], rng, notices)
+        own_pools = pools() if model is release.model else NO_POOLS
+        drawn = model.stand_ins(people, classes[order], release.score_weight, rng, own_pools)
+        stand_ins = self.reader.stand_ins(drawn.take(np.argsort(order)), self.target)
+        if len(order) > 1 and (
+            pooled := [n for n, own in stand_ins.cells.items() if (own == RARE).any()]
+        ):
+            notices.append(notice("rare_pooled", *pooled[:20], word=RARE))
+        return stand_ins
+
+    def _people_in(self, table: Table, x: np.ndarray, given: Combinations | None) -> People:
+        scores, reader = self.generated.scores_of(x, stream(0)), self.reader
+        return People(
+            given_cells(given, len(x)), reader.cells(table), x[:, reader.embedded], scores
+        )
 
     def _model_for(
         self,
@@ -193,24 +196,6 @@ class TableProtection(MatchProtection):
         return fit_table_model(
             people.take(rows), people.columns, weights[rows], stored.leaf_size, rng
         )
-
-    def _given(self, batch: Batch) -> Cells:
-        """A value that `protect` saw has the name that it had there."""
-        if not self.roles.given:
-            return given_cells(None, len(batch.x))
-        values = read_given(batch.table, self.roles.given)
-        places = batch.strata[np.unique(values.of_row, return_index=True)[1]]
-        pairs = zip(values.names, places, strict=True)
-        names = [own if place < 0 else self.given_values[place] for own, place in pairs]
-        return given_cells(values._replace(names=names), len(batch.x))
-
-    def _classes(self, batch: Batch) -> np.ndarray:
-        found = batch.attributes.items()
-        places = [
-            class_places(own.names, self.classes[n], batch.table)[own.of_row] for n, own in found
-        ]
-        is_missing = np.any([own.of_row < 0 for _, own in found], axis=0)
-        return self.population.classes_of(np.column_stack(places), is_missing)
 
     def _class_name(self, place: int) -> str:
         if place == len(self.population.combinations):

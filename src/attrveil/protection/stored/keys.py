@@ -1,12 +1,10 @@
 """The secret key from which each person's draw is made."""
 
 import hashlib
-import os
 import secrets
-import tempfile
-from contextlib import suppress
 from pathlib import Path
 
+from attrveil.core.disk import privately
 from attrveil.errors import InputError
 from attrveil.files.text import lines_of
 from attrveil.notices import RefusalError
@@ -59,15 +57,8 @@ def store_key(key: bytes, path: Path) -> None:
 
 def _create(key: bytes, path: Path) -> None:
     if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        # A temporary file is its owner's alone. Linking it gives a whole key or none, and fails if
-        # another run came first.
-        with tempfile.NamedTemporaryFile("w", dir=path.parent, prefix=f".{path.name}.") as file:
-            file.write(key.hex() + "\n")
-            file.flush()
-            os.fsync(file.fileno())
-            with suppress(FileExistsError):
-                path.hardlink_to(file.name)
+        with privately(path) as scratch:
+            scratch.write_text(key.hex() + "\n", "ascii")
 
 
 def key_digest(key: bytes) -> str:

@@ -28,6 +28,7 @@ from attrveil.notices import Notice, RefusalError, notice
 from attrveil.options import ApplyOptions
 from attrveil.protection.batch import Batch, Check
 from attrveil.protection.stored.folder import CHECKSUMS, ENCODER
+from attrveil.protection.stored.ledger import Ledger
 
 FORMAT_VERSION = 1  # of the checksums
 MODEL = "model"
@@ -63,8 +64,14 @@ class SavedProtection(Part):
     target_ends: tuple[float, ...] = ()  # set if the target is a number
     own_units: bool = False  # the release is the features, and is written in the columns' units
     certified_advantage: float | None = None
+    serial: str | None = None  # it differs from one fit to another
+    coincidence: float | None = None  # the chance that two people have equal rows
 
     def needs_key(self, options: ApplyOptions) -> bool:
+        raise NotImplementedError
+
+    @property
+    def needs_ledger(self) -> bool:
         raise NotImplementedError
 
     def refuse_options(self, options: ApplyOptions, as_array: bool) -> None:
@@ -74,7 +81,9 @@ class SavedProtection(Part):
     def batches(self, source: Source) -> Iterator[Table]:
         raise NotImplementedError
 
-    def released(self, batch: Batch, rng: np.random.Generator, notices: list[Notice]) -> Released:
+    def released(
+        self, batch: Batch, ledger: Ledger | None, rng: np.random.Generator, notices: list[Notice]
+    ) -> Released:
         raise NotImplementedError
 
     def about_fitted_rows(self) -> list[Notice]:
@@ -88,6 +97,10 @@ class SavedProtection(Part):
     def release(self) -> Release:
         [release] = self.encoder.releases.values()
         return release
+
+    @property
+    def own_serial(self) -> str:
+        return self.serial or f"{self.method} {self.rows_sum}"
 
     @property
     def promise(self) -> float | None:
