@@ -47,6 +47,17 @@ def compare(
     print(f"kept {gains['match'] / gains['unprotected']:.1%} of the AUC over chance")
 
 
+def acs_tasks(people: pd.DataFrame) -> dict[str, pd.Series]:
+    facts = people.apply(pd.to_numeric, errors="coerce")
+    return {
+        "income": facts["PINCP"] > 50_000,
+        "owns": facts["OWN_RENT"] == 1,
+        "walking": facts["DPHY"] == 1,
+        "degree": facts["EDU"] >= 9,
+        "poverty": facts["POVPIP"] < 200,
+    }
+
+
 def acs(folder: Path, excerpts: str) -> None:
     people = pd.read_csv(excerpts, dtype=str, keep_default_na=False)
     people = people[people["AGEP"].astype(int) >= 18].sample(frac=1, random_state=0)
@@ -58,14 +69,7 @@ def acs(folder: Path, excerpts: str) -> None:
     both = pd.concat([people[ACS_FEATURES], released])
     numbers = both.drop(columns="PUMA").apply(pd.to_numeric, errors="coerce").fillna(-1)
     x = np.hstack([numbers, pd.get_dummies(both["PUMA"])], dtype=np.float32)
-    facts = people.apply(pd.to_numeric, errors="coerce")
-    tasks = {
-        "income": facts["PINCP"] > 50_000,
-        "owns": facts["OWN_RENT"] == 1,
-        "walking": facts["DPHY"] == 1,
-        "degree": facts["EDU"] >= 9,
-        "poverty": facts["POVPIP"] < 200,
-    }
+    tasks = acs_tasks(people)
     compare(*np.split(x, 2), tasks, lambda: lightgbm.LGBMClassifier(num_leaves=15, verbose=-1))
 
 

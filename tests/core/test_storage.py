@@ -29,6 +29,7 @@ def test_every_class_that_holds_something_has_one_stored_name():
         "attrveil.encoders.matches:Matching",
         "attrveil.synthesis.rules:Rule",
         "attrveil.protection.stored.saved:SavedProtection",
+        "attrveil.protection.match.matcher:Matcher",
         "attrveil.protection.match.protection:MatchProtection",
     }
     assert sorted(ours - abstract) == sorted(STORED_NAMES.values())

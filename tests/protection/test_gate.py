@@ -144,8 +144,38 @@ def test_a_kept_column_counts_in_met_and_at_the_gate():
 def test_what_a_given_column_reveals_is_no_leak_but_an_order_within_it_is():
     run("protect few.csv --sensitive sex --given height>171 --drop repaid --drop client --out g")
     is_tall = LATER["height"] > 171
-    applied("g", LATER.iloc[np.argsort(is_tall, kind="stable")])
     applied("g", LATER.iloc[np.lexsort((IS_FEMALE, is_tall))], code=3)
+    applied("g", LATER.iloc[np.argsort(is_tall, kind="stable")])
+
+
+def test_what_protect_found_stops_a_small_batch_and_blames_only_the_column_that_leaks():
+    roles = "--sensitive sex --target repaid --max-advantage 0.2 --keep height --keep town"
+    run(f"protect few.csv {roles} --out k", code=3)
+    applied("k", LATER[:50], "--keep height", code=3)
+    applied("k", LATER.drop(columns="sex"), "--keep town")
+
+
+def test_the_rows_of_a_person_leak_only_to_one_who_can_count_them():
+    visits = LATER.loc[LATER.index.repeat(1 + IS_FEMALE)].sample(frac=1, random_state=0)
+    applied("c", visits)
+    assert "The number of rows that share" in applied("c", visits, "--pseudonyms", code=3)
+
+
+def test_a_pool_is_attacked_although_the_batch_lacks_one_of_its_classes():
+    table = pd.read_csv("few.csv")
+    table.assign(sex=table["sex"].mask(table.index % 99 == 0, "X")).to_csv("x.csv", index=False)
+    run("protect x.csv --sensitive sex --pool F,X --target repaid --max-advantage 0.2 --out x")
+    applied("x", SORTED, code=3)
+    applied("c", SORTED.replace({"sex": {"M": "Male"}}), code=3)
+
+
+def test_pseudonyms_come_without_the_index_and_one_class_alone_is_no_stop():
+    protection = attrveil.load("c")
+    out = protection.apply(LATER.set_index("client", drop=False), pseudonyms=True)
+    assert isinstance(out.index, pd.RangeIndex)
+    assert "too few people have each class" in applied("c", LATER[IS_FEMALE])
+    with pytest.raises(ValueError, match="The index of the rows gives"):
+        protection.apply(LATER.set_index("sex"))
 
 
 def test_a_method_that_promises_nothing_is_not_stopped():
@@ -276,6 +306,6 @@ def test_two_kinds_of_processor_give_the_same_release(kind):
         "OPENBLAS_CORETYPE": "Nehalem",
         "NPY_DISABLE_CPU_FEATURES": "X86_V3 X86_V4 AVX512_ICL AVX512_SPR",
     }
-    run(f"{words} --out first.csv")
-    command(f"{words} --out second.csv", env=os.environ | older, check=True)
+    run(f"{words} --seed 1 --out first.csv")  # a ledger would simply remember the first
+    command(f"{words} --seed 1 --out second.csv", env=os.environ | older, check=True)
     assert Path("first.csv").read_bytes() == Path("second.csv").read_bytes()

@@ -2,7 +2,7 @@
 
 import re
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -20,9 +20,11 @@ from attrveil.files.table import Table
 from attrveil.findings.report import AUDIT, Report
 from attrveil.inputs.embeddings import Embedder
 from attrveil.inputs.people import pseudonyms_of
-from attrveil.notices import RefusalError, warn_of, worded
+from attrveil.notices import Notice, RefusalError, warn_of, worded
 from attrveil.options import ApplyOptions
 from attrveil.protection.apply import apply
+from attrveil.protection.match.matcher import Matcher
+from attrveil.protection.match.recall import recalled
 from attrveil.protection.stored.folder import OutFolder
 from attrveil.protection.stored.saved import SavedProtection
 from attrveil.protection.stored.vault import Vault
@@ -51,33 +53,41 @@ class Protection:
 
         Args:
             rows: a DataFrame of pandas or polars, a list of dicts, one dict, an array of
-                embeddings, or a file. The result keeps a pandas index, unless it is shuffled.
+                embeddings, or a file. The result keeps a pandas index, but not with `shuffle` or
+                `pseudonyms`.
             id: the column of the ids, if it has another name here; or their values.
             seed: repeatable noise, for tests. Whoever knows it can undo the protection.
         """
-        saved, embedder = self._saved, self._embedder
-        if isinstance(rows, pd.Series) and rows.index.isin(saved.expected_columns).any():
+        if isinstance(rows, pd.Series) and rows.index.isin(self._saved.expected_columns).any():
             rows = pd.DataFrame([rows.to_dict()], [rows.name])  # one row of a table
         with python_call(is_long=not isinstance(rows, dict)):
-            source, checked = source_of(rows, "rows", ApplyOptions, options)
-            has_index = isinstance(rows, pd.DataFrame | pd.Series)
-            if has_index and len(rows) > 1 and not rows.index.equals(pd.RangeIndex(len(rows))):
-                levels = map(rows.index.get_level_values, range(rows.index.nlevels))
-                source.index = [Column(pd.Series(level, name="index")) for level in levels]
-            vault = Vault.at(self._vault.folder, checked.key) if checked.key else self._vault
-            chunks = list(apply(saved, embedder, source, checked, vault))
-        if embedder.text:
-            remove(embedder.store)
-        released = Table.stacked(chunks).to_pandas().reset_index(drop=True)
+            released, notices = None, [replace(one, inherited=True) for one in self._saved.caveats]
+            if isinstance(self._saved, Matcher) and isinstance(rows, dict) and not options:
+                released = recalled(self._saved, rows, self._vault)
+            if released is None:
+                released, notices = self._released(rows, options)
         if self._classes:
             released["prediction"] = [self._classes[name] for name in released["prediction"]]
+        warn_of(worded(notices, ARGUMENTS))
+        return released
+
+    def _released(self, rows: Any, options: dict[str, Any]) -> tuple[pd.DataFrame, list[Notice]]:
+        source, checked = source_of(rows, "rows", ApplyOptions, options)
+        # An index would undo a shuffle, and often holds the very ids that pseudonyms replace.
+        has_index = isinstance(rows, pd.DataFrame | pd.Series)
+        has_index &= not (checked.shuffle or checked.pseudonyms)
+        if has_index and len(rows) > 1 and not rows.index.equals(pd.RangeIndex(len(rows))):
+            levels = map(rows.index.get_level_values, range(rows.index.nlevels))
+            source.index = [Column(pd.Series(one, name=one.name or "index")) for one in levels]
+        vault = Vault.at(self._vault.folder, checked.key) if checked.key else self._vault
+        chunks = list(apply(self._saved, self._embedder, source, checked, vault))
+        if self._embedder.text:
+            remove(self._embedder.store)
+        released = Table.stacked(chunks).to_pandas().reset_index(drop=True)
         if isinstance(rows, pd.DataFrame):  # whose names need not be text
             names = rows.columns.tolist()
             released = released.rename(columns=dict(zip(unique_names(names), names, strict=True)))
-        if has_index and not checked.shuffle:
-            released.index = rows.index
-        warn_of(worded(source.notices, ARGUMENTS))
-        return released
+        return released.set_axis(rows.index) if has_index else released, source.notices
 
     def pseudonyms(self, ids: Any) -> list[str]:
         """What `apply` writes in place of each of these ids, if it is asked for pseudonyms."""

@@ -59,7 +59,8 @@ def _converted(
     if dtype.kind in "iu":  # by way of floats, long ones would be rounded
         if not texts.dropna().str.fullmatch(r"-?\d+").all():
             return numbers.convert_dtypes()
-        whole = pd.Series(pd.array([int(t) if t else None for t in texts.fillna("")]))
+        roomy = "UInt64" if dtype.kind == "u" and not (numbers < 0).any() else "Int64"
+        whole = pd.Series([int(text) if text else None for text in texts.fillna("")], dtype=roomy)
         limits = np.iinfo(getattr(dtype, "numpy_dtype", dtype))
         return _widened(whole, dtype) if whole.between(limits.min, limits.max).all() else whole
     if dtype.kind == "b":

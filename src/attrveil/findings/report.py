@@ -109,9 +109,9 @@ def _caveats(leaks: list[Leak], cohort: Cohort) -> Iterator[Notice]:
     for leak in leaks:
         if leak.kept_with_release and leak.kept_alone:
             together, alone = leak.kept_with_release.advantage, leak.kept_alone.advantage.value
-            yield notice(
-                "kept_columns", *cohort.kept, hidden=leak.sensitive, together=together, alone=alone
-            )
+            singly = {one.column: one.advantage for one in leak.kept_alone.columns or ()}
+            figures = {"together": together, "alone": alone, "singly": singly}
+            yield notice("kept_columns", *cohort.kept, hidden=leak.sensitive, **figures)
         for one in (leak.before or leak).telling_besides or ():
             kind = "order_leaks" if one.column == ROW_ORDER else "id_leaks"
             yield notice(kind, one.column, hidden=leak.sensitive, advantage=one.advantage)

@@ -22,12 +22,12 @@ def cell_digests(table: Table, schema: Schema, roles: Roles) -> np.ndarray:
     ]
     found += [pd.util.hash_array(table.find(name).stripped.each) for name in roles.text]
     names = [*(name for name in schema.places if name not in embedded), *roles.text]
-    return mixed(np.column_stack(found), list(map(fold, names)))
+    return mixed(np.column_stack(found), names)
 
 
 def mixed(digests: np.ndarray, names: list[str]) -> np.ndarray:
     """With each column's name, so that the columns can be added up in any order."""
-    named = digests ^ pd.util.hash_array(np.array(names, object))
+    named = digests ^ pd.util.hash_array(np.array([*map(fold, names)], object), categorize=False)
     return pd.util.hash_array(named.ravel()).reshape(named.shape)
 
 

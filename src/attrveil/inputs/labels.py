@@ -163,11 +163,13 @@ class LabelColumn(Part):
             for word, key in zip(given, found, strict=True):
                 if rules_must_apply and key not in names:
                     raise unknown(f"class of '{column.name}'", word, names.values())
-            return [key for key in found if key in names]
+                spelt.setdefault(key, word)
+            return list(found)
 
-        name_of, pooled = dict(names), {}
+        # A pool has one name in every table, whichever of its classes that has.
+        name_of, spelt, pooled = dict(names), dict(names), dict[str, tuple[str, ...]]()
         for pool in _merged(list(map(keys_of, self.pools))):
-            members = tuple(names[key] for key in pool)
+            members = tuple(spelt[key] for key in pool)
             name_of |= dict.fromkeys(pool, " or ".join(members))
             pooled[" or ".join(members)] = members
         left_out = keys_of(self.left_out)

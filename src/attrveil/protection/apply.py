@@ -19,7 +19,7 @@ from attrveil.notices import Gravity, LeakError, Notice, RefusalError, among, no
 from attrveil.options import ApplyOptions
 from attrveil.protection.batch import Batch
 from attrveil.protection.gate.evidence import Evidence
-from attrveil.protection.gate.verdict import judge
+from attrveil.protection.gate.verdict import CONVINCING, judge
 from attrveil.protection.stored.ledger import Ledger, opened
 from attrveil.protection.stored.saved import ROWS_SUM_MODULUS, Released, SavedProtection
 from attrveil.protection.stored.vault import Vault
@@ -91,7 +91,6 @@ def _checked(
     roles, schema, notices = protection.roles, protection.schema, source.notices
     source.embed_images, rng = embedder.images, np.random.default_rng(options.seed)
     counts, found, tallies, hashes, evidence = CellCounts(), list[Notice](), [], 0, Evidence()
-    index = [] if options.shuffle else source.index
     for table in protection.batches(source):
         with located(source.path):
             table = embedder.with_texts(table, notices)
@@ -101,7 +100,7 @@ def _checked(
             found += [one for check in protection.checks for one in check(batch)]
             released = protection.released(batch, ledger, rng, found)
             evidence.add(
-                batch, released.table, [column.take(table.row_numbers) for column in index]
+                batch, released.table, [column.take(table.row_numbers) for column in source.index]
             )
         yield released
         if evidence.rows > 1:  # one row can show neither, and a service should not pay for it
@@ -123,11 +122,8 @@ def _checked(
         notices.append(notice("renewed"))
     if options.seed is not None and not protection.needs_key(options):
         notices.append(notice("noise_from_seed"))
-    is_attacked = (
-        evidence.rows > 1
-        and protection.promise is not None
-        and "not_checked" not in [one.kind for one in found]
-    )
+    is_unchecked = protection.promise is None or "not_checked" in [one.kind for one in found]
+    is_attacked = evidence.rows >= CONVINCING and not is_unchecked
     caveats = [c for c in protection.caveats if not (is_attacked and c.kind in OF_FITTED_ROWS)]
     notices += [replace(caveat, inherited=True) for caveat in caveats]
 

@@ -68,13 +68,10 @@ class RowwiseProtection(SavedProtection):
             z = self._draw_keyed(batch.x, batch.people, batch.key)
         elif ledger:  # the same rows, in any order, get the same draws
             salt = salt_for(self, batch, batch.row_digests, ledger, is_stored=False)
-            order, own = (
-                np.argsort(batch.row_digests, kind="stable"),
-                np.random.default_rng(int.from_bytes(salt)),
-            )
-            z = self.release.draw(self.encoder.sampled_features(batch.x[order], own), own)[
-                np.argsort(order)
-            ]
+            rng = np.random.default_rng(int.from_bytes(salt))
+            order = np.argsort(batch.row_digests, kind="stable")
+            z = self.release.draw(self.encoder.sampled_features(batch.x[order], rng), rng)
+            z = z[np.argsort(order)]
         else:
             z = self.draw(batch.x, rng)
         columns = self.release.output_columns(self.in_own_units(z))

@@ -28,12 +28,12 @@ def copied_rows(batch: Batch) -> Iterator[Notice]:
             yield notice("rows_copied", rows=copies.rows - copies.people)
 
 
+def is_respelt(text: str) -> bool:
+    """Whether it is a whole number in another spelling: 7,0 or 17,000 or 17.000 or 1.2E+11."""
+    return not PLAIN_ID.fullmatch(text) and any(number_in(text, m).is_integer() for m in ".,")
+
+
 def respelt_ids(batch: Batch) -> Iterator[Notice]:
-    """Whole numbers in another spelling: 7,0 or 17,000 or 17.000 or 1.2E+11."""
-
-    def is_respelt(text: str) -> bool:
-        return not PLAIN_ID.fullmatch(text) and any(number_in(text, m).is_integer() for m in ".,")
-
     if batch.ids:
         of_row, texts = batch.ids.stripped
         if rows := np.array(list(map(is_respelt, texts.tolist())))[of_row].sum():

@@ -18,7 +18,7 @@ from attrveil.core.attribute import Attribute
 from attrveil.core.late import lightgbm
 from attrveil.files.column import Column
 from attrveil.files.table import Table
-from attrveil.protection.gate.evidence import Part
+from attrveil.protection.gate.evidence import Part, Parts
 
 TRAINING_SHARE = 0.45
 CLOSELY_READ = 6  # columns. The others are read by their value alone.
@@ -32,7 +32,7 @@ TREES = {
 ROUNDS = 20
 
 
-def readings_of_release(table: Table, parts: dict[str, tuple[Part, str]]) -> Iterator[Reading]:
+def readings_of_release(table: Table, parts: Parts) -> Iterator[Reading]:
     for count, (name, (part, _)) in enumerate(parts.items()):
         if part is Part.ORDER:
             yield from readings_of_order(table.row_numbers)

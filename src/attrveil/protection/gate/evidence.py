@@ -9,6 +9,8 @@ import pandas as pd
 from attrveil.core.randomness import stream
 from attrveil.files.column import Column, fold
 from attrveil.files.table import Table
+from attrveil.findings.outcome import ROW_ORDER
+from attrveil.inputs.people import first_rows, person_keys
 from attrveil.protection.batch import Batch
 
 MOST_ROWS = 16_000
@@ -21,10 +23,14 @@ class Part(StrEnum):
 
     ORDER = auto()
     ID = auto()
+    ROWS = auto()  # how many a person has, which an id or a pseudonym shows
     INDEX = auto()
     KEPT = auto()
     CELLS = auto()
     GIVEN = auto()
+
+
+Parts = dict[str, tuple[Part, str]]  # for each column, its part and its name
 
 
 @dataclass
@@ -32,7 +38,8 @@ class Evidence:
     """It gathers the batches of one release. Its tables' rows are numbered by their places."""
 
     rows: int = 0
-    parts: dict[str, tuple[Part, str]] = field(default_factory=dict)  # and names, by column
+    parts: Parts = field(default_factory=dict)
+    shows_people: bool = False  # the recipient sees which rows are one person's
     handed_out: Table | None = None
     truth: Table | None = None  # the labels, the given columns and the id, as far as they are there
     _turns: np.ndarray = field(default_factory=lambda: np.empty(0))  # the lowest are kept
@@ -62,9 +69,29 @@ class Evidence:
         labels = {
             fold(n) for one in (*roles.sensitive, *roles.given) for n in (one.name, one.column)
         }
-        known = [batch.table[name] for name in batch.table if fold(name) in labels]
+        known = [column for column in index if fold(column.name) in labels]
+        known += [batch.table[name] for name in batch.table if fold(name) in labels]
+        self.shows_people = batch.ids in batch.kept
         self.truth = extended(self.truth, {c.name: c for c in filter(None, [*known, batch.ids])})
         self._turns = turns[kept]
+
+    def by_person(self, id: str | None, is_shuffled: bool) -> tuple[Table, Table, Parts]:
+        """What is handed out and the truth, for a random row of each person; and all the parts."""
+        assert self.handed_out is not None
+        assert self.truth is not None
+        table, truth = self.handed_out, self.truth
+        parts = ({} if is_shuffled else {ROW_ORDER: (Part.ORDER, "")}) | self.parts
+        if not id:
+            return table, truth, parts
+        people, mixed = (
+            pd.factorize(person_keys(truth.find(id)))[0],
+            stream(0).permutation(len(table)),
+        )
+        if self.shows_people and people.max() + 1 < len(people):
+            counts = pd.DataFrame({"rows": np.bincount(people)[people]}, table.cells.index)
+            table, parts = table.beside(counts), parts | {"rows": (Part.ROWS, id)}
+        rows = np.sort(mixed[first_rows(people[mixed])])
+        return table.take(rows), truth.take(rows), parts
 
 
 def _shown(batch: Batch, released: Table, index: list[Column]) -> list[tuple[Part, Column]]:

@@ -8,24 +8,25 @@ import numpy as np
 import pandas as pd
 
 from attrveil.auditing.cells import readings_of
+from attrveil.auditing.readings import Reading
 from attrveil.core.assessment import Estimate
 from attrveil.errors import InputError
 from attrveil.files.table import Table
-from attrveil.findings.outcome import ROW_ORDER
 from attrveil.inputs.drift import Drift
 from attrveil.inputs.given import known_only
 from attrveil.inputs.labels import Combinations, RowClasses
-from attrveil.inputs.people import first_rows, person_keys
 from attrveil.notices import Notice, notice
 from attrveil.options import ApplyOptions
 from attrveil.protection.gate.attack import Attack, Judged, readings_of_release
-from attrveil.protection.gate.evidence import MOST_CELL_COLUMNS, Evidence, Part
+from attrveil.protection.gate.evidence import MOST_CELL_COLUMNS, Evidence, Part, Parts
 from attrveil.protection.stored.saved import SavedProtection
 
 FALSE_ALARMS = 1e-3  # of one release, at most
 FEWEST_PEOPLE = 15  # in a class that is judged, and outside it
 MOST_CLASSES = 12  # of all attributes together; but four of each
 MOST_STREAM_CLASSES, STREAM_FALSE_ALARMS = 4, 1e-5  # a stream is attacked again and again
+CONVINCING = 1000  # people, whose passing overrules what `protect` found
+NAMED_PARTS = Part.ORDER, Part.ID, Part.INDEX, Part.KEPT, Part.CELLS
 FAR = 0.25  # the share of a column's rows that have moved, in a batch that is far from the fitted
 
 
@@ -38,52 +39,54 @@ def judge(
 ) -> Iterator[Notice]:
     """A notice whose gravity is `leak` stops the release."""
     promise, roles = protection.promise, protection.roles
-    if promise is None or evidence.truth is None or evidence.handed_out is None:
+    if promise is None or evidence.rows < 2:
         return
-    table, truth, parts = evidence.handed_out, evidence.truth, dict(evidence.parts)
-    if id := options.id or roles.id:  # a promise is for one row of each person
-        firsts = np.sort(first_rows(person_keys(truth.find(id))))
-        table, truth = table.take(firsts), truth.take(firsts)
-    if not options.shuffle:
-        parts = {ROW_ORDER: (Part.ORDER, "")} | parts
+    table, truth, parts = evidence.by_person(options.id or roles.id, options.shuffle)
     strata = _strata(protection, table, truth, parts)
     if strata is None:  # the promise is among people who share a target that these rows lack
         parts = {name: own for name, own in parts.items() if own[0] is not Part.CELLS}
-
     attributes = _attributes(protection, truth)
     most = max(4, MOST_CLASSES // max(1, len(attributes)))
     judged = {name: _judged(classes, strata, most) for name, classes in attributes.items()}
     judged = {name: own for name, own in judged.items() if own.classes}
+    if leaks := _attacked(table, parts, judged, promise):
+        yield from leaks
+        return
+
+    hidden = [label.name for label in roles.sensitive]
+    absent, unchecked = ([n for n in hidden if n not in own] for own in (attributes, judged))
+    if unchecked or len(table) < CONVINCING:
+        yield from _found_by_protect(protection, parts)
+    if (absent or strata is None) and not protection.is_exact:
+        # Few people stray further by chance, however many rows each has.
+        if far := [drift for drift in drifts if drift.share >= FAR + np.sqrt(2 / len(table))]:
+            yield notice("far_from_fitted", *(drift.column for drift in far), drifts=far)
+        if are_fitted_rows:
+            yield notice("fitted_rows_leak")
+    if unchecked:
+        shown = dict.fromkeys(part for part, _ in parts.values() if part in NAMED_PARTS)
+        yield notice("not_checked", *unchecked, parts=list(shown), lacking=absent)
+    elif strata is None and roles.target:
+        yield notice("not_checked", *hidden, parts=[Part.CELLS], lacking=[roles.target.name])
+
+
+def _attacked(
+    table: Table, parts: Parts, judged: dict[str, Judged], promise: float
+) -> list[Notice]:
+    """What leaks of the first attribute that does."""
     delta = FALSE_ALARMS / max(1, sum(len(own.classes) for own in judged.values()))
-    readings: dict[bytes, list] = {}
-    for name, own in judged.items():
-        known = own.a >= 0
-        rows, own = (
-            table.take(np.flatnonzero(known)),
-            Judged(own.a[known], own.classes, own.strata[known]),
-        )
+    readings: dict[bytes, list[Reading]] = {}  # by the rows whose class is known
+    for name, (a, classes, strata) in judged.items():
+        known = np.flatnonzero(a >= 0)
+        rows = table.take(known)
         if known.tobytes() not in readings:
             readings[known.tobytes()] = list(readings_of_release(rows, parts))
-        attack = Attack(rows, readings[known.tobytes()], own, delta)
-        if leaks := list(_leaks(name, attack, parts, promise)):
-            yield from leaks
-            return
-
-    unchecked = [label.name for label in roles.sensitive if label.name not in judged]
-    if unchecked or strata is None:
-        # Few people stray further by chance, however many rows each has.
-        far = [drift for drift in drifts if drift.share >= FAR + np.sqrt(2 / len(table))]
-        yield from _without_attack(protection, parts, far, are_fitted_rows)
-        yield notice(
-            "not_checked",
-            *unchecked or [label.name for label in roles.sensitive],
-            parts=list(dict.fromkeys(part for part, _ in parts.values() if part is not Part.GIVEN))
-            if unchecked
-            else ["cells"],
-            lacking=[n for n in unchecked if n not in attributes]
-            if unchecked
-            else [roles.target and roles.target.name],
+        attack = Attack(
+            rows, readings[known.tobytes()], Judged(a[known], classes, strata[known]), delta
         )
+        if leaks := list(_leaks(name, attack, parts, promise)):
+            return leaks
+    return []
 
 
 def judge_stream(
@@ -104,13 +107,13 @@ def judge_stream(
 
 
 def _attributes(protection: SavedProtection, truth: Table) -> dict[str, RowClasses]:
-    """Those that the rows carry. A class that `protect` never saw is missing, unless most are."""
+    """Those that the rows carry. A class that `protect` never saw is missing, unless many are."""
     found = {}
     for label in protection.roles.sensitive:
         with suppress(InputError):
             own = label.read(truth, rules_must_apply=False, any_number=True)
             known = known_only(own, protection.classes[label.name], truth)
-            are_most = 2 * (known.of_row >= 0).sum() >= (own.of_row >= 0).sum()
+            are_most = (known.of_row >= 0).sum() >= 0.75 * (own.of_row >= 0).sum()
             found[label.name] = known if are_most else own
     if protection.roles.combined and len(found) > 1:
         combined = Combinations.of([own.with_missing_class() for own in found.values()])
@@ -121,7 +124,7 @@ def _attributes(protection: SavedProtection, truth: Table) -> dict[str, RowClass
 
 
 def _strata(
-    protection: SavedProtection, table: Table, truth: Table, parts: dict[str, tuple[Part, str]]
+    protection: SavedProtection, table: Table, truth: Table, parts: Parts
 ) -> np.ndarray | None:
     """Each person's given value, as it is handed out. None if the rows lack a given target."""
     roles, columns = protection.roles, [np.zeros(len(table), int)]
@@ -154,9 +157,7 @@ def _judged(classes: RowClasses, strata: np.ndarray | None, most: int) -> Judged
     return Judged(a, judged, np.zeros(len(a), int) if strata is None else strata)
 
 
-def _leaks(
-    attribute: str, attack: Attack, parts: dict[str, tuple[Part, str]], promise: float
-) -> Iterator[Notice]:
+def _leaks(attribute: str, attack: Attack, parts: Parts, promise: float) -> Iterator[Notice]:
     """Each part that exceeds the promise by itself; or else the one that adds most to the cells."""
     advantages = {exposed: attack.advantage(exposed) for exposed in attack.judged.classes}
     exposed = max(advantages, key=lambda one: advantages[one].low)
@@ -186,34 +187,20 @@ def _leaks(
         )
 
 
-def _without_attack(
-    protection: SavedProtection,
-    parts: dict[str, tuple[Part, str]],
-    far: list[Drift],
-    are_fitted_rows: bool,
-) -> Iterator[Notice]:
-    """What is known of the release even so."""
+def _found_by_protect(protection: SavedProtection, parts: Parts) -> Iterator[Notice]:
+    """The id and the kept columns that leaked in the fitted rows."""
     promise = protection.promise or 0
+    kept = {title for part, title in parts.values() if part is Part.KEPT}
     for caveat in protection.caveats:
-        for part, title in parts.values():
-            found = caveat.figures
-            if (caveat.kind, part) == ("id_leaks", Part.ID):
-                advantage = found["advantage"]
-            elif (caveat.kind, part) == ("kept_columns", Part.KEPT):
-                advantage = found["together"][0] if found["together"][1] > promise else 0
-            else:
-                continue
+        found, leaking = caveat.figures, {}
+        if caveat.kind == "id_leaks":
+            leaking = {own: found["advantage"] for own in parts.values() if own[0] is Part.ID}
+        elif caveat.kind == "kept_columns" and found["together"][1] > promise:
+            are_all = kept >= set(caveat.columns) - {protection.roles.id}
+            singly = {name: own for name, own in found["singly"].items() if own > promise}
+            blamed = singly or dict.fromkeys(kept if are_all else (), found["together"][0])
+            leaking = {(Part.KEPT, name): own for name, own in blamed.items() if name in kept}
+        for (part, title), advantage in leaking.items():
             if advantage > promise:
-                yield notice(
-                    "part_leaked",
-                    title,
-                    part=part,
-                    hidden=found["hidden"],
-                    advantage=advantage,
-                    promise=promise,
-                )
-    if not protection.is_exact:
-        if far:
-            yield notice("far_from_fitted", *(drift.column for drift in far), drifts=far)
-        if are_fitted_rows:
-            yield notice("fitted_rows_leak")
+                figures = {"hidden": found["hidden"], "advantage": advantage, "promise": promise}
+                yield notice("part_leaked", title, part=part, **figures)

@@ -15,7 +15,8 @@ from attrveil.files.table import Table
 from attrveil.notices import Notice
 from attrveil.protection.batch import Batch
 from attrveil.protection.match.cells import cells_of
-from attrveil.protection.match.protection import MatchProtection, Newcomers
+from attrveil.protection.match.matcher import Newcomers
+from attrveil.protection.match.protection import MatchProtection
 from attrveil.protection.match.stand_ins import StandIns, vectors_in_own_units
 
 

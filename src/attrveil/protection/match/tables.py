@@ -25,8 +25,9 @@ from attrveil.notices import Notice, RefusalError, notice
 from attrveil.protection.batch import Batch
 from attrveil.protection.match.cells import cells_of
 from attrveil.protection.match.class_sizes import USELESS
+from attrveil.protection.match.matcher import Newcomers
 from attrveil.protection.match.population import Population
-from attrveil.protection.match.protection import MatchProtection, Newcomers
+from attrveil.protection.match.protection import MatchProtection
 from attrveil.protection.match.stand_ins import StandIns, vectors_in_own_units
 from attrveil.synthesis.levels import RARE, Cells, Levels
 
