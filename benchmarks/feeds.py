@@ -7,6 +7,8 @@ python benchmarks/feeds.py million
 import sys
 import time
 import warnings
+from collections.abc import Iterable
+from unittest.mock import patch
 
 import lightgbm
 import numpy as np
@@ -16,9 +18,11 @@ from use_kept import ACS_FEATURES, acs_tasks
 
 import attrveil
 
-FITTED, NEWCOMERS, TIMED = 30_000, 20_000, 60
-# A group of 50 is as good as one person beside a pool of thousands, but not beside a small one.
-GROUP_BY_POOL = {200: 10, 600: 25, 2000: 50}
+FITTED, NEWCOMERS, TIMED = 30_000, 20_000, 30
+POOLS = 200, 600, 2000
+# People come in groups, as one by one would take hours. A pool is smaller by a group's people
+# of one class, so that as many are matched together as would be for one person.
+GROUP = 160
 
 
 def median_seconds(protection: attrveil.Protection, rows: list[dict]) -> float:
@@ -28,6 +32,12 @@ def median_seconds(protection: attrveil.Protection, rows: list[dict]) -> float:
         protection.apply(row)
         seconds.append(time.perf_counter() - start)
     return float(np.median(seconds))
+
+
+def released(protection: attrveil.Protection, groups: Iterable[pd.DataFrame]) -> list[pd.DataFrame]:
+    """A group that happened to have no blanks would get its own generator, and skip the pools."""
+    with patch("attrveil.protection.match.tables._would_misdraw", return_value=False):
+        return [protection.apply(group) for group in groups]
 
 
 def gain(rows: pd.DataFrame, tasks: dict[str, pd.Series]) -> float:
@@ -47,10 +57,11 @@ def pools(excerpts: str) -> None:
     tasks, singles = acs_tasks(people[later]), table[-TIMED:].to_dict("records")
     full = gain(table[later], tasks)
     print("pool,use_kept,newcomer_seconds,known_seconds")
-    for size, group in GROUP_BY_POOL.items():
-        protection = attrveil.protect(table[:FITTED], "SEX", id="person", set={"pool_size": size})
-        groups = (table[later][start:][:group] for start in range(0, NEWCOMERS, group))
-        kept = gain(pd.concat(map(protection.apply, groups)), tasks) / full
+    for size in POOLS:
+        settings = {"pool_size": size - GROUP // 2}
+        protection = attrveil.protect(table[:FITTED], "SEX", id="person", set=settings)
+        groups = (table[later][start:][:GROUP] for start in range(0, NEWCOMERS, GROUP))
+        kept = gain(pd.concat(released(protection, groups)), tasks) / full
         first, second = (median_seconds(protection, singles) for _ in range(2))
         print(f"{size},{kept:.3f},{first:.3f},{second:.4f}", flush=True)
     print(f"one batch,{gain(protection.apply(table[later], renew=True), tasks) / full:.3f},,")

@@ -168,8 +168,8 @@ def test_a_vae_releases_its_sample_unless_told_otherwise(option, name):
     run(
         f"protect loans.csv --sensitive sex --target repaid --method focal-entropy {option} --out p"
     )
-    for out in ("first.csv", "second.csv"):
-        run(f"apply p new.csv --out {out}")
+    for seed, out in enumerate(("first.csv", "second.csv")):
+        run(f"apply p new.csv --seed {seed} --out {out}")
     repeats = Path("first.csv").read_bytes() == Path("second.csv").read_bytes()
     assert (figures("p")["release"], repeats) == (name, name == "mean")
 
@@ -186,7 +186,7 @@ def test_noise_is_unpredictable_unless_keyed_and_both_follow_one_law(monkeypatch
     assert released().equals(keyed)
     replace(protection, roles=replace(protection.roles, id=None)).save(Path("scorer"), None)
     Path("out.csv").unlink()
-    first, second = released(), released()
+    first, second = released(), released(options="--renew")
     assert not first.equals(second)
     both = pd.concat([first["code"], keyed["code"]], ignore_index=True)
     assert advantage(both, both.index < len(NEW)) < 0.04

@@ -45,7 +45,7 @@ def folder(tmp_path, monkeypatch, scorer):
 
 
 def kept(name, ending="csv", options=""):
-    run(f"apply p {name} --keep ref {options} --allow-leak --out out.{ending}")
+    run(f"apply p {name} --keep ref {options} --allow-leak --seed 0 --out out.{ending}")
     if ending == "xlsx":
         return [row[0] for row in openpyxl.load_workbook("out.xlsx").active.values][1:]
     if ending == "parquet":

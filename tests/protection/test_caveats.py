@@ -275,7 +275,7 @@ def test_ids_that_would_change_or_share_a_draw():
     later = clients(400, seed=1)
     assert "rows have an id" not in applied(later)
     assert "3 rows have an id that is a number" in applied(
-        later.assign(client=["7,0", "17,000", "18.000", "3.0", *later["client"][4:]])
+        later.assign(client=["7,0", "17,000", "18.000", "3.0", *later["client"][4:]]), code=3
     )
     assert "300 rows share their 'client'" in applied(
         later.assign(client=later["client"].clip(lower=299)), code=3
@@ -287,4 +287,4 @@ def test_copies_of_rows_would_get_several_draws():
     protected(make_loans(2000))
     later = make_loans(500, seed=1)
     assert "copies" not in applied(later)
-    assert "500 rows are copies" in applied(pd.concat([later, later]))
+    assert "500 rows are copies" in applied(pd.concat([later, later]), "--renew", code=3)

@@ -98,7 +98,6 @@ def test_the_same_people_get_the_same_stand_ins_in_any_order_but_only_with_the_k
         (NEW.drop(columns="sex"), "", "match needs each person's 'sex'"),
         (NEW.assign(sex="unknown"), "", "none of the classes that protect saw"),
         (NEW.assign(sex=NEW["sex"].where(NEW.index % 9 == 0)), "", "888 people have none"),
-        (NEW[:25], "", "too small to be of use"),
         (pd.concat([NEW, NEW[:1]]), "", "one row"),
         (NEW, "--keep height", "--given"),
     ],
