@@ -101,9 +101,11 @@ def test_a_person_keeps_their_stand_in_in_any_batch_after_any_change_and_any_ref
 
     roles = "--sensitive sex --id client --seed 1 --force --out m"
     run(f"protect fit.csv --drop repaid --drop town {roles}")
-    assert applied("m", LATER[:1000], "--keep client")[1].equals(first.drop(columns="town"))
+    said, refitted = applied("m", LATER[:1000], "--keep client")
+    assert refitted.equals(first.drop(columns="town"))
+    assert "have changed" not in said
     run(f"protect fit.csv {roles}")
-    assert "did not hide or hold 'repaid'" in applied("m", LATER[:1000], code=2)[0]
+    assert "'repaid' had another role or none" in applied("m", LATER[:1000], code=2)[0]
     said, renewed = applied("m", LATER[:1000], "--renew")
     assert "learns more from the two" in said
     assert applied("m", LATER[:1000])[1].equals(renewed)
@@ -141,6 +143,25 @@ def test_a_refit_is_no_silent_second_draw_without_ids_either():
     assert "were released before" in applied("c", LATER, code=2)[0]
     run("protect fit.csv --sensitive sex --id client --drop repaid --force --out anonymous")
     assert "were released before" in applied("anonymous", LATER, code=2)[0]
+    applied("m", LATER)
+    run("protect fit.csv --sensitive sex --drop client --drop repaid --force --out m")
+    assert "were released before" in applied("m", LATER, code=2)[0]
+
+
+def test_an_overlap_shows_although_a_few_people_share_one_row():
+    def with_twins(table):
+        return table.assign(
+            **{n: table[n].mask(table.index % 100 == 0, table[n].iloc[0]) for n in COLUMNS}
+        )
+
+    protection = attrveil.protect(
+        with_twins(clients(2500, seed=0)), "sex", "repaid", drop="client", max_advantage=0.2
+    )
+    later = with_twins(clients(6000, seed=3))
+    for start in range(0, 4000, 1000):
+        protection.apply(later[start : start + 1000])
+    with pytest.raises(ValueError, match="were released before"):
+        protection.apply(later[3850:4850])
 
 
 @pytest.mark.parametrize("options", [{}, {"target": "tall", "max_advantage": 0.35}])
@@ -149,7 +170,8 @@ def test_different_people_with_equal_rows_get_independent_noise(options):
     table = people[["sex", "town"]].assign(band=people["height"] // 8, tall=people["height"] > 171)
     protection, row = attrveil.protect(table, "sex", **options), table.iloc[0].to_dict()
     rows = [row | {"band": band} for band in (20, 21, 22) for _ in range(15)]
-    answers = pd.concat(map(protection.apply, rows), ignore_index=True)
+    with pytest.warns(UserWarning, match="Some rows equal ones that were released before"):
+        answers = pd.concat(map(protection.apply, rows), ignore_index=True)
     assert answers.groupby(answers.index // 15).nunique().max(axis=None) > 1
 
 
@@ -191,7 +213,7 @@ def test_one_embedding_gets_one_stand_in():
     )
     protection = attrveil.protect(x[:1500], pd.Series(group[:1500], name="group"))
     out = np.vstack(
-        [protection.apply(x[[n]], labels={"group": group[[n]]}) for n in range(1500, 1540)]
+        [protection.apply(x[n], labels={"group": group[[n]]}) for n in range(1500, 1540)]
     )
     assert np.corrcoef(out[:, 0], x[1500:, 0])[0, 1] > 0.8
 

@@ -12,8 +12,10 @@ from pandas.api.types import is_list_like
 
 from attrveil.api.arguments import ARGUMENTS, Place, own_scratch, python_call, source_of, taking
 from attrveil.api.results import Audit, audit_from
+from attrveil.core.arrays import as_array
 from attrveil.core.disk import remove
 from attrveil.errors import InputError
+from attrveil.files.arrays import DIMENSION
 from attrveil.files.column import Column
 from attrveil.files.headers import unique_names
 from attrveil.files.table import Table
@@ -60,6 +62,8 @@ class Protection:
         """
         if isinstance(rows, pd.Series) and rows.index.isin(self._saved.expected_columns).any():
             rows = pd.DataFrame([rows.to_dict()], [rows.name])  # one row of a table
+        elif getattr(rows, "ndim", 0) == 1 and f"{DIMENSION}2" in self._saved.schema.places:
+            rows = as_array(rows, "rows")[None]  # one embedding
         with python_call(is_long=not isinstance(rows, dict)):
             released, notices = None, [replace(one, inherited=True) for one in self._saved.caveats]
             if isinstance(self._saved, Matcher) and isinstance(rows, dict) and not options:

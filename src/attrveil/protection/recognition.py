@@ -1,57 +1,87 @@
-"""Knowing a batch again without ids, so that its people do not silently get a second draw."""
+"""Knowing rows again without ids, so that their people do not silently get a second draw."""
 
 import hashlib
 import secrets
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import bdtrc
 
+from attrveil.certificates.intervals import upper_limit
 from attrveil.inputs.digests import equal_pairs
-from attrveil.notices import RefusalError
+from attrveil.notices import Notice, RefusalError, notice
 from attrveil.protection.batch import Batch
 from attrveil.protection.stored.ledger import Ledger
 from attrveil.protection.stored.saved import SavedProtection
 
-UNLIKELY = 0.01  # the chance that other people give the very same batch
-FALSE_ALARMS = 1e-4
+# Rows are taken for earlier people's if other people would give them with less than this chance:
+LIKELY_THE_SAME = 0.05  # a whole batch, which then gets its earlier release; others get a note
+SURELY_THE_SAME = 1e-4  # a part of one, which is stopped
 SAFETY = 3  # new people's rows may agree so much more often than the fitted ones did
 
 
-def salt_for(
-    protection: SavedProtection, batch: Batch, contents: np.ndarray, ledger: Ledger, is_stored: bool
-) -> bytes:
-    """The secret from which the batch is drawn: the earlier one, if this very batch has been.
+@dataclass(frozen=True)
+class Recognition:
+    protection: SavedProtection
+    batch: Batch
+    ledger: Ledger
+    notices: list[Notice]
 
-    Args:
-        contents: a digest of all that the draw sees of each row.
-        is_stored: the ledger keeps the release itself, which thus outlasts a new fit.
-    """
-    name = hashlib.sha256(np.sort(contents).astype("<i8").tobytes()).hexdigest()
-    earlier, (batches, _) = ledger.batch(name), ledger.totals()
-    if not batch.options.renew:
-        # People with equal rows need independent noise, so a batch that others could give is new.
-        if earlier and batches * _coincidence(protection, batch) ** len(contents) < UNLIKELY:
-            if is_stored or earlier[1] == protection.own_serial:
-                return earlier[0]
-            raise RefusalError("people_were_released", rows=len(contents), has_id=False)
-        refuse_known_rows(protection, batch, ledger)
-    salt = secrets.token_bytes(32)
-    ledger.add_batch(name, salt, protection.own_serial, batch.row_digests)
-    return salt
+    def salt(self, contents: np.ndarray, is_stored: bool) -> bytes:
+        """The secret from which the batch is drawn: the earlier one, if this very batch has been.
 
+        Args:
+            contents: a digest of all that the draw sees of each row.
+            is_stored: the ledger keeps the release itself, which thus outlasts a new fit.
+        """
+        name = hashlib.sha256(np.sort(contents).astype("<i8").tobytes()).hexdigest()
+        earlier, serial = self.ledger.batch(name), self.protection.own_serial
+        if earlier and not self.batch.options.renew:
+            # People with equal rows need independent noise, so a batch that others may give is new.
+            rows, batches = len(contents), self.ledger.totals()[0]
+            if (
+                min(batches * self._coincidence**rows, self._chance_of_a_known_row**rows)
+                < LIKELY_THE_SAME
+            ):
+                if is_stored or earlier[1] == serial:
+                    return earlier[0]
+                raise self._refusal(np.ones(rows, bool))
+        self.enter_rows(is_doubtful=bool(earlier))
+        self.ledger.add_batch(name, salt := secrets.token_bytes(32), serial)
+        return salt
 
-def refuse_known_rows(protection: SavedProtection, batch: Batch, ledger: Ledger) -> None:
-    """Stop if more of the rows were released without ids than coincidence explains."""
-    _, rows = ledger.totals()
-    if known := rows and ledger.count_known(batch.row_digests):
-        chance = min(1, SAFETY * rows * _coincidence(protection, batch))
-        if bdtrc(known - 1, len(batch.x), chance) < FALSE_ALARMS:
-            raise RefusalError("people_were_released", rows=known, has_id=bool(batch.ids))
+    def enter_rows(self, is_doubtful: bool = False) -> None:
+        """Unless more of them were released before than coincidence explains."""
+        digests, have_ids, renew = (
+            self.batch.row_digests,
+            bool(self.batch.ids),
+            self.batch.options.renew,
+        )
+        if not renew and (known := self.ledger.are_known(digests, have_ids)).any():
+            chance = bdtrc(known.sum() - 1, len(known), self._chance_of_a_known_row)
+            if chance < SURELY_THE_SAME:
+                raise self._refusal(known)
+            # Where most rows are expected to be known, a repeat cannot show.
+            if chance < LIKELY_THE_SAME or is_doubtful or known.mean() > 0.5:
+                self.notices.append(notice("rows_seen_before", rows=known.sum()))
+        self.ledger.add_rows(digests, have_ids, are_new_people=not renew)
 
+    def _refusal(self, known: np.ndarray) -> RefusalError:
+        first, has_id = self.batch.table.row_numbers[known][:5], bool(self.batch.ids)
+        return RefusalError("people_were_released", rows=known.sum(), first=first, has_id=has_id)
 
-def _coincidence(protection: SavedProtection, batch: Batch) -> float:
-    """The chance that two people have equal rows. An earlier format has only the batch to go by."""
-    pairs, equal = len(batch.x) * (len(batch.x) - 1) // 2, equal_pairs(batch.row_digests)
-    if protection.coincidence is None:
-        return min(1, (equal + 1) / max(1, pairs))
-    return max(protection.coincidence, (equal - 2 * np.sqrt(equal)) / max(1, pairs))
+    @property
+    def _chance_of_a_known_row(self) -> float:
+        """For a new person. Nor is it above the share of the earlier ones who shared their row."""
+        _, people, rows = self.ledger.totals()
+        shared = 2 * float(upper_limit(people - rows, people, 0.01))
+        return min(1, shared, SAFETY * rows * self._coincidence)
+
+    @property
+    def _coincidence(self) -> float:
+        """The chance that two people have equal rows. An earlier format has only the batch."""
+        rows, equal = len(self.batch.x), equal_pairs(self.batch.row_digests)
+        pairs = max(1, rows * (rows - 1) // 2)
+        if self.protection.coincidence is None:
+            return min(1, (equal + 1) / pairs)
+        return max(self.protection.coincidence, (equal - 2 * np.sqrt(equal)) / pairs)

@@ -20,7 +20,7 @@ from attrveil.notices import Notice, RefusalError
 from attrveil.options import ApplyOptions
 from attrveil.protection.batch import Batch
 from attrveil.protection.checks import draws
-from attrveil.protection.recognition import salt_for
+from attrveil.protection.recognition import Recognition
 from attrveil.protection.stored.ledger import Ledger
 from attrveil.protection.stored.saved import Released, SavedProtection
 
@@ -67,7 +67,9 @@ class RowwiseProtection(SavedProtection):
         if batch.key and batch.people is not None:
             z = self._draw_keyed(batch.x, batch.people, batch.key)
         elif ledger:  # the same rows, in any order, get the same draws
-            salt = salt_for(self, batch, batch.row_digests, ledger, is_stored=False)
+            salt = Recognition(self, batch, ledger, notices).salt(
+                batch.row_digests, is_stored=False
+            )
             rng = np.random.default_rng(int.from_bytes(salt))
             order = np.argsort(batch.row_digests, kind="stable")
             z = self.release.draw(self.encoder.sampled_features(batch.x[order], rng), rng)

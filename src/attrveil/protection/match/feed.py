@@ -20,8 +20,8 @@ from attrveil.protection.gate.verdict import judge_stream
 from attrveil.protection.match.class_sizes import USELESS, class_sizes, small_classes
 from attrveil.protection.match.matcher import Matcher, Newcomers
 from attrveil.protection.match.pools import join_pools, pool_names
-from attrveil.protection.match.stand_ins import StandIns, entries_of, stand_ins_in
-from attrveil.protection.recognition import refuse_known_rows, salt_for
+from attrveil.protection.match.stand_ins import Layout, StandIns, entries_of, stand_ins_in
+from attrveil.protection.recognition import Recognition
 from attrveil.protection.stored.ledger import Entry, Ledger
 
 log = logging.getLogger(__name__)
@@ -47,10 +47,10 @@ class Feed:
         entries = ledger.entries(people)
         new = np.flatnonzero([options.renew or person not in entries for person in people])
         if batch.people is not None and not options.renew:
-            self.notices += _about_known(batch, people, entries)
-            if len(new):
-                refuse_known_rows(self.protection, batch.take(new), ledger)
+            self.notices += _about_known(batch, people, entries, self.protection.layout)
         if len(new):
+            if batch.people is not None:
+                Recognition(self.protection, batch.take(new), ledger, self.notices).enter_rows()
             is_alone = self._is_matched_alone(batch.take(new))
             # A whole batch is drawn from its contents, so that one which an earlier format released
             # is not drawn twice. An arrival at a pool needs draws that nobody has had.
@@ -100,7 +100,9 @@ class Feed:
             return ledger_names(self.batch.people, self._secret)
         classes = np.sum(list(map(pd.util.hash_array, self._class_keys.values())), axis=0)
         contents = self.batch.row_digests + classes.view(np.int64)
-        salt = salt_for(self.protection, self.batch, contents, self.ledger, is_stored=True)
+        salt = Recognition(self.protection, self.batch, self.ledger, self.notices).salt(
+            contents, True
+        )
         return ledger_names(np.argsort(np.lexsort((self._hashes, contents))).astype(str), salt)
 
     def _is_matched_alone(self, batch: Batch) -> bool:
@@ -176,9 +178,14 @@ def ledger_names(people: Iterable[str], key: bytes) -> list[str]:
     return [hmac.digest(own_key, person.encode(), "sha256")[:16].hex() for person in people]
 
 
-def _about_known(batch: Batch, people: list[str], entries: dict[str, Entry]) -> Iterator[Notice]:
+def _about_known(
+    batch: Batch, people: list[str], entries: dict[str, Entry], layout: Layout
+) -> Iterator[Notice]:
     pairs = zip(people, batch.row_digests.tolist(), strict=True)
-    changed = sum(person in entries and entries[person].row != row for person, row in pairs)
+    # A digest of other columns, from an earlier fit, cannot be compared.
+    name = layout.name
+    compared = {person: entry.row for person, entry in entries.items() if entry.layout == name}
+    changed = sum(compared.get(person, row) != row for person, row in pairs)
     if len(people) > 1 or changed:
         yield notice(
             "people_known", new=len(people) - len(entries), known=len(entries), changed=changed

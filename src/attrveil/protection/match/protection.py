@@ -58,7 +58,8 @@ class MatchProtection(Matcher):
         }
         if others := [name for name in table if name not in by_name and fold(name) not in withheld]:
             has_id = bool(batch.ids and batch.ids.name in others)
-            notices.append(notice("no_stand_ins", *others[:20], has_id=has_id))
+            if len(table) > 1 or len(others) > has_id:  # whoever asks for one person knows the id
+                notices.append(notice("no_stand_ins", *others[:20], has_id=has_id))
         if batch.ids and batch.kept and not batch.options.pseudonyms:
             notices.append(notice("id_outside_guarantee", batch.ids.name))
         return Released(released, np.argsort(order))

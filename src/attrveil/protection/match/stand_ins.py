@@ -65,6 +65,10 @@ class Layout(NamedTuple):
     vectors: Sequence[str]
     predictions: Sequence[str]
 
+    @property
+    def name(self) -> str:
+        return hashlib.sha256(json.dumps(self).encode()).hexdigest()[:12]
+
     def lacks(self, needed: "Layout") -> list[str]:
         return [
             name
@@ -78,9 +82,7 @@ def entries_of(
     stand_ins: StandIns, layout: Layout, rows: np.ndarray, ledger: Ledger
 ) -> list[Entry]:
     """`rows` has the digests of the people's true rows."""
-    content = json.dumps(layout._asdict())
-    name = hashlib.sha256(content.encode()).hexdigest()[:12]
-    ledger.add_layout(name, content)
+    ledger.add_layout(name := layout.name, json.dumps(layout._asdict()))
     cells = np.hstack(
         [stand_ins.cells[list(layout.cells)], stand_ins.predictions.astype(object)]
     ).tolist()

@@ -19,19 +19,25 @@ log = logging.getLogger(__name__)
 FORMAT_VERSION = 1
 TABLES = f"""
     PRAGMA user_version = {FORMAT_VERSION};
-    CREATE TABLE about (key_digest TEXT, batches INTEGER, rows INTEGER);
-    INSERT INTO about VALUES (NULL, 0, 0);
+    CREATE TABLE about (key_digest TEXT, batches INT, people INT, rows INT);
+    INSERT INTO about VALUES (NULL, 0, 0, 0);
     -- The stand-ins of match. A layout says what a stand-in hides, and names its cells.
     CREATE TABLE people (person TEXT PRIMARY KEY, row INT, layout TEXT, cells TEXT, vector BLOB);
     CREATE TABLE layouts (name TEXT PRIMARY KEY, content TEXT);
-    -- What was released without ids, as digests. A serial names one fit of a protection.
+    -- Digests of the batches that had no ids, and of all true rows. A serial names one fit.
     CREATE TABLE batches (name TEXT PRIMARY KEY, salt BLOB, serial TEXT);
-    CREATE TABLE rows (digest INTEGER PRIMARY KEY);
+    CREATE TABLE rows (digest INTEGER PRIMARY KEY, had_id INT);
     -- The people with whom newcomers are matched, and the latest such newcomers.
     CREATE TABLE pools (serial TEXT, name TEXT, points BLOB, PRIMARY KEY (serial, name));
     CREATE TABLE recent (
         place INTEGER PRIMARY KEY, serial TEXT, person TEXT, class TEXT, given TEXT
     );
+"""
+RECOUNT = """
+    UPDATE main.about SET batches = (SELECT count(*) FROM main.batches),
+    rows = (SELECT count(*) FROM main.rows),
+    people = (SELECT count(*) FROM main.rows)
+        + max(people - rows, (SELECT people - rows FROM source.about))
 """
 MERGED = "people", "layouts", "batches", "rows", "pools"
 SECONDS_BETWEEN_TRIES = 5
@@ -68,22 +74,28 @@ class Ledger:
     def add_layout(self, name: str, content: str) -> None:
         self._run("INSERT OR IGNORE INTO layouts VALUES (?, ?)", [name, content])
 
-    def totals(self) -> tuple[int, int]:
-        """The batches and the distinct rows that were released without ids."""
-        return self._run("SELECT batches, rows FROM about").fetchone()
+    def totals(self) -> tuple[int, int, int]:
+        """The batches without ids, all the people who were drawn, and their distinct rows."""
+        return self._run("SELECT batches, people, rows FROM about").fetchone()
 
     def batch(self, name: str) -> tuple[bytes, str] | None:
         return self._run("SELECT salt, serial FROM batches WHERE name = ?", [name]).fetchone()
 
-    def count_known(self, digests: np.ndarray) -> int:
-        query = "SELECT count(*) FROM json_each(?) CROSS JOIN rows ON digest = value"
-        return self._run(query, [json.dumps(np.sort(digests).tolist())]).fetchone()[0]
-
-    def add_batch(self, name: str, salt: bytes, serial: str, digests: np.ndarray) -> None:
+    def add_batch(self, name: str, salt: bytes, serial: str) -> None:
         self._run("REPLACE INTO batches VALUES (?, ?, ?)", [name, salt, serial])
-        query = "INSERT OR IGNORE INTO rows SELECT value FROM json_each(?)"
-        added = self._run(query, [json.dumps(np.sort(digests).tolist())]).rowcount
-        self._run("UPDATE about SET batches = batches + 1, rows = rows + ?", [added])
+        self._run("UPDATE about SET batches = batches + 1")
+
+    def are_known(self, digests: np.ndarray, have_ids: bool) -> np.ndarray:
+        """Two people who both have ids are told apart by those, and not by their rows."""
+        query = "SELECT digest FROM json_each(?) CROSS JOIN rows ON digest = value AND had_id <= ?"
+        found = self._run(query, [json.dumps(np.unique(digests).tolist()), not have_ids])
+        return np.isin(digests, np.array([digest for [digest] in found], np.int64))
+
+    def add_rows(self, digests: np.ndarray, have_ids: bool, are_new_people: bool) -> None:
+        query = "INSERT OR IGNORE INTO rows SELECT value, ? FROM json_each(?)"
+        added = self._run(query, [have_ids, json.dumps(np.sort(digests).tolist())]).rowcount
+        people = len(digests) if are_new_people else added
+        self._run("UPDATE about SET people = people + ?, rows = rows + ?", [people, added])
 
     def pool(self, serial: str, name: str, width: int) -> np.ndarray:
         query = "SELECT points FROM pools WHERE serial = ? AND name = ?"
@@ -143,10 +155,7 @@ def merge(source: Path, target: Path, key_digest: str | None) -> None:
         _begin(connection, target, key_digest)
         for table in MERGED:
             connection.execute(f"INSERT OR IGNORE INTO main.{table} SELECT * FROM source.{table}")
-        counts = (
-            "batches = (SELECT count(*) FROM main.batches), rows = (SELECT count(*) FROM main.rows)"
-        )
-        connection.execute(f"UPDATE main.about SET {counts}")
+        connection.execute(RECOUNT)
         connection.execute("COMMIT")
 
 
