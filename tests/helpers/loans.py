@@ -1,6 +1,7 @@
 """A made-up table, and the commands run on it."""
 
 import doctest
+import hashlib
 import re
 
 import numpy as np
@@ -41,6 +42,12 @@ def make_people(rows=1500, seed=0):
             "sex": np.where(female, "F", "M"),
         }
     )
+
+
+def fix_keys(folder, *names):
+    """So that the draws, and the tests of them, repeat."""
+    for name in names:
+        (folder / f"{name}.key").write_text(hashlib.sha256(name.encode()).hexdigest())
 
 
 def run(command, code=0):

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from loans import make_people, run
+from loans import fix_keys, make_people, run
 from safetensors.numpy import load_file
 from scipy.stats import ks_2samp
 
@@ -67,6 +67,7 @@ def awkward_table():
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cleaned")
+    fix_keys(folder, "p")
     awkward_table().to_csv(folder / "true.csv", index=False)
     run(f"protect {folder}/true.csv --sensitive sex --categorical trade --out {folder}/p")
     run(f"apply {folder}/p {folder}/true.csv --out {folder}/out.csv")
@@ -211,6 +212,7 @@ def test_calendars_and_the_gaps_between_close_columns_are_kept(tmp_path):
         unused=None,
     )
     true.to_csv(tmp_path / "true.csv", index=False)
+    fix_keys(tmp_path, "p")
     run(f"protect {tmp_path}/true.csv --sensitive sex --out {tmp_path}/p")
     assert "leading '" not in run(f"apply {tmp_path}/p {tmp_path}/true.csv --out {tmp_path}/o.csv")
     out = pd.read_csv(tmp_path / "o.csv", parse_dates=["day", "left", "month"])
@@ -250,7 +252,7 @@ def test_a_wide_table_is_an_embedding_only_if_all_its_columns_are_alike(is_table
     own = {"smoker": rng.integers(2, size=700), "age": people["age"]} if is_table else {}
     table = labs.add_prefix("lab").assign(**own, sex=people["sex"])
     protection = attrveil.protect(table, "sex")
-    out = protection.apply(table)
+    out = protection.apply(table, seed=0)
     assert len(protection.audit.column_likeness) == (102 if is_table else 1)
     assert out.equals(out.round(2))
     if is_table:
@@ -262,7 +264,7 @@ def test_a_batch_that_differs_gets_its_own_generator(cleaner):
     later = make_people(8000, seed=1)
     old = later[later["age"] >= 60]
     with pytest.warns(UserWarning, match="differ from the fitted ones in 'age', so"):
-        out = cleaner.apply(old)
+        out = cleaner.apply(old, seed=0)
     assert out["age"].mean() == pytest.approx(old["age"].mean(), abs=0.5)
     assert out["age"].min() == 60
 
@@ -272,11 +274,11 @@ def test_so_does_one_in_which_only_a_relation_or_a_small_category_is_new(cleaner
     related = later.assign(
         age=np.sort(later["age"])[later["income"].rank(method="first").astype(int) - 1]
     )
-    assert cleaner.apply(related)[["age", "income"]].corr("spearman").iloc[0, 1] > 0.95
+    assert cleaner.apply(related, seed=0)[["age", "income"]].corr("spearman").iloc[0, 1] > 0.95
     moved = later.assign(
         town=later["town"].mask(later.index.isin(later.sample(25, random_state=0).index), "Ely")
     )
-    assert (cleaner.apply(moved)["town"] == "Ely").sum() > 8
+    assert (cleaner.apply(moved, seed=0)["town"] == "Ely").sum() > 8
 
 
 @pytest.mark.parametrize(
@@ -289,7 +291,7 @@ def test_so_does_one_in_which_only_a_relation_or_a_small_category_is_new(cleaner
 def test_a_batch_that_differs_and_lacks_a_class_or_is_small_is_stopped(cleaner, rows, complaint):
     batch = make_people(5000, seed=3).query(rows)
     with pytest.raises(ValueError, match=f"differ from the fitted ones in 'age'.*{complaint}"):
-        cleaner.apply(batch)
+        cleaner.apply(batch, seed=0)
 
 
 def shares_of_women(cleaner, youngest):
@@ -298,7 +300,7 @@ def shares_of_women(cleaner, youngest):
         people = make_people(5000, seed).query(f"age >= {youngest}")
         is_many = (people["sex"] == "F") == bool(seed % 2)
         batch = pd.concat([people[is_many][:900], people[~is_many][:100]])
-        yield cleaner.apply(batch, shuffle=True)
+        yield cleaner.apply(batch, shuffle=True, seed=seed)
 
 
 @pytest.mark.parametrize("youngest", [18, 50], ids=["saved generator", "their own"])
@@ -313,8 +315,8 @@ def test_the_stand_ins_do_not_show_how_many_of_a_batch_are_women(cleaner, younge
 
 def test_other_people_like_the_fitted_ones_get_the_saved_generator(cleaner, recwarn):
     for seed, rows in enumerate([60, 300, 2000, 9000], 40):
-        cleaner.apply(make_people(rows, seed))
-    cleaner.apply(make_people(2000, seed=45).query("sex == 'F'"))
+        cleaner.apply(make_people(rows, seed), seed=0)
+    cleaner.apply(make_people(2000, seed=45).query("sex == 'F'"), seed=0)
     assert not [warning for warning in recwarn if "generator" in str(warning.message)]
 
 
@@ -322,7 +324,7 @@ def test_a_number_is_hidden_in_several_bands():
     table = make_people(1500).assign(service=lambda t: (t["age"] - 18) // 2 + t["height"] % 5)
     protection = attrveil.protect(table, "age>30/45/60")
     assert "The guarantee is for the bands of 'age>30/45/60'" in protection.audit.verdict
-    out = protection.apply(table)
+    out = protection.apply(table, seed=0)
     means = out["service"].groupby(pd.cut(table["age"], [0, 30, 45, 60, 99])).mean()
     assert "age" not in out
     assert np.ptp(means) < 2.5  # the true means span 24

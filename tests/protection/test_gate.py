@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from loans import make_people, run
+from loans import fix_keys, make_people, run
 
 import attrveil
 from attrveil.files import limits
@@ -40,6 +40,7 @@ def in_cycles(length):
 @pytest.fixture(scope="module")
 def protected(tmp_path_factory):
     folder = tmp_path_factory.mktemp("gate")
+    fix_keys(folder, "m", "c", "g")
     clients(8000, seed=2).to_csv(folder / "fit.csv", index=False)
     clients(2000, seed=2).to_csv(folder / "few.csv", index=False)
     roles = "--sensitive sex --id client"

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from loans import follow_guide, make_loans, run
+from loans import fix_keys, follow_guide, make_loans, run
 from publishers import jpeg, picture, write_folder, write_tiny_model
 from pyarrow import parquet
 
@@ -28,6 +28,7 @@ COLUMNS = ["income", "height", "région", "since", "repaid"]
 @pytest.fixture(scope="module")
 def protected(tmp_path_factory):
     folder = tmp_path_factory.mktemp("match")
+    fix_keys(folder, "veil", "p")
     with_ids(1500, seed=0).to_csv(folder / "loans.csv", index=False)
     NEW.to_csv(folder / "new.csv", index=False)
     run(f"protect {folder}/loans.csv --sensitive sex --id client --out {folder}/veil")
