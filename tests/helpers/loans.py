@@ -3,6 +3,7 @@
 import doctest
 import hashlib
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -54,6 +55,15 @@ def run(command, code=0):
     result = CliRunner().invoke(app, command, catch_exceptions=False)
     assert result.exit_code == code, result.output
     return result.output
+
+
+def applied(protection, table, options="", code=0):
+    """What `apply` says of the table. It must write out.csv if and only if it succeeds."""
+    table.to_csv("batch.csv", index=False)
+    Path("out.csv").unlink(missing_ok=True)
+    said = run(f"apply {protection} batch.csv {options} --out out.csv", code)
+    assert Path("out.csv").exists() == (code == 0)
+    return said
 
 
 def follow_guide(page):

@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 import lightgbm
+import loans
 import numpy as np
 import pandas as pd
 import pytest
@@ -61,10 +62,7 @@ def folder(protected, tmp_path, monkeypatch):
 
 def applied(protection, table, options="", code=0):
     """What the command says, and what it writes."""
-    table.to_csv("batch.csv", index=False)
-    Path("out.csv").unlink(missing_ok=True)
-    said = run(f"apply {protection} batch.csv {options} --out out.csv", code)
-    assert Path("out.csv").exists() == (code == 0)
+    said = loans.applied(protection, table, options, code)
     return said, None if code else pd.read_csv("out.csv")
 
 

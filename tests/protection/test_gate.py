@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from loans import fix_keys, make_people, run
+from loans import applied, fix_keys, make_people, run
 
 import attrveil
 from attrveil.files import limits
@@ -53,14 +53,6 @@ def protected(tmp_path_factory):
 def folder(protected, tmp_path, monkeypatch):
     shutil.copytree(protected, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
-
-
-def applied(protection, table, options="", code=0):
-    table.to_csv("batch.csv", index=False)
-    Path("out.csv").unlink(missing_ok=True)
-    said = run(f"apply {protection} batch.csv {options} --out out.csv", code)
-    assert Path("out.csv").exists() == (code == 0)
-    return said
 
 
 @pytest.mark.parametrize("protection", ["c", "m"])

@@ -11,8 +11,7 @@ from attrveil.core.disk import remove
 from attrveil.errors import InputError
 from attrveil.notices import warn_of
 from attrveil.options import ProtectOptions
-from attrveil.protection.match.fitting import MatchFitting
-from attrveil.protection.protect import fitting_for, with_secrets
+from attrveil.protection.protect import check_secrets, fitting_for, with_secrets
 from attrveil.protection.stored.vault import Vault
 
 
@@ -37,8 +36,7 @@ def protect(table: Any, sensitive: Any = None, target: Any = None, **options: An
         source, checked = source_of(table, "table", ProtectOptions, given | options)
         fitting = fitting_for(source, checked, store)
         vault = Vault.at(Path(own_scratch().name, uuid.uuid4().hex), checked.key)
-        if fitting.needs_key:
-            vault.check(isinstance(fitting, MatchFitting))
+        check_secrets(fitting, vault)
         report, saved = fitting.run()
         if not report.is_useful:
             raise InputError(audit_from(report).verdict)

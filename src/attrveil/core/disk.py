@@ -1,5 +1,6 @@
 """Writing either the whole result or nothing, and JSON that carries its format's version."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -73,6 +74,11 @@ def link_or_copy(source: Path, target: Path) -> None:
         target.hardlink_to(source)
     except OSError:
         shutil.copyfile(source, target)
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def write_text(path: Path, text: str) -> None:

@@ -116,11 +116,11 @@ class Curves(Stage):
     heights: np.ndarray
 
     def __call__(self, x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        return _in_pieces(lambda rows: self.heights_at(rows, slice(None)), x)
+        return _in_pieces(self._heights, x)
 
-    def heights_at(self, x: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
+    def _heights(self, x: np.ndarray) -> np.ndarray:
         parts = zip(self.inputs, self.knots, self.heights, strict=True)
-        return np.column_stack([np.interp(x[rows, feature], *curve) for feature, *curve in parts])
+        return np.column_stack([np.interp(x[:, feature], *curve) for feature, *curve in parts])
 
 
 @dataclass(frozen=True, eq=False)

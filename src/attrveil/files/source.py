@@ -10,6 +10,7 @@ from typing import ClassVar
 
 import pyarrow as pa
 
+from attrveil.core.disk import sha256_of
 from attrveil.errors import InputError
 from attrveil.files import grids, limits
 from attrveil.files.arrays import DIMENSION, array_tables
@@ -49,9 +50,9 @@ class Source:
     def digest(self) -> str:
         """The file's SHA-256; or, for a folder, that of its files' digests, sorted by name."""
         if not self.path.is_dir():
-            return _sha256(self.path)
+            return sha256_of(self.path)
         files = sorted(file for file in self.path.rglob("*") if file.is_file())
-        return hashlib.sha256("".join(map(_sha256, files)).encode()).hexdigest()
+        return hashlib.sha256("".join(map(sha256_of, files)).encode()).hexdigest()
 
     def features(self, table: Table) -> list[str]:
         """The columns that describe a row. Those of a label table do not."""
@@ -128,8 +129,3 @@ class Source:
                 return sheet_tables(path, tables, notices, self.unread)
             case Format.DELIMITED:
                 return tables(text_rows(path, options, whole, expected, notices))
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -58,9 +58,14 @@ def number_digests(numbers: np.ndarray) -> np.ndarray:
         return (numbers.astype(np.float32) + np.float32(0)).view(np.uint32).astype(np.uint64)
 
 
+def gist_of(word: str, among_numbers: bool) -> str:
+    """What a word comes to if its spelling is ignored, with "" for a blank."""
+    return "" if among_numbers and word.lower() in BLANKS else fold(word)
+
+
 def word_digests(words: list[str], among_numbers: list[bool]) -> np.ndarray:
     pairs = zip(words, among_numbers, strict=True)
-    gists = ["" if is_among and word.lower() in BLANKS else fold(word) for word, is_among in pairs]
+    gists = [gist_of(word, is_among) for word, is_among in pairs]
     return pd.util.hash_array(np.array(gists, object), categorize=False)
 
 

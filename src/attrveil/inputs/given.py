@@ -33,10 +33,15 @@ def class_places(names: Sequence[str], known: Sequence[str], table: Table) -> np
     return places_among([(name,) for name in names], [(name,) for name in known], table)
 
 
+def row_places(classes: RowClasses, known: Sequence[str], table: Table) -> np.ndarray:
+    """Each row's place among the known classes; or −1 if its own is new, missing or left out."""
+    return np.append(class_places(classes.names, known, table), [-1, -1])[classes.of_row]
+
+
 def known_only(classes: RowClasses, known: Sequence[str], table: Table) -> RowClasses:
     """The same, with every class that is not among the known ones as missing."""
-    is_known = np.append(class_places(classes.names, known, table) >= 0, [False, False])
-    return classes._replace(of_row=np.where(is_known[classes.of_row], classes.of_row, MISSING))
+    is_known = row_places(classes, known, table) >= 0
+    return classes._replace(of_row=np.where(is_known, classes.of_row, MISSING))
 
 
 def released_column(table: Table, label: LabelColumn, known: Sequence[str]) -> Column:

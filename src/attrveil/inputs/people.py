@@ -1,6 +1,7 @@
 """Which rows are one person, by their id. A certificate counts people, not rows."""
 
 import hmac
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -27,11 +28,17 @@ def person_keys(ids: Column) -> np.ndarray:
 
 def pseudonyms_of(ids: Column, key: bytes) -> list[str]:
     """A keyed digest of each id. It starts with a letter, so that nothing takes it for a number."""
-    # No id can be this, as it is no UTF-8, so a pseudonym says nothing of anyone's noise.
-    own_key = hmac.digest(key, b"\xffpseudonyms", "sha256")
-    return [
-        "p" + hmac.digest(own_key, one.encode(), "sha256")[:12].hex() for one in person_keys(ids)
-    ]
+    return ["p" + digest[:24] for digest in _keyed_digests(person_keys(ids), key, b"pseudonyms")]
+
+
+def ledger_names(people: Iterable[str], key: bytes) -> list[str]:
+    return [digest[:32] for digest in _keyed_digests(people, key, b"ledger")]
+
+
+def _keyed_digests(people: Iterable[str], key: bytes, purpose: bytes) -> Iterator[str]:
+    # No id starts with this byte, as it is no UTF-8, so these say nothing of anyone's noise.
+    own_key = hmac.digest(key, b"\xff" + purpose, "sha256")
+    return (hmac.digest(own_key, person.encode(), "sha256").hex() for person in people)
 
 
 def refuse_repeated_people(ids: Column) -> None:

@@ -12,11 +12,11 @@ from attrveil.files.table import Table
 from attrveil.inputs.digests import cell_digests, row_digests
 from attrveil.inputs.given import (
     Value,
-    class_places,
     known_only,
     places_among,
     read_given,
     released_column,
+    row_places,
 )
 from attrveil.inputs.labels import Combinations, RowClasses
 from attrveil.inputs.people import person_keys, pseudonyms_of
@@ -114,13 +114,9 @@ class Batch:
     @cached_property
     def class_places(self) -> np.ndarray:
         """For each person and attribute, the place among the known classes, or −1."""
+        found = self.attributes.items()
         return np.column_stack(
-            [
-                np.append(class_places(own.names, self.known_classes[name], self.table), [-1, -1])[
-                    own.of_row
-                ]
-                for name, own in self.attributes.items()
-            ]
+            [row_places(own, self.known_classes[n], self.table) for n, own in found]
         )
 
     @property

@@ -31,8 +31,7 @@ def protect(
     """Write the report, and the protection if it is of use. Also returns whether it wrote any."""
     fitting = fitting_for(source, options, store)
     vault = Vault.at(out.path, options.key)
-    if fitting.needs_key:
-        vault.check(isinstance(fitting, MatchFitting))
+    check_secrets(fitting, vault)
     report, protection = fitting.run()
     if report.figures["met"] is False and out.had_encoder:  # that stays, with its own report
         return report, False
@@ -45,6 +44,11 @@ def protect(
     if fitting.pools is not None:
         vault.mark()
     return report, True
+
+
+def check_secrets(fitting: Fitting, vault: Vault) -> None:
+    if fitting.needs_key:
+        vault.check(needs_ledger=isinstance(fitting, MatchFitting))
 
 
 def with_secrets(protection: SavedProtection, fitting: Fitting, vault: Vault) -> SavedProtection:

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from attrveil.files.column import Column, column_of, fold
-from attrveil.files.numbers import BLANKS
+from attrveil.files.column import Column, column_of
 from attrveil.files.restoring import like
 from attrveil.files.spelling import amounts_in, spelt_like
+from attrveil.inputs.digests import gist_of
 from attrveil.inputs.schema import EncodedColumn
 from attrveil.synthesis.grids import Grid
 from attrveil.synthesis.levels import CROWD, Cells
@@ -30,8 +30,7 @@ def cells_of(column: Column, encoded: EncodedColumn) -> Cells:
 
 
 def gists_of(words: list[str], encoded: EncodedColumn) -> list[str]:
-    has_numbers = encoded.kind != "category"
-    return ["" if has_numbers and word.lower() in BLANKS else fold(word) for word in words]
+    return [gist_of(word, encoded.kind != "category") for word in words]
 
 
 def column_like(column: Column, own: Cells, drawn: Cells, encoded: EncodedColumn) -> Column:

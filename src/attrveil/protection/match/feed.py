@@ -3,7 +3,7 @@
 import hashlib
 import hmac
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,6 +14,7 @@ from attrveil.encoders.assignment import NO_POOLS, UNMATCHED, Pools
 from attrveil.files.column import fold
 from attrveil.files.table import Table
 from attrveil.inputs.labels import Combinations, RowClasses
+from attrveil.inputs.people import ledger_names
 from attrveil.notices import Notice, RefusalError, notice
 from attrveil.protection.batch import Batch
 from attrveil.protection.gate.verdict import judge_stream
@@ -49,14 +50,19 @@ class Feed:
         if batch.people is not None and not options.renew:
             self.notices += _about_known(batch, people, entries, self.protection.layout)
         if len(new):
+            newcomers = batch.take(new)
             if batch.people is not None:
-                Recognition(self.protection, batch.take(new), ledger, self.notices).enter_rows()
-            is_alone = self._is_matched_alone(batch.take(new))
+                Recognition(self.protection, newcomers, ledger, self.notices).enter_rows()
+            is_alone = self._is_matched_alone(newcomers)
             # A whole batch is drawn from its contents, so that one which an earlier format released
             # is not drawn twice. An arrival at a pool needs draws that nobody has had.
             is_whole = len(new) == len(people) and (is_alone or options.seed is not None)
             own = rng if is_whole and not options.renew else np.random.default_rng()
-            entries |= self._draw(new, [people[row] for row in new], is_alone, own)
+            names, order = (
+                [people[row] for row in new],
+                np.argsort(self._hashes[new], kind="stable"),
+            )
+            entries |= self._draw(newcomers, names, order, is_alone, own)
         if self._is_stream_due:
             self.notices += self._about_stream()
         # Format 2 shuffled with what its draws had left of their generator.
@@ -124,11 +130,15 @@ class Feed:
         return True
 
     def _draw(
-        self, rows: np.ndarray, people: list[str], is_alone: bool, rng: np.random.Generator
+        self,
+        batch: Batch,
+        people: list[str],
+        order: np.ndarray,
+        is_alone: bool,
+        rng: np.random.Generator,
     ) -> dict[str, Entry]:
-        """Match these rows' people, and enter them in the ledger."""
+        """Match the batch, whose people are all new, and enter them in the ledger."""
         log.info("Matching %s people", f"{len(people):,}")
-        batch, order = self.batch.take(rows), np.argsort(self._hashes[rows], kind="stable")
         classes = Combinations.of(_matched_together(batch)).of_row
         # Nobody can be matched within a class that is not known, but any draw is safe for them.
         classes[(batch.class_places < 0).any(axis=1)] = UNMATCHED
@@ -170,12 +180,6 @@ def _matched_together(batch: Batch) -> list[RowClasses]:
         for index, values in written
     ]
     return [*(found.with_missing_class() for found in batch.attributes.values()), *given]
-
-
-def ledger_names(people: Iterable[str], key: bytes) -> list[str]:
-    # No id can be this, as it is no UTF-8, so these digests say nothing of any other.
-    own_key = hmac.digest(key, b"\xffledger", "sha256")
-    return [hmac.digest(own_key, person.encode(), "sha256")[:16].hex() for person in people]
 
 
 def _about_known(

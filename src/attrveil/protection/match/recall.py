@@ -13,10 +13,9 @@ import pandas as pd
 
 from attrveil.files.column import Column
 from attrveil.inputs.digests import mixed, number_digests, row_digests, word_digests
-from attrveil.inputs.people import person_keys
+from attrveil.inputs.people import ledger_names, person_keys
 from attrveil.inputs.schema import EncodedColumn
 from attrveil.protection.checks.draws import is_respelt
-from attrveil.protection.match.feed import ledger_names
 from attrveil.protection.match.matcher import Matcher
 from attrveil.protection.match.stand_ins import stored_layout
 from attrveil.protection.stored.vault import Vault

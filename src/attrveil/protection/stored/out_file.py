@@ -1,12 +1,11 @@
 """The file that `apply` writes. Checking it imports nothing heavy."""
 
-import hashlib
 import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from attrveil.core.disk import read_json, write_json
+from attrveil.core.disk import read_json, sha256_of, write_json
 from attrveil.errors import InputError
 from attrveil.notices import RefusalError
 from attrveil.protection.stored.folder import CHECKSUMS, ENCODER
@@ -47,8 +46,4 @@ class OutFile:
         return False
 
     def _digests(self) -> dict[str, str]:
-        digests = {}
-        for name, path in (("protection", self._checksums), ("release", self.path)):
-            with path.open("rb") as file:
-                digests[name] = hashlib.file_digest(file, "sha256").hexdigest()
-        return digests
+        return {"protection": sha256_of(self._checksums), "release": sha256_of(self.path)}
