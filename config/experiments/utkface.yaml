@@ -21,7 +21,6 @@ methods:
     lambda: [0.1, 1, 5]
   max-ent:
     lambda: [0.1, 1, 5]
-    objective: [entropy, both, unscaled]
   grl:
     lambda: [0.1, 1, 5]
   ldp:

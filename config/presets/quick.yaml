@@ -8,7 +8,7 @@ experiments:
     use: adult
     sensitive: gender
     methods:
-      max-ent: {lambda: 1, objective: entropy}
+      max-ent: {lambda: 1}
       ldp: {noise: 5}
       dpsgd: {noise: 0.45}
       channel: {codes: null}

@@ -16,7 +16,7 @@ experiments:
       ppls: {components: 64}
       plda: {components: 64}
       alt-up: {lambda: 1}
-      max-ent: {lambda: 1, objective: entropy}
+      max-ent: {lambda: 1}
       grl: {lambda: 1}
       ldp: {noise: 2}
       dpsgd: {noise: 0.45}

@@ -8,12 +8,14 @@ from attrveil.methods.heads import encoders_for
 from attrveil.methods.linear.base import LinearFilter
 from attrveil.methods.two_stream.base import TwoStream
 from attrveil.methods.two_stream.gaussian import encode
+from attrveil.networks.blueprints import Mlp
 from attrveil.training.game import Move, cross_entropy
 
 __all__ = [
     "Adversarial",
     "LinearFilter",
     "Method",
+    "Mlp",
     "Move",
     "Stage",
     "TwoStream",

@@ -5,6 +5,7 @@ from pathlib import Path
 from attrveil.files.yaml_files import read_yaml
 from attrveil.papers.published import Published
 from attrveil.papers.tradeoffs.chapter import write_chapter
+from attrveil.papers.tradeoffs.paper import ADVERSARIAL
 from attrveil.pipeline.config import Tolerance
 from attrveil.report.build import build_report
 from attrveil.report.results import Results
@@ -36,7 +37,8 @@ def row(method="grl", figures=FIGURES, **changes):
 
 def with_given(record):
     """Adds the settings that the record's `setting` spells out."""
-    return record | {"given": dict(word.split("=") for word in record["setting"].split())}
+    given = dict(word.split("=") for word in record["setting"].split())
+    return {"adversarial": record["method"] in ADVERSARIAL} | record | {"given": given}
 
 
 def two_seeds(method, spread=0.001, **changes):

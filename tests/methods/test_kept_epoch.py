@@ -8,13 +8,12 @@ import torch
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from synthetic import FAST, make_dataset, make_task
 
-from attrveil.core.dataset import Split
 from attrveil.core.randomness import stream
-from attrveil.methods.kept_epoch import _floor, discriminant, quick_figures, standing
+from attrveil.methods.kept_epoch import _floor, discriminant, standing
 from attrveil.methods.registry import find_method
 from attrveil.networks.blueprints import Mlp
 from attrveil.papers.focal.probes import Probes
-from attrveil.training.game import supervised
+from attrveil.training.game import Batch, supervised
 from attrveil.training.loop import Entry, train_models
 from attrveil.training.schedule import Schedule, UntilConverged
 
@@ -26,6 +25,10 @@ def limited(max_leak, data=DATA, epochs=10):
     return replace(task, recipe=task.recipe.model_copy(update={"max_leak": max_leak}))
 
 
+def batch(x, a):
+    return Batch(*map(torch.tensor, (x, a, a)))
+
+
 def test_the_limit_comes_before_accuracy():
     best_first = [(0.9, 0.04), (0.6, -0.01), (0.7, 0.05), (0.99, 0.3)]
     standings = [standing(accuracy, leak, 0.04) for accuracy, leak in best_first]
@@ -35,21 +38,22 @@ def test_the_limit_comes_before_accuracy():
 def test_the_discriminant_is_fishers():
     data = make_dataset(classes=5)
     theirs = LinearDiscriminantAnalysis().fit(data.train.x, data.train.a).predict(data.test.x)
-    assert np.mean(discriminant(data.train)(data.test.x).argmax(axis=1) == theirs) > 0.99
+    guess = discriminant(batch(data.train.x, data.train.a))
+    assert np.mean(guess(torch.tensor(data.test.x)).argmax(dim=1).numpy() == theirs) > 0.99
 
 
 def test_the_floor_is_not_misled_by_the_training_rows():
     a = np.arange(400) % 2
     predictions = np.eye(2)[a]
-    assert _floor(Split(predictions, a, 1 - a), Split(predictions[a.argsort()], a, np.sort(a))) == 1
+    assert _floor(batch(predictions, 1 - a), batch(predictions[a.argsort()], np.sort(a))) == 1
 
 
 def test_a_watched_figure_chooses_the_epoch():
     seen = []
 
-    def watch(net, epoch):
-        seen.append(net["net"][0].weight.detach().clone())
-        return {"figure": [9, 1, 5, 2][epoch]}
+    def watch(now):
+        seen.append(now.net["net"][0].weight.detach().clone())
+        return {"figure": [9, 1, 5, 2][now.epoch]}
 
     game = supervised({"net": Mlp((12,), outputs=2)})
     game = replace(game, watch=watch, watched=("figure",), kept_by="figure", first_kept=1)
@@ -65,11 +69,14 @@ def test_a_method_keeps_the_late_epoch_that_the_rule_names(max_leak):
     leaks = late["plain_attack"] - late["plain_floor"]
     assert leaks.min() > 0
     assert np.ptp(leaks) > 0
-    kept = quick_figures(encoder, task, stream(0))["plain"]
-    if max_leak:
-        assert kept["task"] == pytest.approx(late["plain_task"].max())
-    else:
-        assert kept["attack"] - kept["floor"] == pytest.approx(leaks.min(), abs=1e-6)
+    z = encoder.features(DATA.validation.x, stream(0))
+    scores = encoder.releases["plain"].predict(z, stream(0))
+    kept = late["standing"].argmax()
+    is_best = late["plain_task"] == late["plain_task"].max(), leaks < leaks.min() + 1e-6
+    assert [one[kept] for one in is_best] == [bool(max_leak), not max_leak]
+    assert DATA.target.accuracy(scores, DATA.validation.y) == pytest.approx(
+        late["plain_task"][kept]
+    )
 
 
 @pytest.mark.parametrize("multilabel", [False, True])

@@ -110,7 +110,7 @@ def test_focal_entropy_is_set_against_merely_rounding(task, said):
 
 def test_the_finding_on_rivals_leads_with_plain_entropy():
     runs = [run("focal-entropy", 0.86, 0.1), run("entropy-vae", 0.86, 0.1), run("lord", 0.8, 0.2)]
-    [(claim, [evidence, _])] = conclusions._rivals(study(*runs))
+    [(claim, [evidence, *_])] = conclusions._rivals(study(*runs))
     assert claim.startswith("It is shown to beat 1 of 2 rivals. It does not beat plain entropy")
     assert "1 of the rivals learn their release without the target" in evidence
 
@@ -159,7 +159,7 @@ def test_a_setting_that_leaks_more_than_no_protection_is_named():
 
 def test_the_finding_on_rivals_names_the_losses_too():
     runs = [run("focal-entropy", 0.86, 0.1), run("lord", 0.81, 0.2), run("odr", 0.9, 0.05)]
-    [(claim, [evidence, _])] = conclusions._rivals(
+    [(claim, [evidence, *_])] = conclusions._rivals(
         study(*runs, run("d2ae", 0.86, 0.15, spread=0.05))
     )
     assert "beat 1 of 3" in claim

@@ -13,7 +13,9 @@ from attrveil.core.formatting import ceiling
 from attrveil.methods.registry import METHODS
 from attrveil.papers.tradeoffs.claims import count_verdicts, verdicts
 from attrveil.papers.tradeoffs.conclusions import findings
-from attrveil.papers.tradeoffs.reproduction import Agreement, distributions, replicas, table_6
+from attrveil.papers.tradeoffs.replicas import Agreement
+from attrveil.papers.tradeoffs.replicas import replicas_of as replicas
+from attrveil.papers.tradeoffs.reproduction import distributions, table_6
 from attrveil.pipeline.console import headlines
 from attrveil.report.caveats import caveats
 from attrveil.report.comparison import Comparison
@@ -244,7 +246,7 @@ def test_students_interval_covers_as_often_as_it_says():
 
 
 def test_an_embedded_study_lists_its_departures_too():
-    setup = PUBLISHED.setups["cifar100"] | {"dataset": "cifar100", "embedding": {"size": 98}}
+    setup = PUBLISHED.setups["cifar100"] | {"dataset": "cifar100", "embedding": {"model": "m"}}
     made = results(row(), **setup | {"training": {"epochs": 10}})
     assert ["training: epochs", "10", "3000"] in departed(made)
     assert scale(made, PUBLISHED.setups) == "scaled down, 2 seeds"

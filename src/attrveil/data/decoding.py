@@ -11,10 +11,11 @@ from numpy.lib.format import open_memmap
 from PIL import Image, ImageOps
 
 from attrveil.core.dataset import SPLITS, features_file
-from attrveil.data.catalogue import Catalogue, Record
+from attrveil.data.catalogue import Catalogue, Record, open_image
 from attrveil.data.gallery import Gallery
 from attrveil.data.splitting import split_records
 from attrveil.errors import InputError
+from attrveil.notices import RefusalError
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +28,13 @@ def to_pixels(image: Image.Image, size: int) -> np.ndarray:
     """The central square, as (3, size, size)."""
     upright = ImageOps.exif_transpose(image).convert("RGB")
     return np.asarray(ImageOps.fit(upright, (size, size))).transpose(2, 0, 1)
+
+
+def read_pixels(file: Path, size: int) -> np.ndarray:
+    try:
+        return to_pixels(open_image(file.read_bytes()), size)
+    except UNDECODABLE as error:
+        raise RefusalError("undecodable_image", file=file) from error
 
 
 def decode(catalogue: Catalogue, size: int, max_rows: int | None, folder: Path) -> None:

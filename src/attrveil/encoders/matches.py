@@ -26,6 +26,7 @@ class Matching(Release):
 
     form = Form.VECTORS
     certifiable = True
+    needs_labels = True
 
     scorers: tuple[Scorer, ...]  # models of the target, whose mean scores extend a row's point
     score_weight: float

@@ -24,6 +24,7 @@ class Release(Part):
 
     form: ClassVar[Form]  # what z looks like, which decides the attackers that it meets
     certifiable: ClassVar[bool]
+    needs_labels: ClassVar[bool] = False  # it has only `draw_batch`
 
     def draw(self, features: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         raise NotImplementedError

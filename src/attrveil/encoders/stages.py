@@ -11,7 +11,7 @@ import numpy as np
 from attrveil.core.arrays import as_floats, flatten
 from attrveil.core.late import nn, torch
 from attrveil.core.storage import Part
-from attrveil.networks.blueprints import Blueprint
+from attrveil.networks.blueprints import Blueprint, Mlp
 from attrveil.training.device import apply
 
 
@@ -62,6 +62,8 @@ class Network(Stage):
         return cls(blueprint, {name: t.cpu().numpy() for name, t in net.state_dict().items()})
 
     def __call__(self, x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        if isinstance(self.blueprint, Mlp):
+            return self.blueprint.forward(self.weights, x)
         net = self.blueprint.build()
         net.load_state_dict({name: torch.tensor(array) for name, array in self.weights.items()})
         return apply(net, x)

@@ -27,9 +27,10 @@ def assess(fitted: FittedEncoder, release: Release, protocol: Protocol) -> list[
     if status == "ok" and np.all(released.test.x == released.test.x[0]):
         status = "collapsed"
     adversary = release.own_adversary(stream(fitted.seed, "adversary"))
+    redraw = fitted.redrawing(release)
     attributes = zip(released.by_attribute(), scores.by_attribute(), strict=True)
     evidence = [
-        Evidence(own, release.form, own_scores, adversary, fitted.seed)
+        Evidence(own, release.form, own_scores, adversary, fitted.seed, redraw)
         for own, own_scores in attributes
     ]
     return [
@@ -41,7 +42,7 @@ def assess(fitted: FittedEncoder, release: Release, protocol: Protocol) -> list[
 def _judge(evidence: Evidence, protocol: Protocol, bounds: Bounds, status: str) -> Assessment:
     assessment = Assessment(
         status=status,
-        attack=attack(evidence.released, evidence.form, protocol, evidence.seed),
+        attack=attack(evidence.released, evidence.form, protocol, evidence.seed, evidence.redraw),
         floors=floors(evidence.scores, evidence.seed),
         bounds=bounds,
     )

@@ -1,7 +1,9 @@
 """An encoder together with the rows that judge it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +12,8 @@ from attrveil.core.dataset import Dataset, Split
 from attrveil.core.randomness import stream
 from attrveil.encoders.encoder import Encoder
 from attrveil.encoders.release import Release
+
+TRIED_ROWS = 256  # drawn twice, to see whether a release is random
 
 
 @dataclass
@@ -57,6 +61,25 @@ class FittedEncoder:
         if self._last_draw is None or self._last_draw[0] is not release:
             self._last_draw = release, self._drawn(release)
         return self._last_draw[1]
+
+    def redrawing(self, release: Release) -> Callable[[], np.ndarray] | None:
+        """Gives a new release of the training rows at each call; None if it is not random.
+
+        A release that needs the labels has none either, as its proof covers any number of draws.
+        """
+        rng, encoder, train = stream(self.seed, "many draws"), self.encoder, self.data.train
+
+        def is_random(
+            draw: Callable[[np.ndarray, np.random.Generator], Any], x: np.ndarray
+        ) -> bool:
+            return not np.array_equal(*(draw(x[:TRIED_ROWS], rng) for _ in range(2)))
+
+        if release.needs_labels:
+            return None
+        if is_random(encoder.features, train.x):
+            return lambda: release.draw(encoder.features(train.x, rng), rng)
+        features = self.features.train.x
+        return (lambda: release.draw(features, rng)) if is_random(release.draw, features) else None
 
     def _drawn(self, release: Release) -> tuple[Dataset, Dataset]:
         rng = stream(self.seed, "release")

@@ -13,7 +13,7 @@ from attrveil.core.assessment import Attack, Estimate
 from attrveil.core.dataset import Dataset, Split
 from attrveil.evaluation.candidates import Candidate
 from attrveil.evaluation.panels import PANELS, Knowledge
-from attrveil.evaluation.protocol import Protocol
+from attrveil.evaluation.protocol import Protocol, Redraw
 
 Rows = Callable[[Split], np.ndarray]  # gives a mask of a split's rows
 
@@ -36,10 +36,20 @@ class Rule:
         return difference(claimed[member], claimed[~member], delta)
 
 
-def attack(released: Dataset, form: Form, protocol: Protocol, seed: int) -> Attack:
+def attack(
+    released: Dataset, form: Form, protocol: Protocol, seed: int, redraw: Redraw | None = None
+) -> Attack:
     """`released` has the released rows as its features."""
-    released = as_attacked(released, form, protocol)
-    return score(PANELS[form].fit(released, protocol, seed), released, form, protocol, seed)
+    panel, attacked = PANELS[form], as_attacked(released, form, protocol)
+    candidates = panel.fit(attacked, protocol, seed)
+    if redraw:
+
+        def drawn_anew() -> Split:
+            train = replace(released.train, x=redraw())
+            return as_attacked(replace(released, train=train), form, protocol).train
+
+        candidates.append(panel.fit_on_many_draws(attacked, drawn_anew, seed))
+    return score(candidates, attacked, form, protocol, seed)
 
 
 def as_attacked(released: Dataset, form: Form, protocol: Protocol) -> Dataset:

@@ -7,12 +7,13 @@ import numpy as np
 from scipy.stats import rankdata
 from sklearn.neighbors import NearestNeighbors
 
-from attrveil.core.arrays import ROWS_AT_ONCE, correlation, mean_or_none
+from attrveil.core.arrays import ROWS_AT_ONCE, best_classes, correlation, mean_or_none
 from attrveil.core.assessment import Assessment, Floors, GroupErrors, Named, NumberErrors, Utility
 from attrveil.core.dataset import Dataset
 from attrveil.core.target import Number
+from attrveil.evaluation.attackers import linear
 from attrveil.evaluation.candidates import both_ways
-from attrveil.evaluation.panels import PANELS
+from attrveil.evaluation.panels import PANELS, standardised
 from attrveil.evaluation.protocol import Evidence
 
 NEIGHBOURS, MOST_SEARCHED_ROWS = 10, 10_000
@@ -83,16 +84,35 @@ def own_adversary(evidence: Evidence) -> dict[str, Any]:
     guess = evidence.own_adversary or PANELS[evidence.form].simplest(
         released.train, released.validation, released.attribute.classes, evidence.seed
     )
-    hits, bits = [], []
+    guessed, bits = [], []
     for start in range(0, len(released.test), ROWS_AT_ONCE):
         rows = released.test.take(slice(start, start + ROWS_AT_ONCE))
         probabilities = guess(rows.x)
-        hits.append(probabilities.argmax(axis=1) == rows.a)
+        guessed.append(probabilities.argmax(axis=1))
         bits.append(-np.log2(np.maximum(probabilities[np.arange(len(rows)), rows.a], 1e-12)))
     return {
-        "own_adversary_accuracy": float(np.concatenate(hits).mean()),
+        "own_adversary_accuracy": float(np.mean(np.concatenate(guessed) == released.test.a)),
+        "own_adversary_commonest_share": commonest_share(np.concatenate(guessed)),
         "own_adversary_entropy": float(np.concatenate(bits).mean()),
     }
+
+
+def commonest_share(guesses: np.ndarray) -> float:
+    """The share of the rows that get the commonest guess. It is 1 for a constant."""
+    return float(np.unique(guesses, axis=0, return_counts=True)[1].max() / len(guesses))
+
+
+def probe_task_accuracy(released: Dataset, seed: int) -> float:
+    """What a well-fitted linear model makes of the target, on validation rows."""
+    rows, target = standardised(released), released.target
+    hits = []
+    for label in range(target.width if target.multilabel else 1):
+        train, validation = (
+            replace(split, a=split.y.reshape(len(split), -1)[:, label]) for split in rows.splits[:2]
+        )
+        guess = linear(train, validation, 2 if target.multilabel else target.width, seed)
+        hits.append(best_classes(guess, validation.x) == validation.a)
+    return float(np.mean(hits))
 
 
 def neighbours_kept(true: np.ndarray, released: np.ndarray) -> float:

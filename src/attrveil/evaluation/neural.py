@@ -1,8 +1,12 @@
 """The attackers that are networks."""
 
+from collections.abc import Callable
+
 from attrveil.core.dataset import Split
+from attrveil.core.target import SingleLabel
 from attrveil.encoders.release import Guess
-from attrveil.networks.blueprints import Blueprint, Chain, Mlp, WideResNet
+from attrveil.networks.blueprints import Chain, Mlp, WideResNet
+from attrveil.training.perceptron import fit_perceptron
 from attrveil.training.schedule import Schedule
 from attrveil.training.supervised import fit_classifier, probabilities_of
 
@@ -12,9 +16,23 @@ MLP_SCHEDULE = Schedule(
 
 
 def mlp(
-    train: Split, validation: Split, classes: int, seed: int, hidden: tuple[int, ...] = (128, 64)
+    train: Split,
+    validation: Split,
+    classes: int,
+    seed: int,
+    hidden: tuple[int, ...] = (128, 64),
+    redraw: Callable[[], Split] | None = None,
 ) -> Guess:
-    return _fit(Mlp(train.x.shape[1:], hidden, classes), MLP_SCHEDULE, train, validation, seed)
+    """With `redraw`, each epoch learns from new rows of that, in place of `train`."""
+    blueprint, rows = Mlp(train.x.shape[1:], hidden, classes), redraw or (lambda: train)
+    weights = fit_perceptron(
+        blueprint,
+        MLP_SCHEDULE,
+        lambda: rows().attribute_as_target(),
+        validation.attribute_as_target(),
+        seed,
+    )
+    return lambda z: SingleLabel.from_logits(blueprint.forward(weights, z))
 
 
 def convolutional(train: Split, validation: Split, classes: int, seed: int) -> Guess:
@@ -30,9 +48,5 @@ def convolutional(train: Split, validation: Split, classes: int, seed: int) -> G
         decay_every=epochs * 5 // 6,
     )
     blueprint = Chain((features, Mlp((features.width,), outputs=classes)))
-    return _fit(blueprint, schedule, train, validation, seed)
-
-
-def _fit(net: Blueprint, schedule: Schedule, train: Split, validation: Split, seed: int) -> Guess:
     train, validation = train.attribute_as_target(), validation.attribute_as_target()
-    return probabilities_of(fit_classifier(net, schedule, train, validation, seed))
+    return probabilities_of(fit_classifier(blueprint, schedule, train, validation, seed))

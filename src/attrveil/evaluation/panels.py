@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +10,13 @@ import numpy as np
 from attrveil.core.arrays import Form, flatten, is_image, mean_and_scale, one_hot
 from attrveil.core.dataset import Dataset, Split
 from attrveil.evaluation import attackers, neural
-from attrveil.evaluation.attackers import Attacker
+from attrveil.evaluation.attackers import Attacker, View
 from attrveil.evaluation.candidates import Candidate, both_ways, on_fresh_rows, on_training_rows
 from attrveil.evaluation.forest import forest
 from attrveil.evaluation.protocol import Protocol
+
+# An attacker who has the encoder learns from this many draws at a time, or as many as fit.
+MANY_DRAWS, MOST_DRAWN_NUMBERS = 100_000, 2**22
 
 
 class Knowledge(NamedTuple):
@@ -29,6 +33,12 @@ class Panel:
 
     def fit(self, released: Dataset, protocol: Protocol, seed: int) -> list[Candidate]:
         """Every attacker on the encoder's training rows, and usually also on rows it never saw."""
+        raise NotImplementedError
+
+    def fit_on_many_draws(
+        self, released: Dataset, draw: Callable[[], Split], seed: int
+    ) -> Candidate:
+        """An attacker who has the encoder, and so can `draw` a random release again and again."""
         raise NotImplementedError
 
     def beside(self, released: Dataset, known: Knowledge) -> Dataset:
@@ -50,6 +60,12 @@ class CodePanel(Panel):
     def fit(self, released: Dataset, protocol: Protocol, seed: int) -> list[Candidate]:
         return both_ways("lookup", attackers.lookup, released, seed)
 
+    def fit_on_many_draws(
+        self, released: Dataset, draw: Callable[[], Split], seed: int
+    ) -> Candidate:
+        many = replace(released, train=_many(draw, released.train))
+        return on_training_rows("lookup on many draws", attackers.lookup, many, seed)
+
     def beside(self, released: Dataset, known: Knowledge) -> Dataset:
         return released.map_splits(lambda s: replace(s, x=s.x * known.values + known.of(s)))
 
@@ -67,6 +83,7 @@ class VectorPanel(Panel):
             "neighbours": attackers.neighbours,
             "mlp": neural.mlp,
             **protocol.probes(),
+            **protocol.own_attackers,
         }
         shape, rows = released.train.x.shape[1:], standardised(released)
         ways = (on_training_rows, on_fresh_rows) if protocol.fresh_rows else (on_training_rows,)
@@ -75,6 +92,13 @@ class VectorPanel(Panel):
             images = rows.map(lambda z: z.reshape(-1, *shape))
             attacks.append(("convolutional", neural.convolutional, images))
         return [fit(*attack, seed) for attack in attacks for fit in ways]
+
+    def fit_on_many_draws(
+        self, released: Dataset, draw: Callable[[], Split], seed: int
+    ) -> Candidate:
+        standard = _standardiser(released)
+        mlp = partial(neural.mlp, redraw=lambda: _many(draw, released.train).map(standard))
+        return on_training_rows("mlp on many draws", mlp, released.map(standard), seed)
 
     def beside(self, released: Dataset, known: Knowledge) -> Dataset:
         def both(split: Split) -> Split:
@@ -105,6 +129,15 @@ def tree_attacker(released: Dataset, protocol: Protocol) -> dict[str, Attacker]:
 
 def standardised(released: Dataset) -> Dataset:
     """Flat vectors of unit variance. An encoder could otherwise hide a signal by shrinking it."""
-    flat = released.map(lambda z: z.reshape(len(z), -1))
-    mean, scale = mean_and_scale(np.concatenate([flat.train.x, flat.validation.x]))
-    return flat.map(lambda z: ((z - mean) / scale).astype(np.float32))
+    return released.map(_standardiser(released))
+
+
+def _standardiser(released: Dataset) -> View:
+    seen = np.concatenate([released.train.x, released.validation.x])
+    mean, scale = mean_and_scale(seen.reshape(len(seen), -1))
+    return lambda z: ((z.reshape(len(z), -1) - mean) / scale).astype(np.float32)
+
+
+def _many(draw: Callable[[], Split], like: Split) -> Split:
+    times = min(MANY_DRAWS // len(like), MOST_DRAWN_NUMBERS // like.x.size)
+    return Split.joined([draw() for _ in range(max(1, times))])

@@ -30,7 +30,7 @@ def image_tables(folder: Path, labels: Table | None, embed: Embed) -> Iterator[T
     if labels is None:
         labels = Table(pd.DataFrame({"file": [f.relative_to(folder).as_posix() for f in files]}))
     files = _file_of_each_row(labels, files, folder)
-    log.info("Embedding images")
+    log.info("Reading images")
     for start in range(0, len(files), IMAGES_AT_ONCE):
         log.info("%d of %d", start, len(files), extra=counted(start, len(files)))
         part = slice(start, start + IMAGES_AT_ONCE)

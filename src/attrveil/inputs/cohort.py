@@ -12,7 +12,6 @@ import pandas as pd
 from attrveil.core.arrays import EMBEDDING_WIDTH
 from attrveil.core.attribute import Attribute, Given
 from attrveil.core.dataset import Dataset, Split
-from attrveil.core.randomness import stream
 from attrveil.core.target import NO_TARGET, Number, SingleLabel, Target
 from attrveil.files.arrays import DIMENSION
 from attrveil.files.column import fold
@@ -31,6 +30,7 @@ from attrveil.inputs.people import first_rows, person_keys
 from attrveil.inputs.repeats import Repeats, find_repeats
 from attrveil.inputs.roles import Roles
 from attrveil.inputs.schema import CellCounts, Schema, Unused, fit_schema
+from attrveil.inputs.splits import split_rows
 from attrveil.notices import Notice, RefusalError, TooFewRowsError, notice
 from attrveil.synthesis.levels import CROWD
 
@@ -211,6 +211,7 @@ def cohort_of(
     number_target: bool = False,
     any_number: bool = False,
     saved_roles: bool = False,
+    split: str | None = None,
 ) -> Cohort:
     """Read the labels, and split the people.
 
@@ -218,6 +219,7 @@ def cohort_of(
         number_target: the target is read as a number, and not as classes.
         any_number: the attributes may have any number of classes.
         saved_roles: the roles are a saved encoder's, and may name classes that are absent.
+        split: the column that names each row's split, in place of `shares`.
     """
     roles.refuse_clashes(table)
     labels, notices, y = dict[str, RowClasses](), list[Notice](), np.zeros(len(table), int)
@@ -255,7 +257,8 @@ def cohort_of(
     if repeats := repeats_in(table, roles, list(attributes.values()), first_rows(people)):
         kind = "people_may_repeat" if roles.id else "people_repeat"
         notices.append(notice(kind, *repeats.columns, id=roles.id, repeats=repeats._asdict()))
-    splits = _split(people, [classes.of_row for classes in attributes.values()], shares, seed)
+    strata = [classes.of_row for classes in attributes.values()]
+    splits = split_rows(people, strata, shares, seed, table.find(split) if split else None)
     target = NO_TARGET
     if number_target:  # no certifying row has a say in the fit
         target = Number.spanning(y[np.concatenate(splits[:2])])
@@ -304,19 +307,3 @@ def _combination(attributes: dict[str, RowClasses]) -> dict[str, RowClasses]:
 
 def _class_sizes(classes: RowClasses, people: np.ndarray) -> np.ndarray:
     return np.bincount(classes.of_row[first_rows(people)], minlength=len(classes.names))
-
-
-def _split(
-    people: np.ndarray, strata: list[np.ndarray], shares: tuple[float, float], seed: int
-) -> list[np.ndarray]:
-    rng = stream(seed, "split")
-    shuffled = rng.permutation(len(people))
-    chosen = shuffled[np.sort(first_rows(people[shuffled]))]  # a random row of each person
-    chosen = chosen[np.lexsort([classes[chosen] for classes in strata])]
-    # Steps of the golden ratio spread any run of people evenly over [0, 1). As they are sorted by
-    # class, every class gets its share of each split.
-    places = np.arange(len(chosen)) * (np.sqrt(5) - 1) / 2 % 1
-    part = np.searchsorted(np.cumsum(shares), places)
-    training_people = people[chosen[part == 0]]
-    train = np.flatnonzero(np.isin(people, training_people))  # they train with all of their rows
-    return [rng.permutation(rows) for rows in (train, chosen[part == 1], chosen[part == 2])]

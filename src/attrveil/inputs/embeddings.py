@@ -49,18 +49,12 @@ class Embedder:
         return bool(self.text or self.image_size)
 
     def images(self, files: list[Path]) -> np.ndarray:
-        from attrveil.data.catalogue import open_image
-        from attrveil.data.decoding import UNDECODABLE, to_pixels
+        from attrveil.data.decoding import read_pixels
         from attrveil.training.device import apply
 
         if not self.image_size:
             raise InputError(f"{files[0].parent} is a folder, but a file was expected")
-        pixels = []
-        for file in files:
-            try:
-                pixels.append(to_pixels(open_image(file.read_bytes()), self.image_size))
-            except UNDECODABLE as error:
-                raise RefusalError("undecodable_image", file=file) from error
+        pixels = [read_pixels(file, self.image_size) for file in files]
         return apply(self._image_model, np.stack(pixels), 32)
 
     def with_texts(self, table: Table, notices: list[Notice]) -> Table:

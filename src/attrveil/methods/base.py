@@ -96,6 +96,7 @@ class Method(Settings):
     takes_given: ClassVar[bool] = False
     takes_number: ClassVar[bool] = False  # as its target
     needs_target: ClassVar[bool] = True
+    has_adversary: ClassVar[bool] = False  # against which its one stream is trained
     edits_features: ClassVar[bool] = False  # its vectors are the features, in the same units
     release_choices: ClassVar[tuple[str, ...]] = ()  # if it has several; the safest comes first
     max_classes: ClassVar[int | None] = None

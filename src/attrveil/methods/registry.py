@@ -3,6 +3,7 @@
 import pkgutil
 from typing import TYPE_CHECKING
 
+from attrveil.core.calls import imported
 from attrveil.errors import InputError, unknown
 
 if TYPE_CHECKING:
@@ -45,10 +46,7 @@ def find_method(name: str) -> "type[Method]":
 
     from attrveil.methods.base import Method
 
-    try:
-        found = pkgutil.resolve_name(name)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise InputError(f"cannot import the method '{name}': {error}") from error
+    found = imported(name, "method")
     if not (isinstance(found, type) and issubclass(found, Method)):
         raise InputError(f"'{name}' is not a subclass of attrveil's Method")
     return found

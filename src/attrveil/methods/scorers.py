@@ -15,8 +15,8 @@ from attrveil.encoders.cells import Scorer, scores_of
 from attrveil.encoders.stages import Network
 from attrveil.networks.blueprints import Mlp
 from attrveil.training.boosting import boost
+from attrveil.training.perceptron import fit_perceptron
 from attrveil.training.schedule import Schedule
-from attrveil.training.supervised import fit_classifier
 
 log = logging.getLogger(__name__)
 
@@ -77,4 +77,4 @@ def _network(train: Split, validation: Split, classes: int, seed: int) -> Scorer
         epochs=epochs,
         decay_every=epochs * 2 // 5,
     )
-    return Network.of(blueprint, fit_classifier(blueprint, schedule, train, validation, seed))
+    return Network(blueprint, fit_perceptron(blueprint, schedule, lambda: train, validation, seed))

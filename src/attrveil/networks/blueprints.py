@@ -6,6 +6,9 @@ import math
 from dataclasses import dataclass
 from itertools import pairwise
 
+import numpy as np
+
+from attrveil.core.arrays import ROWS_AT_ONCE, flatten
 from attrveil.core.late import nn
 from attrveil.core.storage import Part
 
@@ -41,6 +44,27 @@ class Mlp(Blueprint):
         if self.outputs:
             layers.append(nn.Linear(widths[-1], self.outputs))
         return nn.Sequential(*layers)
+
+    @property
+    def widths(self) -> list[int]:
+        return [math.prod(self.shape), *self.hidden, *([self.outputs] if self.outputs else [])]
+
+    @property
+    def layer_names(self) -> list[int]:
+        """The places of the linear layers in what `build` gives."""
+        return [2 * depth + (len(self.shape) > 1) for depth in range(len(self.widths) - 1)]
+
+    def forward(self, weights: dict[str, np.ndarray], x: np.ndarray) -> np.ndarray:
+        """What `build` would compute with these weights, but without torch."""
+        outputs = []
+        for rows in np.array_split(x, 1 + len(x) // ROWS_AT_ONCE):
+            z = flatten(rows).astype(np.float32, copy=False)
+            with np.errstate(over="ignore", invalid="ignore"):  # the weights may have diverged
+                for depth, name in enumerate(self.layer_names):
+                    z = z @ weights[f"{name}.weight"].T + weights[f"{name}.bias"]
+                    z = np.maximum(z, 0) if depth < len(self.hidden) else z
+            outputs.append(z)
+        return np.concatenate(outputs)
 
 
 @dataclass(frozen=True)

@@ -88,10 +88,3 @@ class Forked(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         shared = self.trunk(x)
         return torch.cat([self.target(shared), self.residual(shared)], dim=1)
-
-
-class BestClass(nn.Module):
-    """Reduces each batch at once: a table of all rows by all classes may not fit in memory."""
-
-    def forward(self, logits: Tensor) -> Tensor:
-        return logits.argmax(dim=1)

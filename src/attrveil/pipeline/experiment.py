@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self, get_origin
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from attrveil.core.calls import imported
 from attrveil.core.dataset import LabelNames
 from attrveil.core.settings import Settings, validated
 from attrveil.data import sources
@@ -50,7 +51,7 @@ def _as_sweeps(given: Any) -> Any:
 
 OWN_KEYS = (
     *("target", "id", "drop", "learn_from", "categorical"),
-    *("pool", "leave_out", "label_table", "text"),
+    *("pool", "leave_out", "label_table", "text", "split"),
 )
 
 
@@ -69,6 +70,7 @@ class Experiment(File):
     leave_out: tuple[str, ...] = Field((), description="Sensitive classes whose rows are left out")
     label_table: str | None = Field(None, description="The labels of embeddings or images")
     text: tuple[str, ...] = Field((), description="Columns to embed with a sentence model")
+    split: str | None = Field(None, description="The column that says train, validation or test")
     other_targets: tuple[str, ...] = Field(
         (), description="What else each release is probed for: Adult's tasks, or your own columns"
     )
@@ -97,6 +99,9 @@ class Experiment(File):
     methods: dict[str, Annotated[list[dict[str, Any]], BeforeValidator(_as_sweeps)]] = Field(
         min_length=1, description="By name, with their settings or a list of such. A list is swept"
     )
+    attackers: tuple[str, ...] = Field(
+        (), description="Attackers of your own that join the panel, each as `module:name`"
+    )
     aliases: dict[Annotated[str, Field(pattern=r"^[\w-]+$")], str] = Field(
         {}, description="Plain names for methods, to use in `methods` and `only`"
     )
@@ -112,6 +117,14 @@ class Experiment(File):
         if name not in sources.NAMES and not Path(name).expanduser().exists():
             raise InputError(f"{unknown('dataset', name, sources.NAMES)}, or a file that exists")
         return name
+
+    @field_validator("attackers")
+    @classmethod
+    def _must_be_functions(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        for name in names:
+            if ":" not in name or not callable(imported(name, "attacker")):
+                raise InputError(f"'{name}' must name a function, as in `module:name`")
+        return names
 
     @field_validator("aliases")
     @classmethod
@@ -135,9 +148,10 @@ class Experiment(File):
         if self.own_file:
             if not self.target:
                 raise ValueError(f"{self.dataset} needs a `target`")
-            if folder and (self.image_size or not (self.embedding and self.label_table)):
+            if folder and not (self.label_table and bool(self.image_size) != bool(self.embedding)):
                 raise ValueError(
-                    "a folder of images needs `embedding` and `label_table`, and no `image_size`"
+                    "a folder of images needs a `label_table`, and either an `image_size`, to "
+                    "train from pixels, or an `embedding`"
                 )
         else:
             source = sources.find_source(self.dataset)

@@ -74,7 +74,8 @@ def _own(experiment: Experiment) -> Output:
     ]
     files = [file for path in paths for file in (files_in(path) if path.is_dir() else [path])]
     settings = experiment.model_dump(
-        mode="json", include={"dataset", "sensitive", "other_targets", "max_rows", *OWN_KEYS}
+        mode="json",
+        include={"dataset", "sensitive", "other_targets", "max_rows", "image_size", *OWN_KEYS},
     )
     settings |= {"digest": content_digest(files), "model": None}
     inputs: tuple[Output, ...] = ()

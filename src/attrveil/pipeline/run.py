@@ -55,7 +55,9 @@ class Run:
 
     @cached_property
     def attack(self) -> Output:
-        job = self._job_on_model("attack", "protocol", self.experiment.paper.protocol())
+        protocol, own = self.experiment.paper.protocol(), self.experiment.attackers
+        protocol["arguments"]["attackers"] = list(own)
+        job = self._job_on_model("attack", "protocol", protocol, *own)
         return Output(job, layout.ATTACKS, self.model.name, "seed-{seed}.json", (self.data,))
 
     @cached_property
@@ -105,6 +107,8 @@ class Run:
             "given": self.given,
             "own_training": bool(self.own_training),
             "ablation": self.method.is_ablation,
+            "adversarial": self.method.has_adversary,
+            "about": (type(self.method).__doc__ or "").strip().partition("\n")[0],
         }
 
     @cached_property
@@ -113,8 +117,8 @@ class Run:
         arguments = self.method.model_dump(mode="json", by_alias=True)
         return Call(code=f"{kind.__module__}:{kind.__qualname__}", arguments=arguments)
 
-    def _job_on_model(self, step: str, role: str, call: Call) -> Job:
+    def _job_on_model(self, step: str, role: str, call: Call, *code: str) -> Job:
         settings: dict[str, Any] = {"data": self.data.path, "model": self.model.path, role: call}
         settings["most_rows"] = self.most_rows
         # The method's module may define classes that the saved encoder is made of.
-        return Job(step, settings, [self._method_call["code"], call["code"]], self.title)
+        return Job(step, settings, [self._method_call["code"], call["code"], *code], self.title)

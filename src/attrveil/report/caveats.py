@@ -21,10 +21,12 @@ def caveats(results: Results) -> list[str]:
         )
     rows = results.rows
     means = results.means[~results.means["finite"]]  # no paper names an adversary for the others
+    shortfall = means["validation_probe_task_accuracy"] - means["validation_task_accuracy"]
     found += WORDS.parts(
         "of_study",
         troubled=rows[rows["status"] != "ok"].groupby("status")["method"],
         outplayed=means[means["own_adversary_accuracy"] < means["majority_accuracy"] - NEAR],
+        handicapped=means[shortfall > NEAR],
         near=NEAR,
         has_samples=(rows["release"] == "sample").any(),
         has_match=(rows["method"] == "match").any(),

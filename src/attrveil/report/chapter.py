@@ -10,8 +10,6 @@ from attrveil.report.significance import NEAR
 from attrveil.report.text_table import TextTable, Toned
 from attrveil.report.wording import COMMON, Finding, Verdict
 
-OUTCOMES = {True: "held", False: "failed", None: "inconclusive"}  # as summary.json names them
-
 
 @dataclass(frozen=True)
 class Chapter:
@@ -29,7 +27,7 @@ class Chapter:
         """By topic, how many of its tests had each outcome."""
         counts: dict[str, Counter[str]] = defaultdict(Counter)
         for verdict in self.verdicts:
-            counts[verdict.topic][OUTCOMES[verdict.held]] += 1
+            counts[verdict.topic][verdict.outcome] += 1
         return counts
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from attrveil.core.formatting import BLANK, number
 from attrveil.report import release_table as cells
+from attrveil.report.names import collapsed
 from attrveil.report.results import RUN, Results
 from attrveil.report.selection import USUAL_BASELINE, Selection, validation_leak
 from attrveil.report.significance import beats, gap, signed
@@ -86,6 +87,8 @@ class Comparison:
     def remarks(self, row: pd.Series) -> str:
         """What would make a chosen setting look better than it is."""
         remarks = [row["trouble"]] if row["trouble"] else []
+        if count := collapsed(row, "task_accuracy").strip(" ()"):
+            remarks += [] if count in row["trouble"] else [count]
         if validation_leak(row) > self.selection.max_leak:
             remarks.append("over the limit")
         if not self.is_of_use(row["task_accuracy"]):
@@ -138,8 +141,7 @@ class Comparison:
 
     def against_baseline(self) -> Iterator[Finding]:
         """A finding for each method that the user has added, or has given a name."""
-        for method, row in self.chosen.items():
-            is_own = ":" in method or method in self.results.aliases
-            if is_own and row is not self.baseline and not row["ablation"]:
+        for row in self.chosen.values():
+            if row["own"] and row is not self.baseline and not row["ablation"]:
                 facts = beats(self.results, row, self.baseline), self._gaps(row), self.remarks(row)
                 yield COMMON.finding("against_baseline", row, self.baseline, *facts)

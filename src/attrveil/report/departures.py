@@ -1,7 +1,7 @@
 """Where a study's setup is not its paper's."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from attrveil.report.results import Results
 from attrveil.report.text_table import TextTable
@@ -9,17 +9,28 @@ from attrveil.report.wording import COMMON
 
 Setups = dict[str, dict[str, Any]]  # by dataset: an experiment's keys as its paper has them
 LIMITS = ("max_rows", "identities")  # left unset, these take all the data
-Departure = tuple[str, str, str]  # a setting, our value and the paper's
+# The keys that set how large a study is. A departure in any other is a reading of the paper.
+SCALE = {*LIMITS, "image_size", "embedding", "hidden", "epochs", "components", "seeds"}
+SCALE |= {"latent", "stream", "pretraining", "probe_epochs"}
+
+
+class Departure(NamedTuple):
+    setting: str
+    ours: str
+    papers: str
+    is_of_scale: bool
 
 
 def departures(experiment: dict[str, Any], setups: Setups) -> list[Departure]:
     """Each key in which an experiment's config is not the paper's."""
-    return list(_departures([experiment], setups.get(experiment["dataset"], {})))
+    setup = setups.get(experiment["dataset"])
+    given = experiment | {"embedding": (experiment.get("embedding") or {}).get("model")}
+    return list(_departures([given], {"embedding": None} | setup)) if setup else []
 
 
 def departures_table(results: Results, setups: Setups) -> TextTable:
     rows = [
-        (results.name(name), *departure)
+        (results.name(name), *departure[:3])
         for name in results.datasets
         for departure in departures(_as_run(results, name), setups)
     ]
@@ -30,15 +41,10 @@ def departures_table(results: Results, setups: Setups) -> TextTable:
 def scale(results: Results, setups: Setups) -> str:
     """How these experiments compare with their paper's, in a few words."""
     experiments = [results.study["experiments"][name] for name in results.datasets]
-    theirs = [(own, setups[own["dataset"]]) for own in experiments if own["dataset"] in setups]
-    is_smaller = any(_is_smaller(*pair) for pair in theirs)
-    departs = any(departures(own, setups) for own in experiments)
-    return COMMON.text("scale", bool(theirs), is_smaller, departs, results.study["seeds"])
-
-
-def _is_smaller(ours: dict[str, Any], paper: dict[str, Any]) -> bool:
-    least_epochs = paper.get("training", {}).get("epochs", 0)
-    return bool(ours["max_rows"]) or ours["training"]["epochs"] < least_epochs
+    found = [one for own in experiments for one in departures(own, setups)]
+    has_setup = any(own["dataset"] in setups for own in experiments)
+    is_smaller = any(one.is_of_scale for one in found)
+    return COMMON.text("scale", has_setup, is_smaller, bool(found), results.study["seeds"])
 
 
 def _departures(
@@ -51,7 +57,8 @@ def _departures(
             if any(value != theirs for value in own):
                 unset = "all" if key in LIMITS else "not set"
                 words = " or ".join(dict.fromkeys(_word(value, unset) for value in own))
-                yield prefix + key.replace("_", " "), words, _word(theirs, unset)
+                name = prefix + key.replace("_", " ")
+                yield Departure(name, words, _word(theirs, unset), key in SCALE)
         else:
             inner = [variant[key] or {} for variant in ours if key in variant]
             sweeps = [one for own in inner for one in (own if isinstance(own, list) else [own])]

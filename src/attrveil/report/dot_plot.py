@@ -8,15 +8,24 @@ from matplotlib.ticker import MaxNLocator
 
 from attrveil.core.formatting import ceiling
 from attrveil.report.comparison import Comparison
-from attrveil.report.names import method_name, plain_name
+from attrveil.report.names import collapsed, method_name, plain_name
 from attrveil.report.selection import USUAL_BASELINE
-from attrveil.report.style import BLUE, CERTIFIED, FLOOR, GREY, OWN_ADVERSARY, RED, canvas
+from attrveil.report.style import (
+    BLUE,
+    CERTIFIED,
+    FLOOR,
+    GREY,
+    OWN_ADVERSARY,
+    RED,
+    TWO_COLUMNS,
+    canvas,
+)
 
-ROW_INCHES = 0.26
+ROW_INCHES = 0.19
 # Each panel's title, what is below its axis, and the colour and format of its figures.
 PANELS = {
     "task_accuracy": ("Task accuracy", "higher is more useful", BLUE, ".1%"),
-    "use_kept": ("Use kept for other targets", "higher is more useful", BLUE, "z.0%"),
+    "use_kept": ("Use kept", "for other targets", BLUE, "z.0%"),
     "attack_accuracy": ("Fresh attack's accuracy", "lower is more private", RED, ".1%"),
     "attack_advantage": ("Fresh attack's advantage", "0 is blind, 1 is certain", RED, "z.2f"),
 }
@@ -25,7 +34,7 @@ PANELS = {
 def dot_plot(comparison: Comparison, stem: Path) -> None:
     rows = _rows(comparison)
     columns = [column for column in PANELS if column in rows.dropna(axis=1, how="all")]
-    with canvas(stem, max(10, 2.2 + 3 * len(columns)), 1.3 + ROW_INCHES * len(rows)) as figure:
+    with canvas(stem, TWO_COLUMNS, 0.95 + ROW_INCHES * len(rows)) as figure:
         axes = figure.subplots(1, len(columns), sharey=True, squeeze=False).flat
         for ax, column in zip(axes, columns, strict=True):
             _dots(ax, rows, column)
@@ -39,6 +48,7 @@ def _rows(comparison: Comparison) -> pd.DataFrame:
             name = f"{method_name(row['method'])}'s models, unprotected"
             rows.append({"name": name, "task_accuracy": unprotected})
         remark = " (no protection)" if row["method"] == USUAL_BASELINE else ""
+        remark += collapsed(row, "task_accuracy")
         rows.append(dict(row) | {"name": plain_name(row) + remark})
         if row["finite"]:  # no paper names an adversary for such a release
             rows[-1]["own_adversary_accuracy"] = None
@@ -56,7 +66,7 @@ def _dots(ax: Axes, rows: pd.DataFrame, column: str) -> None:
     ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     ax.xaxis.set_major_formatter(lambda x, _: f"{100 * x:g}%")
     ax.grid(False, axis="x")
-    ax.plot(rows[column], rows.index, "o", color=colour, ms=6, mec="white", mew=0.5, zorder=6)
+    ax.plot(rows[column], rows.index, "o", color=colour, ms=4.5, mec="white", mew=0.4, zorder=6)
     for row, value in rows[column].dropna().items():
         ax.text(1.02, row, format(value, form), transform=ax.get_yaxis_transform(), va="center")
 
@@ -71,7 +81,7 @@ def _references(ax: Axes, rows: pd.DataFrame, column: str) -> None:
     elif column == "attack_accuracy":
         ax.plot(rows["task_only_accuracy"], rows.index, **FLOOR)
         if len(own := rows["own_adversary_accuracy"].dropna()):
-            ax.hlines(own.index, own, rows[column][own.index], RED, lw=1, alpha=0.35)
+            ax.hlines(own.index, own, rows[column][own.index], RED, lw=0.8, alpha=0.35)
             ax.plot(own, own.index, color=RED, label="Own adversary", **OWN_ADVERSARY)
         has_accuracy_budget = rows["budget"].notna() & rows["budgeted"].eq(False)
         _bounds(ax, rows.loc[~by_advantage | has_accuracy_budget, "certified_accuracy"], ".1%")
@@ -85,6 +95,6 @@ def _bounds(ax: Axes, bounds: pd.Series, form: str) -> None:
     for row, bound in bounds.dropna().items():
         ax.plot(bound, row, **CERTIFIED)
         words = f"certified: at most {float(ceiling(bound)):{form}}" if bound else "proved: 0"
-        side, shift = ("left", 13) if bound < sum(ax.get_xlim()) / 2 else ("right", -16)
+        side, shift = ("left", 9) if bound < sum(ax.get_xlim()) / 2 else ("right", -12)
         text = ax.annotate(words, (bound, row), (shift, 0), textcoords="offset points")
         text.set(ha=side, va="center", fontsize="small", bbox={"color": "white", "pad": 1})

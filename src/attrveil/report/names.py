@@ -33,6 +33,12 @@ def plain_name(row: Any) -> str:
     return method_name(row["method"]) + (f" ({', '.join(details)})" if details else "")
 
 
+def collapsed(row: Any, measure: str) -> str:
+    """What follows a mean of `Results.means`. Empty unless some seeds' classifiers collapsed."""
+    count = row.get(f"{measure}_collapsed", 0)
+    return f" ({count:.0f} of {row['seeds']:.0f} collapsed)" if count > 0 else ""
+
+
 def listed(names: Iterable[str]) -> str:
     *others, last = dict.fromkeys(names)
     return f"{', '.join(others)} and {last}" if others else last

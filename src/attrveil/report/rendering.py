@@ -44,10 +44,10 @@ def _percent(share: float, digits: int = 1) -> str:
     return f"{share:z.{digits}%}"
 
 
-def _embedded_figure(folder: Path, name: str) -> str:
-    """A figure as a data address, so that the page needs no other file."""
+def _embedded_figure(folder: Path, name: str) -> tuple[str, int]:
+    """A figure as a data address, so that the page needs no other file; and its width."""
     content = io.BytesIO()
     with Image.open(folder / "figures" / f"{name}.png") as image:
         image.thumbnail((WEBP_LIMIT, WEBP_LIMIT))
         image.save(content, "WEBP", lossless=True)  # a third of the PNG's size
-    return f"data:image/webp;base64,{base64.b64encode(content.getvalue()).decode()}"
+    return f"data:image/webp;base64,{base64.b64encode(content.getvalue()).decode()}", image.width

@@ -28,9 +28,18 @@ REMARKS = [
     *("theorem_basis", "theorem_3_1_beaten", "theorem_3_1_exact_beaten"),
     *("attacker", "advantage_attacker", "exposed_class"),
 ]
-COLUMNS = [*RUN, "seed", "status", *MEASURES, *REMARKS, *BY]
+# For each accuracy, the column with the share of the rows that get its commonest guess.
+COMMONEST = {
+    "task_accuracy": "task_commonest_share",
+    "own_adversary_accuracy": "own_adversary_commonest_share",
+}
+COLLAPSED = 0.99  # a classifier has collapsed if that share is at least this
+OF_TRAINING = [*COMMONEST.values(), "last_epoch_task_accuracy", "validation_probe_task_accuracy"]
+OF_TRAINING += ["active_dimensions", "kl_nats"]
+COLUMNS = [*RUN, "seed", "status", *MEASURES, *REMARKS, *BY, *OF_TRAINING]
 # What all the records of a run share, and `means` has too.
-OF_RUN = {"settings": {}, "given": {}, "own_training": False, "ablation": False}
+OF_RUN: dict[str, Any] = {"settings": {}, "given": {}, "about": ""}
+OF_RUN |= dict.fromkeys(["own_training", "ablation", "adversarial"], False)
 NESTED = [*OF_RUN, "groups", "validation_accuracies", "probe_accuracies", "transfer"]
 
 FEW_CLASSES = 6  # of the attribute, for a page to show each
@@ -55,7 +64,7 @@ class Results:
         """results.csv. Whatever a method or a protocol adds follows the fixed columns."""
         rows = pd.DataFrame(self.records).drop(columns=NESTED, errors="ignore")
         rows = rows.reindex(columns=[*COLUMNS, *rows.columns.difference(COLUMNS)])
-        return rows.astype(dict.fromkeys([*MEASURES, *BY, "lambda"], float))
+        return rows.astype(dict.fromkeys([*MEASURES, *BY, *OF_TRAINING, "lambda"], float))
 
     @cached_property
     def groups(self) -> pd.DataFrame:
@@ -85,13 +94,15 @@ class Results:
     def means(self) -> pd.DataFrame:
         """A row for each release, with each measure's mean over seeds and its `<measure>_sd`."""
         added = self.rows.drop(columns=COLUMNS).select_dtypes("number")
-        measures = [*MEASURES, *BY, *added]
+        measures = [*MEASURES, *BY, *OF_TRAINING, *added]
         grouped = self.rows.groupby(RUN, sort=False, dropna=False)
         means = grouped[measures].mean().join(grouped[measures].std().add_suffix("_sd"))
         # A mean of certificates would bound no encoder in particular, so the worst is taken.
         bounds = [name for name in MEASURES if "certified" in name]
         means[bounds] = grouped[bounds].max()
         means["seeds"] = grouped["attack_accuracy"].count()
+        for measure, share in COMMONEST.items():
+            means[f"{measure}_collapsed"] = grouped[share].agg(lambda s: (s >= COLLAPSED).sum())
         means["trouble"] = grouped.apply(_trouble)
         means["guarantee"] = grouped["guarantee"].first() if "guarantee" in self.rows else None
         means = means.reset_index()
@@ -99,6 +110,9 @@ class Results:
         for name in OF_RUN:
             means[name] = [runs[_run(row)][name] for _, row in means.iterrows()]
         means["label"] = list(map(label, means["method"], means["given"]))
+        means["own"] = means["method"].str.contains(":") | means["method"].isin(self.aliases)
+        # Two settings can be one computation, which a tally must not count twice.
+        means["repeat"] = means.duplicated(["experiment", "method", "lambda", "release", *measures])
         means["title"] = means["experiment"].map(self.title)
         means["graded"] = ["codes" in given for given in means["given"]]
         means["finite"] = means[["certified_advantage", "certified_accuracy"]].notna().any(axis=1)
@@ -121,7 +135,7 @@ class Results:
 
     @property
     def labelled_rows(self) -> pd.DataFrame:
-        return self.rows.merge(self.means[[*RUN, "label", "graded"]])
+        return self.rows.merge(self.means[[*RUN, "label", "graded", "adversarial"]])
 
     @property
     def aliases(self) -> dict[str, str]:

@@ -14,7 +14,7 @@ from attrveil.report.style import FLOOR, GREY, arrange, mark, panels
 def each_panel(results: Results, stem: Path) -> Iterator[tuple[Axes, pd.DataFrame]]:
     """Each experiment's axes and its releases, less the quantised ones and the ablations."""
     rows = arrange(results)
-    with panels(results, stem, rows, [3.6] * len(rows)) as axes:
+    with panels(results, stem, rows, [2.5] * len(rows)) as axes:
         for name, means in results.experiments():
             yield axes[name], means[~(means["quantised"] | means["stripped"])]
 
@@ -25,9 +25,9 @@ def sweeps(ax: Axes, results: Results, means: pd.DataFrame, x: str, y: str) -> N
     kind = means["release"].mask(means["budget"].notna(), means["setting"])
     for (method, _), runs in means.sort_values(x).groupby(["method", kind], sort=False):
         colour, shape = mark(results, method)
-        [line] = ax.plot(runs[x], runs[y], color=colour, lw=0.8, label=method_name(method))
+        [line] = ax.plot(runs[x], runs[y], color=colour, lw=0.6, label=method_name(method))
         # Hollow, so that no mark hides another.
-        line.set(marker=shape, ms=11 if shape == "*" else 7, mfc="none", mew=1.3)
+        line.set(marker=shape, ms=8 if shape == "*" else 5, mfc="none", mew=0.9)
         if (runs["graded"] & runs["budget"].notna()).all():
             line.set(ls="-.", label=f"{method_name(method)}, as a graded score")
 
@@ -36,7 +36,7 @@ def floors(ax: Axes, means: pd.DataFrame) -> None:
     """Level with each release, how accurate an attacker is who sees only its prediction."""
     places = means["task_only_accuracy"], means["task_accuracy"]
     [ticks] = ax.plot(*places, label="From the prediction alone", **FLOOR)
-    ticks.set(ms=7, zorder=1.9)  # small, and behind the methods' marks
+    ticks.set(ms=5, zorder=1.9)  # small, and behind the methods' marks
 
 
 def privacy_utility(results: Results, stem: Path) -> None:

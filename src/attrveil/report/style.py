@@ -19,10 +19,13 @@ BLUE, SKY, GREEN = "#0072B2", "#56B4E9", "#009E73"
 ORANGE, RED, PINK = "#E69F00", "#D55E00", "#CC79A7"
 BLACK, GREY = "#000000", "#777777"
 
+COLUMN, TWO_COLUMNS = 3.5, 7.0  # of a journal, in inches. Every figure has one of these widths.
+DPI = 220
+
 # Each of these marks means one thing, in every figure.
-OWN_ADVERSARY: dict[str, Any] = {"ls": "", "marker": "o", "ms": 9, "mfc": "none", "mew": 1.1}
-FLOOR: dict[str, Any] = {"ls": "", "marker": "|", "ms": 14, "mew": 1.3, "color": GREY}
-CERTIFIED: dict[str, Any] = {"ls": "", "marker": CARETLEFT, "ms": 10, "color": BLACK, "zorder": 5}
+OWN_ADVERSARY: dict[str, Any] = {"ls": "", "marker": "o", "ms": 6.5, "mfc": "none", "mew": 0.8}
+FLOOR: dict[str, Any] = {"ls": "", "marker": "|", "ms": 10, "mew": 1, "color": GREY}
+CERTIFIED: dict[str, Any] = {"ls": "", "marker": CARETLEFT, "ms": 7, "color": BLACK, "zorder": 5}
 
 MARKS = {
     "norm-train": (BLACK, "*"),
@@ -78,15 +81,17 @@ def canvas(stem: Path, width: float, height: float) -> Iterator[Figure]:
     """Yield a figure; then add one legend for all its axes, and save it as PNG and PDF."""
     # A `$` in a name from config must not start mathematics.
     rules: dict[Any, Any] = {"text.parse_math": False, "pdf.fonttype": 42, "grid.color": "#e6e6e6"}
-    with sns.axes_style("whitegrid"), sns.plotting_context("paper", 1.1), mpl.rc_context(rules):
-        figure = Figure((width, height), dpi=150, layout="constrained")
+    rules |= {"axes.linewidth": 0.7, "grid.linewidth": 0.6, "lines.linewidth": 1}
+    rules |= {"lines.markersize": 3.5, "xtick.major.size": 0, "ytick.major.size": 0}
+    with sns.axes_style("whitegrid"), sns.plotting_context("paper", 0.76), mpl.rc_context(rules):
+        figure = Figure((width, height), dpi=DPI, layout="constrained")
         yield figure
         legend: dict[str, Any] = {}
         for ax in figure.axes:
             handles, labels = ax.get_legend_handles_labels()
             legend |= dict(zip(labels, handles, strict=True))
         if legend:
-            columns = int(figure.get_figwidth() / (0.6 + 0.075 * max(map(len, legend))))
+            columns = int(figure.get_figwidth() / (0.45 + 0.052 * max(map(len, legend))))
             place: Any = "outside lower center"
             figure.legend(legend.values(), legend, loc=place, ncols=max(1, columns), frameon=False)
         # Laying out is the slowest part, and each saving would do it again.
@@ -102,8 +107,8 @@ def panels(
     results: Results, stem: Path, rows: list[list[str]], heights: list[float]
 ) -> Iterator[dict[str, Axes]]:
     """Yield the axes of each experiment in `rows`."""
-    width = {1: 8, 2: 9.5, 3: 11.4}[max(map(len, rows), default=1)]
-    with canvas(stem, width, 1 + sum(heights)) as figure:
+    width = COLUMN if max(map(len, rows), default=1) == 1 else TWO_COLUMNS
+    with canvas(stem, width, 0.7 + sum(heights)) as figure:
         axes: dict[str, Axes] = {}
         if not rows:  # the workflow expects the file all the same
             figure.subplots().set_axis_off()

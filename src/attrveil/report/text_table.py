@@ -9,16 +9,9 @@ from typing import Self
 import pandas as pd
 
 from attrveil.core.formatting import BLANK, inert, number
-from attrveil.report.rendering import render_text
+from attrveil.report.latex import latex_table
+from attrveil.report.names import collapsed
 
-LATEX = {
-    **{character: f"\\{character}" for character in "&%$#_{}"},
-    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
-    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}"},
-    **{"±": r"$\pm$", "–": "--", "−": "$-$", "“": "``", "”": "''"},
-    **{"λ": r"$\lambda$", "τ": r"$\tau$", "Δ": r"$\Delta$"},
-}
-PROSE = 40  # LaTeX wraps a column with a cell of more characters
 # What tables call the measures of the task within a group.
 RATES = {"error": "error", "recall": "recall", "false_positive_rate": "false positives"}
 
@@ -57,7 +50,8 @@ class TextTable:
         frame = pd.DataFrame(self.rows, columns=map(inert, self.titles))
         write_frame(frame, stem.with_suffix(".csv"))
         stem.with_suffix(".md").write_text(self.markdown(), "utf-8")
-        stem.with_suffix(".tex").write_text(self.latex(), "utf-8")
+        latex = latex_table(self.caption, self.titles, self.rows, self.labels)
+        stem.with_suffix(".tex").write_text(latex, "utf-8")
 
     def markdown(self) -> str:
         def escape(text: str) -> str:
@@ -66,16 +60,6 @@ class TextTable:
         rule = [":--" if column < self.labels else "--:" for column in range(len(self.titles))]
         lines = [map(escape, self.titles), rule, *(map(escape, row) for row in self.rows)]
         return f"{escape(self.caption)}\n\n" + "".join(f"| {' | '.join(r)} |\n" for r in lines)
-
-    def latex(self) -> str:
-        escapes = str.maketrans(LATEX)
-        titles, *rows = ([cell.translate(escapes) for cell in r] for r in (self.titles, *self.rows))
-        widths = [max(map(len, cells)) for cells in zip(self.titles, *self.rows, strict=True)]
-        names = "".join("p{7cm}" if width > PROSE else "l" for width in widths[: self.labels])
-        columns = names + "r" * len(widths[self.labels :])
-        tabular = pd.DataFrame(rows, columns=titles).to_latex(index=False, column_format=columns)
-        caption = self.caption.translate(escapes)
-        return render_text("report/templates/table.tex", caption=caption, tabular=tabular)
 
 
 def file_name(experiment: str) -> str:
@@ -93,4 +77,5 @@ def spread(mean: float, deviation: float, digits: int = 3) -> str:
 
 
 def measure(row: pd.Series, name: str, digits: int = 3) -> str:
-    return spread(row[name], row[f"{name}_sd"], digits)
+    """Its mean and spread, with the count of any collapsed seeds that drag the mean."""
+    return spread(row[name], row[f"{name}_sd"], digits) + collapsed(row, name)

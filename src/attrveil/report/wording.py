@@ -18,6 +18,13 @@ class Verdict(NamedTuple):
     claim: str
     held: Answer
     evidence: str
+    explanation: str = ""  # of why it did not hold
+
+    @property
+    def outcome(self) -> str:
+        """As summary.json names it."""
+        failed = "explained" if self.explanation else "failed"
+        return {True: "held", False: failed, None: "inconclusive"}[self.held]
 
 
 @dataclass(frozen=True)

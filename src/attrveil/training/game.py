@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from attrveil.core.late import Tensor, nn
 from attrveil.core.target import MultiLabel, SingleLabel, Target
@@ -32,6 +32,19 @@ class Batch:
         return self.target.merit(logits, self.y)
 
 
+class Rows(Protocol):
+    def through(self, function: Callable[[Tensor], Tensor]) -> Batch:
+        """All the rows, with the function's output as their features."""
+
+
+class Progress(NamedTuple):
+    """A model after an epoch, with its training and validation rows on its device."""
+
+    net: nn.ModuleDict
+    epoch: int
+    splits: tuple[Rows, Rows]
+
+
 class Move(NamedTuple):
     """One optimiser step: the loss of each row or of the whole batch, and who descends it."""
 
@@ -52,7 +65,7 @@ class Game:
     first_kept: int = 0  # no earlier epoch is kept, unless the training diverges before it
     # After each epoch, `watch` measures the model. `watched` names all that it may return.
     watched: tuple[str, ...] = ()
-    watch: Callable[[nn.ModuleDict, int], dict[str, float]] | None = None
+    watch: Callable[[Progress], dict[str, float]] | None = None
     kept_by: str | None = None  # a watched figure that chooses the epoch in place of `merit`
 
 

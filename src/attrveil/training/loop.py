@@ -22,16 +22,14 @@ from attrveil.core.randomness import draw_seed, stream
 from attrveil.networks.stacked import can_stack, stack, unstack
 from attrveil.training.checkpoint import Checkpoint
 from attrveil.training.descent import Descent
-from attrveil.training.device import best_device, rows_at_once, tf32
-from attrveil.training.game import Game
+from attrveil.training.device import best_device, tf32
+from attrveil.training.game import Game, Progress
 from attrveil.training.optimiser import Optimiser
 from attrveil.training.rows import DeviceRows, augmented
 from attrveil.training.schedule import Schedule
 from attrveil.training.stopwatch import timed_epoch
 
 log = logging.getLogger(__name__)
-
-VALIDATION_BATCH = 512
 
 
 @dataclass(frozen=True)
@@ -188,17 +186,16 @@ class _Block:
 
     def watch(self, epoch: int) -> None:
         if self.game.watch:
-            for name, figure in self.game.watch(self.net, epoch).items():
+            now = Progress(self.net, epoch, (self.train, self.validation))
+            for name, figure in self.game.watch(now).items():
                 self.watched[self.game.watched.index(name), epoch] = figure
 
     def validate(self, epoch: int) -> np.ndarray:
         """Each seed's mean merit."""
         self.net.eval()
         seeds, rows = len(self.seeds), self.validation
-        size = rows_at_once(rows.x.shape, VALIDATION_BATCH)
-        chunks = torch.arange(rows.count, device=rows.device).split(size)
         with torch.no_grad():
-            parts = [self.game.merit(self.net, rows.take(one)).view(seeds, -1) for one in chunks]
+            parts = [self.game.merit(self.net, batch).view(seeds, -1) for batch in rows.in_order()]
         scores = torch.cat(parts, dim=1).cpu().double().mean(dim=1)
         for value in self.weights.values():
             scores[~value.isfinite().view(seeds, -1).all(dim=1).cpu()] = torch.nan

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from attrveil.core.dataset import Split
 from attrveil.core.late import Tensor, torch
 from attrveil.core.target import SingleLabel, Target
-from attrveil.training.device import float_batch
+from attrveil.training.device import float_batch, rows_at_once
 from attrveil.training.game import Batch
+
+ROWS_IN_ORDER = 512  # in a batch that only goes forward
 
 
 class DeviceRows:
@@ -36,6 +38,16 @@ class DeviceRows:
         x = self.x.index_select(0, flat.to(self.x.device)).to(self.device)
         y, a = self.y.index_select(0, flat), self.a.index_select(0, flat)
         return Batch(float_batch(x), y, a, target=self.target, places=flat % self.count)
+
+    def in_order(self) -> Iterator[Batch]:
+        size = rows_at_once(self.x.shape, ROWS_IN_ORDER)
+        return map(self.take, torch.arange(self.count, device=self.device).split(size))
+
+    def through(self, function: Callable[[Tensor], Tensor]) -> Batch:
+        """One seed's rows, with the function's output as their features."""
+        with torch.no_grad():
+            x = torch.cat([function(batch.x) for batch in self.in_order()])
+        return Batch(x, self.y, self.a, target=self.target)
 
 
 def augmented(x: Tensor) -> Tensor:

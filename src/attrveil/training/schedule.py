@@ -8,6 +8,13 @@ from pydantic import Field
 
 from attrveil.core.settings import Settings
 
+# The fewest batches in an epoch. With fewer, a small dataset gets too few steps to learn anything.
+FEWEST_BATCHES = 12
+
+
+def fitting_batch(size: int, rows: int) -> int:
+    return min(size, max(2, math.ceil(rows / FEWEST_BATCHES)))
+
 
 class Schedule(Settings):
     epochs: int = Field(40, ge=1, description="Passes over the training rows")

@@ -1,8 +1,7 @@
-"""Fitting one classifier, for attackers, probes and scorers."""
+"""Fitting one classifier of any architecture, with torch."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from pathlib import Path
 
@@ -15,10 +14,7 @@ from attrveil.networks.blueprints import Blueprint
 from attrveil.training.device import apply
 from attrveil.training.game import supervised
 from attrveil.training.loop import Entry, train_models
-from attrveil.training.schedule import Schedule
-
-# The fewest batches in an epoch. With fewer, a small dataset gets too few steps to learn anything.
-FEWEST_BATCHES = 12
+from attrveil.training.schedule import Schedule, fitting_batch
 
 
 def fit_classifier(
@@ -36,10 +32,6 @@ def fit_classifier(
     game = supervised({"net": blueprint}, target, by_loss=True)
     [result] = train_models(game, [Entry(seed, train, validation)], schedule, checkpoint=checkpoint)
     return result.net["net"]
-
-
-def fitting_batch(size: int, rows: int) -> int:
-    return min(size, max(2, math.ceil(rows / FEWEST_BATCHES)))
 
 
 def probabilities_of(net: nn.Module) -> Callable[[np.ndarray], np.ndarray]:

@@ -10,7 +10,7 @@ from attrveil.training.game import Batch, Move, cross_entropy
 
 
 class NormTrain(Adversarial):
-    protects = False
+    has_adversary = False
 
     def moves(self, net: nn.ModuleDict, batch: Batch) -> Iterator[Move]:
         z = net["encoder"](batch.x)

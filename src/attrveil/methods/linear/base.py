@@ -12,6 +12,8 @@ from attrveil.encoders.stages import Affine
 from attrveil.methods.base import Method, Task
 from attrveil.methods.heads import encoders_for
 
+LEAST_SPREAD = 1e-7  # of a direction among standardised outputs. Below that it is rounding noise.
+
 
 class LinearFilter(Method):
     uses_gpu = False
@@ -29,13 +31,21 @@ class LinearFilter(Method):
         x -= mean
         y, a = task.target.ideal_scores(task.train.y), one_hot(task.train.a, task.classes)
         directions = self.directions(x, y, a)
-        # Unit variance changes no information, and lets one learning rate serve every filter.
-        weight = directions / mean_and_scale(x @ directions)[1]
+        # This changes no information. Without it, a head cannot learn from collinear outputs.
+        weight = directions @ whitening(x @ directions)
         encoders = encoders_for(task, seeds, Affine(weight, -mean @ weight), deep=False)
         found = weight.shape[1]
         if found < self.components:
             return [replace(encoder, facts={"components_found": found}) for encoder in encoders]
         return encoders
+
+
+def whitening(z: np.ndarray) -> np.ndarray:
+    """The matrix that leaves centred `z` uncorrelated, of unit variance, and least changed."""
+    scale = mean_and_scale(z)[1]
+    _, sizes, axes = np.linalg.svd(z / scale / np.sqrt(len(z)), full_matrices=False)
+    varying = axes[sizes > LEAST_SPREAD]
+    return varying.T / sizes[: len(varying)] @ varying / scale[:, None]
 
 
 def principal_axes(x: np.ndarray, count: int) -> np.ndarray:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import ClassVar
 
@@ -12,10 +13,10 @@ from attrveil.encoders.stages import GaussianSample, Network, Slice, Stage
 from attrveil.encoders.vectors import Vectors
 from attrveil.methods.base import Method, Task
 from attrveil.methods.heads import with_record
-from attrveil.methods.kept_epoch import under_leak
+from attrveil.methods.kept_epoch import Map, under_leak
 from attrveil.methods.two_stream.gaussian import Gaussian
 from attrveil.methods.two_stream.recipe import stream_recipe
-from attrveil.methods.two_stream.watching import WATCHED, watch
+from attrveil.methods.two_stream.watching import WATCHED, latent_use, watch
 from attrveil.networks.blueprints import Blueprint
 from attrveil.networks.two_stream import TwoStreams
 from attrveil.training.descent import Descent
@@ -23,6 +24,11 @@ from attrveil.training.game import Batch, Game, Move, Moves
 from attrveil.training.loop import Entry, train_models
 
 ENCODER = ("trunk", "target", "residual")
+# From the target stream's output to each release.
+DRAWS: dict[str, Map] = {
+    "sample": lambda output: Gaussian.of(output).sample(),
+    **dict.fromkeys(["mean", "plain"], lambda output: Gaussian.of(output).mean),
+}
 
 
 class TwoStream(Method):
@@ -61,6 +67,7 @@ class TwoStream(Method):
 
     def fit_one(self, task: Task, seed: int) -> Encoder:
         players, recipe = self.players(task), stream_recipe(task.recipe)
+        adversary = "adversary" if "adversary" in players else "predictor"
         game = Game(
             players,
             self.objective(task, seed),
@@ -69,14 +76,16 @@ class TwoStream(Method):
             # The most accurate epoch of all is usually one before the sanitising, which leaks.
             first_kept=recipe.streams.settled,
             watched=WATCHED + recipe.probe_names,
-            watch=partial(watch, task, seed),
+            watch=partial(watch, task, seed, adversary),
         )
-        encoder_of = partial(self._encoder, task)
-        game = under_leak(game, task, encoder_of, self.release_choices or ["plain"])
+        releases = {name: DRAWS[name] for name in self.release_choices or ["plain"]}
+        game = under_leak(game, task, _target_stream, releases, adversary)
         entries = [Entry(seed, task.train, task.validation)]
         checkpoint = task.checkpoint("game")
         [result] = train_models(game, entries, task.schedule, self.descent(), checkpoint)
-        return with_record(encoder_of(result.net), result)
+        encoder = with_record(self._encoder(task, result.net), result)
+        facts = latent_use(result.net, task.validation) if self.release_choices else {}
+        return replace(encoder, facts=facts)
 
     def _encoder(self, task: Task, net: nn.ModuleDict) -> Encoder:
         from attrveil.networks.layers import Forked
@@ -105,6 +114,10 @@ class TwoStream(Method):
         )
 
 
+def _target_stream(net: nn.ModuleDict, x: Tensor) -> Tensor:
+    return net["target"](net["trunk"](x))
+
+
 def _task_merit(net: nn.ModuleDict, batch: Batch) -> Tensor:
-    z_tar = Gaussian.of(net["target"](net["trunk"](batch.x))).mean
+    z_tar = Gaussian.of(_target_stream(net, batch.x)).mean
     return batch.task_merit(net["task"](z_tar))

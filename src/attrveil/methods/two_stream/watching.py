@@ -1,46 +1,52 @@
-"""Following, epoch by epoch, how well the attribute can be read from each stream."""
+"""Following what the streams hold: how well the attribute is read, and how much they encode."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 
-import numpy as np
-
 from attrveil.core.arrays import is_usable
 from attrveil.core.dataset import Split
-from attrveil.core.late import nn
+from attrveil.core.late import nn, torch
 from attrveil.methods.base import Task
+from attrveil.methods.kept_epoch import accuracy
+from attrveil.methods.two_stream.gaussian import Gaussian, means
 from attrveil.methods.two_stream.recipe import stream_recipe
 from attrveil.training.device import apply
+from attrveil.training.game import Batch, Progress
 
 WATCHED = ("adversary_accuracy", "predictor_accuracy")
+# A dimension is active if its mean varies more than this among the rows (Burda et al. 2016).
+ACTIVE_VARIANCE = 0.01
 
 
-def watch(task: Task, seed: int, net: nn.ModuleDict, epoch: int) -> dict[str, float]:
+def watch(task: Task, seed: int, adversary: str, now: Progress) -> dict[str, float]:
     """Accuracies on the validation rows, from the streams' means."""
-    target, residual = _means(net, task.validation)
-    adversary = net["adversary"] if "adversary" in net else net["predictor"]
-    found = {"adversary_accuracy": _accuracy(adversary, target)}
+    net, (train, validation) = now.net, now.splits
+    both = validation.through(lambda x: torch.stack(means(net, x), dim=1))
+    target, residual = (replace(both, x=z) for z in both.x.unbind(dim=1))
+    found = {"adversary_accuracy": accuracy(net[adversary], target)}
     if "predictor" in net:
-        found["predictor_accuracy"] = _accuracy(net["predictor"], residual)
-
-    probes = stream_recipe(task.recipe).probes_after(epoch)
-    if probes and is_usable(target.x):
-        train, _ = _means(net, task.train)
+        found["predictor_accuracy"] = accuracy(net["predictor"], residual)
+    probes = stream_recipe(task.recipe).probes_after(now.epoch)
+    if probes and is_usable((judged := _on_host(target)).x):
+        learnt = _on_host(train.through(lambda x: means(net, x)[0]))
         for name, fit_probe in probes.items():
-            found[name] = _accuracy(fit_probe(train, target, task.classes, seed), target)
+            probe = fit_probe(learnt, judged, task.classes, seed)
+            found[name] = accuracy(probe.to(target.x.device), target)
     return found
 
 
-def _means(net: nn.ModuleDict, split: Split) -> tuple[Split, Split]:
-    from attrveil.networks.layers import Forked
-
-    output = apply(Forked(net["trunk"], net["target"], net["residual"]), split.x)
-    z_tar, _, z_res, _ = np.split(output, 4, axis=1)  # each mean is followed by its log variance
-    return replace(split, x=z_tar), replace(split, x=z_res)
+def _on_host(rows: Batch) -> Split:
+    return Split(*(tensor.cpu().numpy() for tensor in (rows.x, rows.y, rows.a)))
 
 
-def _accuracy(classifier: nn.Module, split: Split) -> float:
-    from attrveil.networks.layers import BestClass
-
-    return float(np.mean(apply(nn.Sequential(classifier, BestClass()), split.x) == split.a))
+def latent_use(net: nn.ModuleDict, rows: Split) -> dict[str, float]:
+    """How alive z_tar is. A collapsed latent is nearly its prior, whatever the row."""
+    output = apply(nn.Sequential(net["trunk"], net["target"]), rows.x)
+    if not is_usable(output):
+        return {}
+    z_tar = Gaussian.of(torch.from_numpy(output))
+    return {
+        "active_dimensions": int((z_tar.mean.var(dim=0) > ACTIVE_VARIANCE).sum()),
+        "kl_nats": float(z_tar.divergence().mean()),
+    }

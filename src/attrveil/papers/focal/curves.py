@@ -12,7 +12,18 @@ from attrveil.papers.focal.experiment import FocalExperiment, front
 from attrveil.papers.focal.paper import FOCAL, PLAIN
 from attrveil.report.names import method_name
 from attrveil.report.scatter import floors, sweeps
-from attrveil.report.style import BLACK, BLUE, GREEN, GREY, ORANGE, RED, canvas, mark
+from attrveil.report.style import (
+    BLACK,
+    BLUE,
+    COLUMN,
+    GREEN,
+    GREY,
+    ORANGE,
+    RED,
+    TWO_COLUMNS,
+    canvas,
+    mark,
+)
 
 
 def trade_off(experiment: FocalExperiment, stem: Path) -> None:
@@ -22,7 +33,7 @@ def trade_off(experiment: FocalExperiment, stem: Path) -> None:
     means = experiment.means
     certified = means[means["finite"] & ~means["quantised"]]
     shown = pd.concat([*fronts, certified])
-    with canvas(stem, 9, 5) as figure:
+    with canvas(stem, TWO_COLUMNS, 3.7) as figure:
         axes = figure.subplots(1, 2, sharex=True, sharey=True)
         for ax, (x, title) in zip(axes, leaks.items(), strict=True):
             floors(ax, shown)
@@ -35,7 +46,7 @@ def trade_off(experiment: FocalExperiment, stem: Path) -> None:
 def illustration(experiment: FocalExperiment, stem: Path) -> None:
     """Computed from Eq. 7 to 9 for 20 classes, not from a run."""
     classes, mass = 20, np.linspace(0, 1, 401)
-    with canvas(stem, 9, 3.8) as figure:
+    with canvas(stem, TWO_COLUMNS, 2.7) as figure:
         left, right = figure.subplots(1, 2)
         for inside, colour, line in ((2, BLUE, "-"), (5, ORANGE, "--"), (10, BLACK, ":")):
             similar, outside = np.arange(classes) < inside, classes - inside
@@ -62,7 +73,7 @@ def sweep_over_k(experiment: FocalExperiment, stem: Path) -> None:
         "own_adversary_accuracy": ("Normal probe", BLUE, "o-"),
         "task_only_accuracy": ("Task-only floor", GREY, "--"),
     }
-    with canvas(stem, 9, 3.8) as figure:
+    with canvas(stem, TWO_COLUMNS, 2.7) as figure:
         for ax, release in zip(figure.subplots(1, 2, sharey=True), ("mean", "sample"), strict=True):
             rows = pd.DataFrame(experiment.rows(*runs, release=release))
             if len(rows) == len(ks):  # otherwise a run failed
@@ -104,7 +115,7 @@ def convergence(experiment: FocalExperiment, stem: Path) -> None:
         "predictor_accuracy": "Sensitive class from z_res",
     }
     if experiment.main(FOCAL, PLAIN):
-        with canvas(stem, 10, 3.8) as figure:
+        with canvas(stem, TWO_COLUMNS, 2.6) as figure:
             for ax, (curve, title) in zip(figure.subplots(1, 3), titles.items(), strict=True):
                 _by_epoch(ax, experiment, curve)
                 ax.set_title(title, fontweight="bold")
@@ -112,7 +123,7 @@ def convergence(experiment: FocalExperiment, stem: Path) -> None:
 
 def probes_by_epoch(experiment: FocalExperiment, stem: Path) -> None:
     if experiment.main(FOCAL, PLAIN) and experiment.config["focal"]["probe_every"]:
-        with canvas(stem, 7, 4.2) as figure:
+        with canvas(stem, COLUMN, 3.2) as figure:
             ax = figure.subplots()
             _by_epoch(ax, experiment, "normal_probe", "o", ", normal probe")
             _by_epoch(ax, experiment, "strong_probe", "^", ", strong probe")
@@ -124,7 +135,7 @@ def leak_by_epoch(experiment: FocalExperiment, stem: Path) -> None:
     runs = experiment.main(FOCAL)
     if not runs or "sample_attack" not in experiment.analyses[runs[0]]["curves"][0]:
         return
-    with canvas(stem, 9, 5.4) as figure:
+    with canvas(stem, TWO_COLUMNS, 4) as figure:
         # A leak among many classes is too small to be read on the task's scale.
         axes = figure.subplots(2, 2, sharex=True, height_ratios=[1, 2])
         axes[0, 1].sharey(axes[0, 0])
@@ -148,7 +159,7 @@ def attribute_plot(experiment: FocalExperiment, stem: Path) -> None:
         return
     table = table.sort_values("correlation")
     names = table["attribute"].str.replace("_", " ")
-    with canvas(stem, 8, 1 + 0.19 * len(table)) as figure:
+    with canvas(stem, TWO_COLUMNS, 0.7 + 0.13 * len(table)) as figure:
         left, right = figure.subplots(1, 2, sharey=True)
         left.barh(names, table["correlation"], color=BLUE)
         right.barh(names, table["delta_accuracy"], color=GREEN)

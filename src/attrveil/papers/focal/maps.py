@@ -1,33 +1,35 @@
 """t-SNE of both streams, and the graphs of the adversary's remapping."""
 
-from collections import Counter
+import math
 from itertools import cycle
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 from matplotlib.axes import Axes
 
+from attrveil.core.randomness import stream
 from attrveil.papers.focal.experiment import FocalExperiment
 from attrveil.papers.focal.paper import PLAIN
-from attrveil.report.style import BLACK, BLUE, GREEN, GREY, ORANGE, PINK, RED, SKY, canvas
+from attrveil.report.style import BLACK, BLUE, GREEN, ORANGE, PINK, RED, SKY, TWO_COLUMNS, canvas
 
 SHOWN = list(zip(cycle((BLUE, ORANGE, GREEN, RED, PINK, SKY, BLACK)), "os^Dv<>PXp"))
-HUBS = 6  # drawn for each run
+MOST_REMAPPED = 400  # classes in a graph; of more, a random sample
 
 
 def t_sne(experiment: FocalExperiment, stem: Path) -> None:
     if not (maps := experiment.full_analysis.get("maps")):
         return
     looks = dict(zip(dict.fromkeys(maps["classes"]), SHOWN, strict=False))
-    with canvas(stem, 9, 4.6) as figure:
+    with canvas(stem, TWO_COLUMNS, 3.5) as figure:
         streams = {"target": "z_tar", "residual": "z_res"}
-        for ax, (stream, title) in zip(figure.subplots(1, 2), streams.items(), strict=True):
-            ax.scatter(*np.transpose(maps[stream]), s=5, color="#cccccc", lw=0)
+        for ax, (name, title) in zip(figure.subplots(1, 2), streams.items(), strict=True):
+            ax.scatter(*np.transpose(maps[name]), s=3, color="#cccccc", lw=0)
             # Row by row, since a class that was drawn last would seem to own its cluster.
-            for point, own_class in zip(maps[stream], maps["classes"], strict=True):
+            for point, own_class in zip(maps[name], maps["classes"], strict=True):
                 if own_class in looks:
                     colour, marker = looks[own_class]
-                    ax.plot(*point, color=colour, marker=marker, ms=4.5, mec="white", mew=0.3)
+                    ax.plot(*point, color=colour, marker=marker, ms=3.4, mec="white", mew=0.3)
             ax.set(xticks=[], yticks=[])
             ax.set_title(title, fontweight="bold")
 
@@ -42,24 +44,35 @@ def hub_graphs(experiment: FocalExperiment, stem: Path) -> None:
     runs = [run for run in titles if experiment.analyses[run].get("edges")]
     if not runs:
         return
-    with canvas(stem, 9, 1.35 * len(runs)) as figure:
-        axes = figure.subplots(len(runs), squeeze=False).flat
-        for ax, run in zip(axes, runs, strict=True):
-            analysis = experiment.analyses[run]
-            _busiest_hubs(ax, analysis["edges"])
-            title = f"{titles[run]}\naverage degree {analysis['average_degree']:.2f}"
-            ax.text(-0.7, 0, title, ha="right", va="center", fontweight="bold")
-            ax.set(xlim=(-2.4, HUBS - 0.5), ylim=(-0.5, 0.5), aspect="equal")
-            ax.set_axis_off()
+    graphs = [commonest_mistakes(experiment.analyses[run]["edges"]) for run in runs]
+    largest = [max(count for _, count in graph.in_degree) for graph in graphs]
+    columns = 2 if len(runs) in (2, 4) else 3
+    rows = math.ceil(len(runs) / columns)
+    with canvas(stem, TWO_COLUMNS, rows * (0.3 + TWO_COLUMNS / columns)) as figure:
+        for place, (run, graph, hub) in enumerate(zip(runs, graphs, largest, strict=True), 1):
+            ax = figure.add_subplot(rows, columns, place)
+            _draw_graph(ax, graph, max(largest))
+            degree = experiment.analyses[run]["average_degree"]
+            ax.set_title(f"{titles[run]}\nlargest hub {hub}, average degree {degree:.1f}")
 
 
-def _busiest_hubs(ax: Axes, edges: list[list[int]]) -> None:
-    """A star for each hub. The whole graph has too many edges to be read."""
-    spokes = Counter(hub for _, hub, _ in edges)
-    for place, (_, count) in enumerate(spokes.most_common(HUBS)):
-        angles = np.linspace(0, 2 * np.pi, count, endpoint=False)
-        x, y = place + 0.42 * np.sin(angles), 0.42 * np.cos(angles)
-        ax.plot([np.full(count, place), x], [np.zeros(count), y], color="#bbbbbb", lw=0.5)
-        ax.plot(x, y, ".", color=GREY, ms=4)
-        disc = {"boxstyle": "circle", "color": BLUE}
-        ax.text(place, 0, str(count), ha="center", va="center", color="white", bbox=disc)
+def commonest_mistakes(edges: list[list[int]]) -> nx.DiGraph:
+    """An edge from each class to the one that it is most often taken for."""
+    # Ties fall at random. By their order, the first classes would seem to be hubs.
+    shuffled = stream(0, "hubs").permutation(edges).tolist()
+    taken_for = {own: guess for own, guess, _ in sorted(shuffled, key=lambda edge: edge[2])}
+    sources = list(dict.fromkeys(own for own, _, _ in shuffled))[:MOST_REMAPPED]
+    return nx.DiGraph((own, taken_for[own]) for own in sources)
+
+
+def _draw_graph(ax: Axes, graph: nx.DiGraph, largest: int) -> None:
+    """Joined classes attract each other, so a hub gathers a cluster. All panels share a scale."""
+    places = nx.forceatlas2_layout(graph.to_undirected(), max_iter=300, strong_gravity=True, seed=0)
+    nodes = sorted(graph, key=graph.in_degree)
+    shares = np.array([graph.in_degree(node) for node in nodes]) / largest
+    nx.draw_networkx_edges(graph, places, ax=ax, arrows=False, width=0.4, edge_color="#aaaaaa")
+    x, y = np.transpose([places[node] for node in nodes])
+    ax.scatter(
+        x, y, 3 + 130 * shares**1.5, shares, cmap="viridis", vmin=0, vmax=1.15, lw=0, zorder=3
+    )
+    ax.set(xticks=[], yticks=[], box_aspect=1)

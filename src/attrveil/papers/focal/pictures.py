@@ -6,7 +6,7 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from attrveil.papers.focal.experiment import FocalExperiment
-from attrveil.report.style import canvas
+from attrveil.report.style import TWO_COLUMNS, canvas
 
 LEVELS = ["Original", "From z", "From z_res", "From z_tar"]
 
@@ -30,7 +30,7 @@ def draw_pictures(experiment: FocalExperiment, prefix: Path) -> list[str]:
 
 def _sheet(grid: np.ndarray, labels: list[str], title: str, stem: Path) -> None:
     rows, columns, _, height, width = grid.shape
-    with canvas(stem, 1.2 + 0.8 * columns, 0.5 + 0.8 * rows) as figure:
+    with canvas(stem, TWO_COLUMNS, 0.4 + 6 * rows / columns) as figure:
         ax = figure.subplots()
         ax.imshow(grid.transpose(0, 3, 1, 4, 2).reshape(rows * height, columns * width, 3))
         ax.set_yticks((np.arange(rows) + 0.5) * height, labels)

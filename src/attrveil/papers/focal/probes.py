@@ -11,8 +11,8 @@ from attrveil.encoders.release import Guess
 from attrveil.networks.two_stream import Classifier
 from attrveil.training.game import supervised
 from attrveil.training.loop import Entry, train_models
-from attrveil.training.schedule import UntilConverged
-from attrveil.training.supervised import fitting_batch, probabilities_of
+from attrveil.training.schedule import UntilConverged, fitting_batch
+from attrveil.training.supervised import probabilities_of
 
 STRONG_DROPOUT = 0.5
 BATCH, RATE = 500, 0.01

@@ -1,5 +1,6 @@
 """The focal paper's protocol: its adversary is a probe, fitted afterwards on the frozen release."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from attrveil.core.assessment import Assessment
@@ -12,7 +13,8 @@ from attrveil.papers.focal.probes import Probes
 class FocalProtocol(Protocol):
     most_tree_work = 10**9  # affordable only because the probes add two deep attackers
 
-    def __init__(self, dropout: float, epochs: int) -> None:
+    def __init__(self, dropout: float, epochs: int, attackers: Sequence[str] = ()) -> None:
+        super().__init__(attackers)
         self._probes = Probes(dropout, epochs)
 
     def probes(self) -> dict[str, Attacker]:

@@ -1,5 +1,6 @@
 """Our figures beside those of the focal paper's Tables 1 and 2."""
 
+import math
 from collections.abc import Iterator
 
 from attrveil.papers.focal.claims import WORDS
@@ -25,6 +26,7 @@ METHODS = {
     "Plain entropy": PLAIN,
     "Focal entropy": FOCAL,
 }
+ROWS = {"cifar100": 60_000, "celeba": 202_599}  # of the whole dataset
 
 
 def published_pairs(experiment: FocalExperiment, published: Published) -> Iterator[list[Pair]]:
@@ -37,21 +39,37 @@ def published_pairs(experiment: FocalExperiment, published: Published) -> Iterat
                 "" if row["release"] == "plain" else f" ({row['release']})"
             )
             # A figure that is printed as "< 0.01" stands at 0.01.
-            figures = quoted[label].task, quoted[label].normal
-            task, probe = (float((figure or "nan").lstrip("< ")) for figure in figures)
+            figures = quoted[label].task or "nan", quoted[label].normal or "nan"
+            task, probe = (float(figure.lstrip("< ")) for figure in figures)
+            probed = Pair(row, name, "own_adversary_accuracy", "Normal probe's accuracy", probe)
             yield [
                 Pair(row, name, "task_accuracy", "Task accuracy", task),
-                Pair(row, name, "own_adversary_accuracy", "Normal probe's accuracy", probe),
+                probed._replace(is_limit="<" in figures[1]),
             ]
 
 
 def figure_verdicts(experiment: FocalExperiment, published: Published) -> Iterator[Verdict]:
-    """Whether focal entropy does as well as printed. At another scale, that cannot be told."""
-    is_comparable = not departures(experiment.config, published.setups)
-    for task, probe in published_pairs(experiment, published):
-        if task.run["method"] == FOCAL:
-            most = probe.published + leak_margin(probe.published)
-            held = bool(task.ours >= task.published - NEAR and probe.ours <= most)
-            yield WORDS.verdict(
-                "published", held if is_comparable else None, task, probe, is_comparable
-            )
+    """At the paper's scale, one for each figure. At another, none can be told."""
+    results, name = experiment.results, experiment.name
+    rows, whole = (
+        sum(results.datasets[name]["rows"].values()),
+        ROWS.get(experiment.config["dataset"]),
+    )
+    for pair in (pair for both in published_pairs(experiment, published) for pair in both):
+        method = pair.run["method"]
+        as_run = experiment.config | {"settings": {method: pair.run["settings"]}}
+        as_run["training"] = as_run["training"] | pair.run["settings"].get("training", {})
+        found = departures(as_run, published.setups)
+        is_whole = rows >= 0.99 * (whole or 0) and not any(one.is_of_scale for one in found)
+        if not math.isnan(pair.published) and (is_whole or method == FOCAL):
+            held = _agrees(pair) if is_whole else None
+            yield WORDS.verdict("published", held, pair, method == FOCAL, is_whole, found)
+
+
+def _agrees(pair: Pair) -> bool:
+    """Focal entropy may also do better than printed. A rival that does was sold short."""
+    is_task = pair.column == "task_accuracy"
+    margin = NEAR if is_task else leak_margin(pair.published)
+    shortfall = (pair.published - pair.ours) * (1 if is_task else -1)
+    may_be_better = pair.is_limit or pair.run["method"] == FOCAL
+    return bool(shortfall <= margin and (may_be_better or shortfall >= -margin))

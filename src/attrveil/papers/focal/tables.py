@@ -39,19 +39,22 @@ def focal_tables(experiment: FocalExperiment, published: list[Quoted]) -> dict[s
 
 
 def _table(name: str, ours: list[pd.Series], published: list[Quoted]) -> TextTable:
-    rows = [
-        [row["label"], row["release"], *(measure(row, one) for one in COLUMNS), row["trouble"]]
-        for row in ours
-    ]
+    rows = [_cells(row) for row in ours]
     quoted = [_quoted(row) for row in published if row.table == name]
     caption = WORDS.text("caption", name, bool(quoted))
-    titles = ["Method", "Release", *COLUMNS.values(), "Trouble"]
+    titles = ["Method", "Release", *COLUMNS.values(), "Active dimensions", "KL, nats", "Trouble"]
     return TextTable(caption, titles, rows + quoted, labels=2).without_blank_columns()
+
+
+def _cells(row: pd.Series) -> list[str]:
+    figures = (measure(row, one) for one in COLUMNS)
+    latent = number(row["active_dimensions"], 0), number(row["kl_nats"], 1)
+    return [row["label"], row["release"], *figures, *latent, row["trouble"]]
 
 
 def _quoted(row: Quoted) -> list[str]:
     figures = (row.task, row.normal, row.strong, None, None)  # the paper has no attack or floor
-    return [row.label, "quoted", *(figure or BLANK for figure in figures), ""]
+    return [row.label, "quoted", *(figure or BLANK for figure in figures), "", "", ""]
 
 
 def _attributes(experiment: FocalExperiment) -> TextTable:

@@ -16,7 +16,7 @@ BARS: dict[str, Any] = {
     "y": "label",
     "orient": "h",
     "errorbar": "sd",
-    "err_kws": {"linewidth": 0.9, "color": BLACK},
+    "err_kws": {"linewidth": 0.7, "color": BLACK},
     "saturation": 1,
 }
 
@@ -30,7 +30,7 @@ def _panels(results: Results, stem: Path) -> Iterator[tuple[Axes, pd.DataFrame, 
     lines = arrange(results.of(list(bars.index[bars >= min(2, bars.max())])))
     orders = [list(rows.loc[rows["experiment"].isin(names), "label"].unique()) for names in lines]
     order_of = {name: order for names, order in zip(lines, orders, strict=True) for name in names}
-    with panels(results, stem, lines, [0.9 + 0.27 * len(order) for order in orders]) as axes:
+    with panels(results, stem, lines, [0.6 + 0.19 * len(order) for order in orders]) as axes:
         for name, ax in axes.items():
             yield ax, rows[rows["experiment"] == name], order_of[name]
             ax.set_ylabel("")
@@ -49,15 +49,17 @@ def attacker_errors(results: Results, stem: Path) -> None:
         )
         bounds = rows[~rows["method"].isin(PRIVATE)].groupby("label")["theorem_3_1"].mean()
         places = pd.Series([order.index(name) for name in bounds.index], dtype=float)
-        ax.vlines(bounds, places - 0.46, places + 0.46, BLACK, lw=2, label="Theorem 3.1 (estimate)")
+        ax.vlines(
+            bounds, places - 0.46, places + 0.46, BLACK, lw=1.4, label="Theorem 3.1 (estimate)"
+        )
         ax.axvline(
             1 - rows["majority_accuracy"].mean(), color=GREY, ls="--", label="Majority guess"
         )
-        ax.set(xlabel="Attacker's error (higher is more private)", ylim=(len(order) - 0.4, -0.6))
+        ax.set(xlabel="Attacker's error\n(higher is more private)", ylim=(len(order) - 0.4, -0.6))
 
 
 def joint_errors(results: Results, stem: Path) -> None:
     """Figure 2: the sum of the two groups' errors on the task."""
     for ax, rows, order in _panels(results, stem):
         sns.barplot(rows, x="joint_error", order=order, color=BLUE, ax=ax, **BARS)
-        ax.set(xlabel="Err₀ + Err₁ on the task (lower is better)", ylim=(len(order) - 0.4, -0.6))
+        ax.set(xlabel="Err₀ + Err₁ on the task\n(lower is better)", ylim=(len(order) - 0.4, -0.6))

@@ -6,6 +6,8 @@ from attrveil.papers.published import Published
 from attrveil.papers.tradeoffs import bars, reproduction
 from attrveil.papers.tradeoffs.claims import count_verdicts, replica_verdicts, verdicts
 from attrveil.papers.tradeoffs.conclusions import findings
+from attrveil.papers.tradeoffs.explanations import explanation
+from attrveil.papers.tradeoffs.replicas import replicas_of
 from attrveil.papers.tradeoffs.theorem_table import theorem_table
 from attrveil.report.chapter import Chapter, claims_table
 from attrveil.report.comparison import Comparison
@@ -18,11 +20,13 @@ from attrveil.report.text_table import file_name
 
 
 def write_chapter(results: Results, published: Published, folder: Path) -> Chapter:
-    replicas = list(reproduction.replicas(results, published))
+    replicas = list(replicas_of(results, published))
+    explanations = [explanation(one, replicas, published.table_6) for one in replicas]
     distributions = reproduction.distributions(results, published)
     tables = {f"table-{number}": table for number, table in distributions.items()}
     tables["table-6"] = reproduction.table_6(results, published)
     tables["table-6-compared"] = reproduction.comparison_table(replicas)
+    tables["table-6-explained"] = reproduction.explanation_table(replicas, explanations)
     tables = {name: table for name, table in tables.items() if table.rows}
     for name, table in tables.items():
         table.write(folder / "tables" / name)
@@ -39,7 +43,7 @@ def write_chapter(results: Results, published: Published, folder: Path) -> Chapt
         if means["theorem_3_1"].notna().any()
     }
     claims = {}
-    judged = count_verdicts(results, published) + replica_verdicts(replicas)
+    judged = count_verdicts(results, published) + replica_verdicts(replicas, explanations)
     for name in results.datasets:
         if own := verdicts(Comparison(results, name)):
             judged += own

@@ -8,7 +8,8 @@ from scipy import stats
 
 from attrveil.papers.published import Published
 from attrveil.papers.tradeoffs.paper import ADVERSARIAL, PRIVATE
-from attrveil.papers.tradeoffs.reproduction import Agreement, Replica, counted
+from attrveil.papers.tradeoffs.replicas import Agreement, Replica
+from attrveil.papers.tradeoffs.reproduction import counted
 from attrveil.report import significance as test
 from attrveil.report.comparison import Comparison
 from attrveil.report.results import Results
@@ -29,10 +30,12 @@ def count_verdicts(results: Results, published: Published) -> list[Verdict]:
     return [WORDS.verdict("counts", held, number) for number, held in equal.items()]
 
 
-def replica_verdicts(replicas: list[Replica]) -> list[Verdict]:
+def replica_verdicts(replicas: list[Replica], explanations: list[str]) -> list[Verdict]:
     held = {Agreement.AGREES: True, Agreement.MISSES: False}
     return [
-        WORDS.verdict("replica", held.get(r.agreement), r.ours) for r in replicas if r.comparable
+        WORDS.verdict("replica", held.get(one.agreement), one.ours)._replace(explanation=words)
+        for one, words in zip(replicas, explanations, strict=True)
+        if one.comparable
     ]
 
 
@@ -89,7 +92,7 @@ def _large_weights(comparison: Comparison) -> Iterator[Verdict]:
 
 
 def _at_largest_weight(comparison: Comparison, method: str) -> list[pd.Series]:
-    runs = comparison.candidates(method).dropna(subset="task_accuracy")
+    runs = comparison.candidates(method).dropna(subset="task_accuracy").query("~repeat")
     return [row for _, row in runs[runs["lambda"] == runs["lambda"].max()].iterrows()]
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from attrveil.papers.tradeoffs.paper import ADVERSARIAL, PRIVATE
-from attrveil.papers.tradeoffs.reproduction import Agreement, Replica
+from attrveil.papers.tradeoffs.paper import PRIVATE
+from attrveil.papers.tradeoffs.replicas import Agreement, Replica
 from attrveil.papers.tradeoffs.theorem_table import is_beaten
 from attrveil.report.comparison import Comparison
 from attrveil.report.results import RELEASE, Results
@@ -25,6 +25,7 @@ def findings(results: Results, replicas: list[Replica]) -> list[Finding]:
     return [
         *_fresh_attack(results),
         *_reproduction(results, [replica for replica in replicas if replica.comparable]),
+        *_collapses(results, replicas),
         *_worse_than_none(results),
         *_certified(results),
         *_cost_of_mixing(results),
@@ -36,7 +37,8 @@ def findings(results: Results, replicas: list[Replica]) -> list[Finding]:
 
 def _fresh_attack(results: Results) -> Iterator[Finding]:
     means = results.means[~results.means["finite"]].dropna(subset="attack_accuracy")
-    adversarial = means[means["method"].isin(ADVERSARIAL)]
+    means = means[~means["repeat"]]
+    adversarial = means[means["adversarial"]]
     shown = adversarial if len(adversarial) else means
     if shown.empty:
         return
@@ -81,13 +83,26 @@ def _record(replicas: list[Replica]) -> dict[str, Any]:
     }
 
 
+def _collapses(results: Results, replicas: list[Replica]) -> Iterator[Finding]:
+    """The published figures that are mixtures of constant guesses, and our seeds at their runs."""
+    if not (mixed := [one for one in replicas if one.mixture]):
+        return
+    runs = {(one.ours["experiment"], one.ours["label"]): one.ours for one in mixed}.values()
+    ours = []
+    for run in runs:
+        comparison = Comparison(results, run["experiment"])
+        last = results.by_seed(run, "last_epoch_task_accuracy").dropna()
+        ours.append((run, last, int(sum(not comparison.is_of_use(one) for one in last))))
+    yield WORDS.finding("collapses", mixed, max(mixed, key=lambda one: one.published[1]), ours)
+
+
 def _worse_than_none(results: Results) -> Iterator[Finding]:
-    """Adversarial methods that clearly leak more than the same network without an adversary."""
+    """Adversarial methods, and the user's, that clearly leak more than an unprotected network."""
     found = []
     for name in results.datasets:
         chosen = Comparison(results, name).chosen
         normal = chosen.get(USUAL_BASELINE)
-        rows = [chosen[method] for method in ADVERSARIAL if method in chosen and normal is not None]
+        rows = [r for r in chosen.values() if (r["adversarial"] or r["own"]) and normal is not None]
         excesses = [(row, gap(results, row, normal, "attack_accuracy")) for row in rows]
         # By enough to matter, and by more than the seeds' own spread explains.
         if worse := [row for row, excess in excesses if excess.value > NEAR and exceeds(excess)]:
@@ -182,9 +197,9 @@ def _against_fare(results: Results) -> Iterator[Finding]:
 
 
 def _theorem(results: Results) -> Iterator[Finding]:
-    rows = results.rows.dropna(subset="theorem_3_1")
+    rows = results.labelled_rows.dropna(subset="theorem_3_1")
     runs = rows[rows["certified_advantage"].isna() & ~rows["method"].isin(PRIVATE)]
     beaten, exact = (runs[is_beaten(runs, name)] for name in ("theorem_3_1", "theorem_3_1_exact"))
     if len(runs):
-        adversarial = beaten["method"].isin(ADVERSARIAL).sum()
+        adversarial = beaten["adversarial"].sum()
         yield WORDS.finding("theorem", len(runs), len(beaten), adversarial, len(exact))

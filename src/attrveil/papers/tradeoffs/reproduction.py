@@ -1,92 +1,36 @@
 """Our figures beside the trade-offs paper's Tables 1 to 6."""
 
-import math
 from collections.abc import Iterator
-from dataclasses import dataclass
-from enum import Enum
 from itertools import product
 from typing import Any
 
 import pandas as pd
 
 from attrveil.core.formatting import BLANK, number
-from attrveil.papers.published import Distribution, Published, Spread
-from attrveil.report.departures import departures
+from attrveil.papers.published import Distribution, Published
+from attrveil.papers.tradeoffs.replicas import MEASURES, Agreement, Replica
 from attrveil.report.names import label
 from attrveil.report.results import Results
 from attrveil.report.selection import USUAL_BASELINE
-from attrveil.report.significance import NEAR
-from attrveil.report.text_table import TextTable, Toned, measure, spread
+from attrveil.report.text_table import TextTable, measure, spread
 from attrveil.report.wording import Wording
 
 WORDS = Wording("papers/tradeoffs/templates/wording.jinja")
-MEASURES = {"task_accuracy": "Task accuracy", "own_adversary_accuracy": "Own adversary"}
 
 
-class Agreement(Enum):
-    AGREES = "yes"
-    MISSES = Toned("no", "miss")
-    UNTELLING = "yes, but so would no protection"
-    INCONCLUSIVE = "inconclusive"
-    NOT_COMPARABLE = "not comparable"
-
-
-@dataclass(frozen=True)
-class Replica:
-    """One published figure, and our run of it."""
-
-    ours: pd.Series
-    measure: str
-    published: Spread
-    unprotected: float  # the published mean at λ = 0
-    tolerance: float
-    comparable: bool
-    settings_published: int  # for this method, over all attributes
-
-    @property
-    def title(self) -> str:
-        return MEASURES[self.measure]
-
-    @property
-    def difference(self) -> float:
-        return self.ours[self.measure] - self.published[0]
-
-    def signed(self, digits: int) -> str:
-        return "no figure" if pd.isna(self.difference) else f"{self.difference:+.{digits}f}"
-
-    @property
-    def agreement(self) -> Agreement:
-        if not self.comparable:
-            return Agreement.NOT_COMPARABLE
-        if abs(self.difference) <= self.tolerance:
-            effect = abs(self.unprotected - self.published[0])
-            # Where the paper has a method keep the task's accuracy, keeping it is the result.
-            least = NEAR if self.measure == "task_accuracy" else 0
-            return Agreement.UNTELLING if least < effect <= self.tolerance else Agreement.AGREES
-        return Agreement.INCONCLUSIVE if self.ours["seeds"] <= 1 else Agreement.MISSES
-
-
-def replicas(results: Results, published: Published) -> Iterator[Replica]:
-    table, means = published.table_6, results.means
-    attributes = len({sweep.sensitive for sweep in table.sweeps})
-    plain = means[(means["dataset"] == table.dataset) & (means["release"] == "plain")]
-    for _, ours in plain.iterrows():
-        # The paper repeats NORM-TRAIN's figures as λ = 0 in every sweep.
-        normal = ours["method"] == USUAL_BASELINE
-        weight = 0 if normal else ours["lambda"]
-        sweeps = [one for one in table.sweeps if normal or one.method == ours["method"]]
-        sweep = next((one for one in sweeps if one.sensitive == ours["sensitive"]), None)
-        if sweep is None or weight not in table.lambdas:
-            continue
-        config = results.study["experiments"][ours["experiment"]]
-        comparable = not (departures(config, published.setups) or ours["own_training"])
-        settings = attributes * (1 if normal else len(table.lambdas) - 1)
-        for name in MEASURES:
-            figures, own_sd = getattr(sweep, name), ours[f"{name}_sd"]
-            figure = figures[table.lambdas.index(weight)]
-            spreads = 2 * math.hypot(figure[1], 0 if pd.isna(own_sd) else own_sd)
-            tolerance = max(spreads, results.study["tolerance"][name])
-            yield Replica(ours, name, figure, figures[0][0], tolerance, comparable, settings)
+def explanation_table(found: list[Replica], explanations: list[str]) -> TextTable:
+    """The figures that miss, or that come from collapsed training."""
+    rows = [
+        [
+            f"{one.ours['label']}, hiding {one.ours['sensitive']}: {one.title.lower()}",
+            *(spread(*one.published, 4), measure(one.ours, one.measure, 4), one.agreement.value),
+            words or "We have found none.",
+        ]
+        for one, words in zip(found, explanations, strict=True)
+        if words or one.agreement is Agreement.MISSES
+    ]
+    titles = ["Figure", "Published", "Ours", "Reproduced", "Explanation"]
+    return TextTable(WORDS.text("table_6_explained"), titles, rows, len(titles))
 
 
 def comparison_table(found: list[Replica]) -> TextTable:

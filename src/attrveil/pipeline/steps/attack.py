@@ -7,6 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from attrveil.core.arrays import flatten
 from attrveil.core.calls import Call, make
 from attrveil.core.dataset import Dataset
@@ -17,6 +19,7 @@ from attrveil.encoders.encoder import Encoder
 from attrveil.encoders.release import Release
 from attrveil.engine.assessment import DivergedError, assess
 from attrveil.engine.fitted import FittedEncoder
+from attrveil.evaluation.measures import commonest_share, probe_task_accuracy
 from attrveil.evaluation.protocol import Protocol
 from attrveil.evaluation.transfer import Probed, probe_others, use_kept
 from attrveil.pipeline.layout import FORMAT_VERSION, checkpoint_folder, seed_file, seed_folder
@@ -93,7 +96,21 @@ def _measured(
     except DivergedError:
         return {"status": "diverged"}
     transfer = _transfer(fitted, release, unprotected()) if fitted.data.other_targets else {}
-    return assessment.as_dict() | transfer
+    return assessment.as_dict() | _soundness(fitted, release) | transfer
+
+
+def _soundness(fitted: FittedEncoder, release: Release) -> dict[str, Any]:
+    """Signs of a training that collapsed, or of a head that sells its release short."""
+    (released, scores), curve = (
+        fitted.draw(release),
+        fitted.encoder.diagnostics.get("validation_accuracy"),
+    )
+    found = {"task_commonest_share": commonest_share(scores.target.predict(scores.test.x))}
+    if not release.certifiable:
+        found["validation_probe_task_accuracy"] = probe_task_accuracy(released, fitted.seed)
+        if curve is not None and np.isfinite(curve[-1]):
+            found["last_epoch_task_accuracy"] = float(curve[-1])
+    return found
 
 
 def _transfer(fitted: FittedEncoder, release: Release, unprotected: list[Probed]) -> dict[str, Any]:

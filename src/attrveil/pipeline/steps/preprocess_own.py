@@ -8,6 +8,7 @@ import numpy as np
 
 from attrveil.core.dataset import Dataset
 from attrveil.core.disk import remove
+from attrveil.data.decoding import read_pixels
 from attrveil.errors import InputError, located
 from attrveil.files.options import FileOptions
 from attrveil.files.source import Source
@@ -28,26 +29,50 @@ def run(
     other_targets: list[str],
     max_rows: int | None,
     model: tuple[str, int] | None,
+    image_size: int | None,
+    split: str | None,
     out: str,
     **other_roles: Any,
 ) -> None:
     others = [LabelColumn(name) for name in other_targets]
-    roles = roles_of([sensitive], drop=(*drop, *(label.column for label in others)), **other_roles)
+    withheld = [*drop, *(label.column for label in others), *([split] if split else [])]
+    roles = roles_of([sensitive], drop=tuple(withheld), **other_roles)
     (folder, size), store = model or ("", None), layout.CHECKPOINTS / Path(out).name
     embedder = Embedder(Path(folder), store, roles.text, size)
     options = FileOptions(labels=Path(label_table).expanduser() if label_table else None)
-    source = Source(Path(dataset).expanduser(), options, embedder.images)
+    album = Album(image_size) if image_size else None
+    source = Source(Path(dataset).expanduser(), options, album.add if album else embedder.images)
     table = source.read(roles.names)
     with located(source.path):
-        cohort = cohort_of(table, roles, FIT_SHARES, seed=0)
+        cohort = cohort_of(table, roles, FIT_SHARES, seed=0, split=split)
         cohort = cohort.with_columns_of(embedder.with_texts(table, source.notices))
-        data = _with_others(cohort.features(source.features(table)).data, cohort, others)
+        if album:
+            [numbers] = source.features(table)
+            data = cohort.labelled(album.pixels(cohort.table[numbers].numbers.astype(int)))
+        else:
+            data = cohort.features(source.features(table)).data
+        data = _with_others(data, cohort, others)
     data = data.head((max_rows, max_rows, max_rows))
     notes = [
         f"{source.path.name}: {note}" for note in worded([*cohort.notices, *source.notices], ())
     ]
     replace(data, notes=notes, digests={source.path.name: digest}).save(Path(out))
     remove(store)
+
+
+class Album:
+    """Keeps images as pixels, while a table holds their numbers. Equal images share a number."""
+
+    def __init__(self, size: int) -> None:
+        self.size, self.numbers = size, dict[bytes, int]()
+
+    def add(self, files: list[Path]) -> np.ndarray:
+        images = (read_pixels(file, self.size).tobytes() for file in files)
+        return np.array([[self.numbers.setdefault(one, len(self.numbers))] for one in images])
+
+    def pixels(self, numbers: np.ndarray) -> np.ndarray:
+        images = np.frombuffer(b"".join(self.numbers), np.uint8)
+        return images.reshape(-1, 3, self.size, self.size)[numbers]
 
 
 def _with_others(data: Dataset, cohort: Cohort, labels: list[LabelColumn]) -> Dataset:

@@ -1,0 +1,58 @@
+"""A table as LaTeX that needs only `booktabs`. A wide or long one is split to fit a page."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from attrveil.report.rendering import render_text
+
+ESCAPES = {
+    **{character: f"\\{character}" for character in "&%$#_{}"},
+    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
+    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}"},
+    **{"±": r"$\pm$", "–": "--", "−": "$-$", "“": "``", "”": "''", "*": "{*}"},
+    **{"λ": r"$\lambda$", "τ": r"$\tau$", "Δ": r"$\Delta$"},
+}
+# In characters of \scriptsize, for the text of LaTeX's `article`, which is 12 cm wide.
+LINE, GAP, WIDEST_NAME, WIDEST_FIGURE = 92, 2, 26, 24
+PAGE_LINES = 46
+
+
+def latex_table(caption: str, titles: list[str], rows: list[list[str]], labels: int) -> str:
+    """The first `labels` columns name a row, and are repeated in each part."""
+    widths = [
+        max([*map(len, title.split()), *(min(len(row[index]), limit) for row in rows), 1])
+        for index, title in enumerate(titles)
+        for limit in [WIDEST_NAME if index < labels else WIDEST_FIGURE]
+    ]
+    if labels == len(titles):  # prose, whose last column takes what is left
+        widths[:-1] = (min(width, WIDEST_NAME * 2 // (labels - 1)) for width in widths[:-1])
+        widths[-1] = LINE - sum(widths[:-1]) - GAP * labels
+    heights = [max(map(lambda c, w: math.ceil(len(c) / w), row, widths)) for row in rows]
+    room = LINE - sum(widths[:labels]) - GAP * labels
+    parts = [
+        {
+            "columns": [(i < labels, (widths[i] + GAP) / LINE) for i in columns],
+            "lines": [
+                [escaped(row[i]) for i in columns] for row in (titles, *(rows[n] for n in page))
+            ],
+        }
+        for figures in _runs([width + GAP for width in widths[labels:]], room)
+        for columns in [[*range(labels), *(labels + index for index in figures)]]
+        for page in _runs(heights, PAGE_LINES)
+    ]
+    return render_text("report/templates/table.tex", caption=escaped(caption), parts=parts)
+
+
+def escaped(text: str) -> str:
+    return text.translate(str.maketrans(ESCAPES))
+
+
+def _runs(sizes: Sequence[int], room: int) -> Iterator[list[int]]:
+    """The indices in order, in as few runs as fit the room."""
+    run: list[int] = []
+    for index, size in enumerate(sizes):
+        if run and size + sum(sizes[one] for one in run) > room:
+            yield run
+            run = []
+        run.append(index)
+    yield run
