@@ -241,3 +241,10 @@ def test_the_correlation_with_identity_is_not_inflated_by_small_classes():
     own, noise = rng.normal(size=10_000)[a], rng.normal(size=len(a))
     found = correlation_ratio(np.column_stack([own, own + noise, noise]), a)
     assert found == pytest.approx([1, math.sqrt(0.5), 0], abs=0.1)
+
+
+def test_a_latent_that_the_prior_has_swallowed_is_seen_to_be():
+    task = make_task(make_dataset(), FAST.model_copy(update={"epochs": 8, "optimiser": "adam"}))
+    alive, dead = (EntropyVae(kl=kl).fit_one(task, 0).facts for kl in (0, 5))
+    assert (alive["active_dimensions"], alive["kl_nats"] > 10) == (32, True)
+    assert (dead["active_dimensions"], dead["kl_nats"] < 0.1) == (0, True)

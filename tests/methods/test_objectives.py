@@ -6,13 +6,15 @@ import torch
 from scipy.linalg import eigh
 from scipy.stats import laplace
 from sklearn.decomposition import PCA
-from synthetic import make_dataset, make_task
+from synthetic import fitted as trial_of
+from synthetic import make_dataset, make_task, rows_of
 from torch import nn
 from torch.distributions import Categorical
 
 from attrveil.core.arrays import mean_and_scale, one_hot
 from attrveil.core.randomness import stream
 from attrveil.data import adult
+from attrveil.methods.linear.base import LinearFilter
 from attrveil.methods.registry import find_method
 from attrveil.training.game import Batch
 from attrveil.training.schedule import Schedule
@@ -96,6 +98,23 @@ def test_plda_solves_the_generalised_problem_and_breaks_ties_by_variance():
     ratios = eigh(c_y, c_a, eigvals_only=True)[::-1]
     assert np.allclose(c_y @ ours, c_a @ ours * ratios, atol=1e-8)
     assert np.all(np.diff((X @ ours[:, 1:-1]).var(axis=0)) < 0)
+
+
+class Collinear(LinearFilter):
+    """Only the small difference of its two outputs tells the target."""
+
+    def directions(self, x, y, a):
+        return np.eye(12)[:, [5, 5]] + 1e-3 * np.eye(12)[:, [0, 1]]
+
+
+@pytest.mark.parametrize("linear", [Collinear(), method("ppls"), method("plda"), method("pca")])
+def test_a_filters_head_does_as_well_as_a_probe(linear):
+    trial = trial_of(linear, DATA)
+    [row] = rows_of(trial)
+    assert row["validation_task_accuracy"] > row["validation_probe_task_accuracy"] - 0.02 > 0.9
+    assert row["task_commonest_share"] < 0.6
+    variances = np.linalg.eigvalsh(np.cov(trial.features.train.x, rowvar=False, ddof=0))
+    assert set(variances.round(3)) <= {0, 1}
 
 
 def test_leace_equalises_the_groups_means_at_every_scale(raw_adult):

@@ -21,6 +21,7 @@ def finished(tmp_path_factory):
         "grl": {"lambda": 1},
         "channel": {"max_advantage": [0.05, 0.3], "folds": 2, "codes": None},
         "shrink:Shrink": {"lambda": 0.01},
+        "shrink:TwoAdversaries": {},
         "shrink:Hash": {"bits": 64},
         "noisy": {},
     }
@@ -30,6 +31,7 @@ def finished(tmp_path_factory):
         methods=methods,
         aliases={"noisy": "shrink:Noisy"},
         only=list(methods),
+        attackers=["shrink:forest"],
     )
     (study.folder / "shrink.py").write_text(
         "".join(re.findall(r"```python\n(.*?)```", GUIDE.read_text(), re.S))
@@ -46,6 +48,7 @@ class TestAFinishedStudy:
             "grl": 4,
             "channel": 4,
             "shrink:Shrink": 4,
+            "shrink:TwoAdversaries": 4,
             "shrink:Hash": 4,
             "noisy": 8,
         }
@@ -58,6 +61,16 @@ class TestAFinishedStudy:
         tight = rows[rows["release"] == "budget=0.05"]
         assert (tight["unprotected_task_auc"] > tight["task_auc"] + 0.1).all()
         assert rows[["theorem_3_1", "theorem_3_2", "task_only_accuracy"]].notna().all(axis=None)
+
+    def test_treats_a_users_method_and_attacker_like_its_own(self, finished):
+        attackers = pd.read_csv(finished.folder / "reports/tiny/attackers.csv")
+        forest = attackers.query("attacker == 'shrink:forest' and release == 'plain'")
+        assert forest["method"].nunique() == 4
+        assert (forest["validation_accuracy"] > 0.7).all()
+        page = finished.read("index.html")
+        assert "of 3 adversarially trained releases do not hide" in page
+        assert re.search(r"TwoAdversaries (does not beat|is not shown to beat|beats) GRL", page)
+        assert "Hide the attribute from a deeper adversary too." in page
 
     def test_has_its_report_and_says_where(self, finished):
         assert "reports/tiny/index.html" in finished.output
@@ -73,7 +86,7 @@ class TestAFinishedStudy:
 
     def test_names_each_job_and_then_its_headline_results(self, finished):
         started = re.findall(r"^Job \d+: (.*)", finished.output, re.M)
-        assert (len(started), "15 of 15 steps" in finished.output) == (14, True)
+        assert (len(started), "17 of 17 steps" in finished.output) == (16, True)
         assert "Training adult-gender grl lambda=1, seeds 0 to 1" in started
         rows = finished.results().query("method == 'grl' and release == 'plain'")
         shown = re.search(r"^  grl +1 +(\S+) +(\S+) +(\S+) +-", finished.output, re.M)
@@ -83,8 +96,8 @@ class TestAFinishedStudy:
     def test_records_each_jobs_time_and_memory(self, finished):
         usage = pd.read_csv(finished.folder / "logs/usage-tiny.csv")
         assert usage["step"].value_counts().to_dict() == {
-            "train": 5,
-            "attack": 5,
+            "train": 6,
+            "attack": 6,
             "download": 1,
             "preprocess": 1,
         }
@@ -105,7 +118,7 @@ class TestAFinishedStudy:
         """Left to themselves, the libraries would take a thread for each core."""
         files = list(finished.folder.glob("results/attacks/*/seed-0.json"))
         origins = [o for f in files for o in json.loads(f.read_text())["provenance"].values()]
-        assert [origin["threads"] for origin in origins] == [1] * 10
+        assert [origin["threads"] for origin in origins] == [1] * 12
         probe = "from attrveil.pipeline.provenance import provenance; import numpy"
         unlimited = finished.run(f"python -c '{probe}; print(provenance()[\"threads\"])'")
         assert int(unlimited) > 1 or len(os.sched_getaffinity(0)) == 1

@@ -38,7 +38,7 @@ def split_rows(
     if named:
         part = _parts_in(named, people)[chosen]
         if 1 not in part:
-            part[(part == 0) & (places < 0.2)] = 1
+            part[part == 0] = places[: np.sum(part == 0)] < 0.2
         for index, name in enumerate(SPLITS):
             if any(len(np.unique(classes[chosen[part == index]])) < 2 for classes in strata):
                 raise InputError(f"'{named.name}' leaves under two sensitive classes for {name}")

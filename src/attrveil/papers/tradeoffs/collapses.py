@@ -8,7 +8,7 @@ from attrveil.papers.published import Spread
 
 SEEDS = 10  # of each figure in Table 6
 # How near a mixture must come. The paper prints four decimals, and its sound seeds vary a little.
-EXACTLY, NEARLY = 0.0002, 0.0005
+EXACTLY, NEARLY = 0.0002, 0.0003
 
 
 class Mixture(NamedTuple):
