@@ -7,7 +7,7 @@ BIN := .venv/bin
 READY := .venv/.installed
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: run test lint bench install install-apply
+.PHONY: run test lint bench gpu-check install install-apply
 
 run: $(READY)
 	$(BIN)/snakemake --cores $(CORES) $(if $(PRESET),--config preset=$(PRESET))
@@ -25,6 +25,9 @@ lint: $(READY)
 
 bench: $(READY)
 	$(BIN)/python benchmarks/run.py
+
+gpu-check: $(READY)
+	$(BIN)/python -m attrveil.pipeline.gpu_check $(if $(SMALL),--small)
 
 install: $(READY)
 

@@ -15,24 +15,18 @@ training:
 focal: {latent: 512, stream: 4096, dropout: 0.5, pretraining: 100, burn_in: 400, probe_epochs: 100, probe_every: 100}
 quantised_codes: 64
 selection: {epoch: accuracy-under-leak}
-aliases: {no-sanitiser: entropy-vae}
 
-methods: # The last setting of each did best at 32 pixels, in celeba-tuning.
-  norm-train: {}
-  ml-vae: {style: [1, 10]}
-  szabo: {lambda: [0.01, 0.1]}
+methods: # Each baseline has the setting that did best at 32 pixels, in celeba-tuning.
+  ml-vae: {style: 10}
+  szabo: {lambda: 0.1}
   cycle-vae: {}
-  drnet: {lambda: [0.1, 1]}
-  lord: {noise: [1, 2]}
-  d2ae: {reconstruction: [1.5, 15]}
-  no-sanitiser: {kl: 0.01, reconstruction: 0.0001, beta: 0}
-  entropy-vae:
-    - {}
-    - {kl: 0.01, reconstruction: 0.0001, beta: 0.1}
+  drnet: {lambda: 1}
+  lord: {noise: 2}
+  d2ae: {reconstruction: 15}
+  entropy-vae: {}
   focal-entropy:
-    - k: [16, 1, 2, 5, 64]
+    - k: [16, 1, 2, 64] # Figure 4
     - {alpha: [0, 1], beta: 0} # the ablation
-    - {kl: 0.01, reconstruction: 0.0001, beta: 0.1, measure: off-centred}
 
 resources:
   seeds_per_job: 1

@@ -58,7 +58,7 @@ def tuned(task, leak, seen=None, method="grl", **changes):
 def results(*rows, **changes):
     experiment = PUBLISHED.setups["adult"] | {"dataset": "adult", "sensitive": "gender"} | changes
     name, tolerance = rows[0]["experiment"], Tolerance().model_dump()
-    study = {"preset": "p", "description": "", "seeds": 2, "tolerance": tolerance}
+    study = {"preset": "p", "description": "", "tolerance": tolerance}
     study["headline_budget"] = 0.05
     return Results(list(rows), {name: DATA}, study | {"experiments": {name: experiment}})
 

@@ -112,6 +112,24 @@ def test_a_seed_gives_one_result_whatever_its_block(name):
         assert np.allclose(*scores, atol=1e-4)
 
 
+@pytest.mark.parametrize("kind", ["binary", "images"])
+@pytest.mark.parametrize("name", [name for name in METHODS if find_method(name).shares_weights])
+def test_a_weight_gives_one_result_whatever_it_shares_a_fit_with(name, kind):
+    task, x = make_task(KINDS[kind].head((100, 50, 50))), KINDS[kind].test.x
+    together = find_method(name)().fit_weights(task, [1, 0, 1], [0.9, 0.1, 0.1])
+    [alone] = find_method(name)(**{"lambda": 0.1}).fit(task, [1])
+    gaps = [
+        np.abs(releases(one, x)["plain"] - releases(alone, x)["plain"]).max() for one in together
+    ]
+    assert gaps[2] < 1e-4 < 1e-3 < min(gaps[:2])
+
+
+def test_kernel_sarl_trains_its_features_once_for_all_weights(tmp_path):
+    task = replace(make_task(KINDS["images"].head((100, 50, 50))), checkpoints=tmp_path)
+    first, second = find_method("kernel-sarl")().fit_weights(task, [0, 0], [0.1, 0.9])
+    assert first.trunk[0].stages[0] is second.trunk[0].stages[0]
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_kind_of_data_can_be_assessed(kind):
     plain, quantised = rows_of(fitted(method_called("pca"), KINDS[kind], codes=16))

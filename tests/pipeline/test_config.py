@@ -3,7 +3,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from study import Study
+from study import TINY, Study
 
 from attrveil.core.dataset import LabelNames
 from attrveil.data import adult
@@ -68,11 +68,15 @@ def study(tmp_path, monkeypatch):
             {"dataset": "celeba", "sensitive": "identity", "only": ["pca"]},
             "methods.pca: holds all rows in memory as floats",
         ),
+        ({"seeds": [1, 1]}, "seeds: should be 1 to 1000, or a list of different seeds"),
+        ({"seeds": [-1]}, "seeds.0: should be greater than or equal to 0"),
+        ({"attackers": ["absent:tree"]}, "cannot import the attacker 'absent:tree'"),
+        ({"attackers": ["math:pi"]}, "must name a function"),
         ({"version": 2}, "version: format 2 needs a newer attrveil"),
     ],
 )
 def test_a_mistake_is_named_with_its_file(study, change, complaint):
-    study.configure(**change)
+    study.configure(base=TINY | change)
     with pytest.raises(InputError, match=r"config/presets/tiny\.yaml.*" + re.escape(complaint)):
         Plan({})
 

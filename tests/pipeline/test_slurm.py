@@ -63,7 +63,9 @@ def test_a_job_carries_on_through_every_interruption_and_equals_a_local_run(tmp_
     process = study.start(f"{SNAKEMAKE} --retries 1 >run.log 2>&1")
 
     def saves():
-        return {f.stat().st_mtime_ns for f in study.folder.glob("results/checkpoints/*/*/*/*.npz")}
+        return {
+            f.stat().st_mtime_ns for f in study.folder.glob("results/checkpoints/*/*/*/*/*.npz")
+        }
 
     try:
         for interruption in (
@@ -112,11 +114,14 @@ def test_no_job_waits_for_ever_or_wastes_its_gpu(tmp_path):
     replace_command(study, "squeue", f'exec {shutil.which("squeue")} "${{@/--states=all/--all}}"')
     study.run(f"{INSIDE} env SNAKEMAKE_PROFILE=slurm dvc repro data")
     assert [job["JobState"] for job in submitted(study)] == ["COMPLETED"]
+    (study.folder / "bin/squeue").unlink()
 
-    output = study.run(f"{SNAKEMAKE} train", code=1)
-    assert "Slurm gave this job a GPU, which torch" in output.partition("These jobs failed:")[2]
-    _, only_try = submitted(study)
-    assert only_try["TresPerJob"] == "gres:gpu:fake-80gb:1"
+    output = study.run(f"{SNAKEMAKE} train --config 'cluster={{gpu_partition: pair}}'", code=1)
+    assert "Slurm gave this job a GPU, which torch" in next(iter(study.trained())).read_text()
+    assert "No node is left, as the GPUs of" in output.partition("These jobs failed:")[2]
+    _, first, second = submitted(study)
+    assert first["TresPerJob"] == "gres:gpu:fake-80gb:1"
+    assert second["ExcNodeList"] == first["NodeList"] != second["NodeList"]
     assert not list(tmp_path.glob("results/models/*/*/*"))
 
     output = study.run(f"{SNAKEMAKE} train --config 'cluster={{gpu_partition: gpu}}'", code=1)
@@ -130,6 +135,45 @@ def test_no_job_waits_for_ever_or_wastes_its_gpu(tmp_path):
     output = study.run(f"{SNAKEMAKE} --retries 0 train", code=1)
     assert "could never start: PartitionTimeLimit" in output.partition("These jobs failed:")[2]
     assert submitted(study)[-1]["JobState"] == "CANCELLED"
+
+
+def test_a_full_queue_uses_no_retry_and_a_quiet_one_is_asked_less_often(tmp_path):
+    study = on_cluster(tmp_path, resources=RESOURCES | {"gpu": False})
+    study.edit("slurm/config.yaml", "keep-going", "slurm-qos: one-job\nkeep-going")
+    replace_command(
+        study, "squeue", f'echo $(date +%s.%N) "$@" >>asked; exec {shutil.which("squeue")} "$@"'
+    )
+    blocker = study.run(f"{INSIDE} sbatch --parsable -H -q one-job -D / --wrap true").strip()
+    process = study.start(f"{SNAKEMAKE} --retries 0 data >run.log 2>&1")
+    try:
+        wait_for(lambda: "The rest wait for room" in study.run("cat run.log || true"), process)
+        assert not submitted(study)
+        study.run(f"{INSIDE} scontrol update partition=main state=down")  # jobs stay pending
+        study.run(f"{INSIDE} scancel {blocker}")
+        wait_for(lambda: study.run("cat asked || true").count("--name") >= 5, process, pause=0.5)
+        study.run(f"{INSIDE} scontrol update partition=main state=up")
+        assert process.wait(300) == 0, (tmp_path / "run.log").read_text()
+    finally:
+        study.run(f"{INSIDE} scontrol update partition=main state=up")
+        kill(process)
+    asked = (tmp_path / "asked").read_text().splitlines()
+    assert all("--user=root" in line for line in asked)
+    assert float(asked[4].split()[0]) - float(asked[1].split()[0]) > 1 + 1.5 + 1.5**2
+
+
+def test_a_job_that_its_qos_will_never_admit_is_cancelled(tmp_path):
+    study = on_cluster(tmp_path, resources=RESOURCES | {"gpu": False})
+    study.run(f"{INSIDE} sacctmgr -i modify qos wide set MinTRES=cpu=1")
+    study.run(f"{INSIDE} scontrol update partition=main state=down")
+    process = study.start(f"{SNAKEMAKE} --slurm-qos wide --retries 0 data")
+    try:
+        wait_for(lambda: submitted(study), process, pause=0.5)
+        study.run(f"{INSIDE} sacctmgr -i modify qos wide set MinTRES=cpu=4")
+        study.run(f"{INSIDE} scontrol update partition=main state=up")
+        assert "could never start: QOSMinCpu" in process.communicate(timeout=300)[0]
+    finally:
+        study.run(f"{INSIDE} scontrol update partition=main state=up")
+        kill(process)
 
 
 def test_a_partitions_limits_are_read(tmp_path):

@@ -3,13 +3,12 @@
 import json
 import os
 import re
+from collections import Counter
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from study import FACES, Study, kill, wait_for
-
-from attrveil.core.dataset import Dataset
 
 GUIDE = Path(__file__).parents[2] / "docs/adding-a-method.md"
 
@@ -132,7 +131,7 @@ class TestAFinishedStudy:
             model.touch()
         target = models[0].relative_to(finished.folder)
         plan = finished.run(f"snakemake all --dry-run --quiet rules --forcerun {target}")
-        assert dict(re.findall(r"^([a-z_]+?)(?:_seeds\S+)? +(\d+)$", plan, re.M)) == {
+        assert dict(re.findall(r"^([a-z_]+?)(?:_adult\S+)? +(\d+)$", plan, re.M)) == {
             **dict.fromkeys(["train", "attack", "aggregate", "write_report", "all"], "1"),
             "total": "5",
         }
@@ -150,8 +149,13 @@ class TestAFinishedStudy:
 
     def test_plans_the_whole_paper(self, finished):
         plan = finished.run("snakemake --dry-run --quiet rules --config preset=paper")
-        assert re.search(r"train_seeds_0_to_9 +84\n", plan), "Adult"
-        assert re.search(r"train_seeds_9_to_9 +105\n", plan), "the image sets"
+        jobs = Counter(re.findall(r"^train_([a-z\d]+)_\S+ +1$", plan, re.M))
+        assert jobs == {
+            "adult": 3 * 9,
+            "utkface": 2 * 17 * 10,
+            "cifar100": 19 * 3,
+            "celeba": 13 * 3,
+        }
 
     def test_refuses_a_misspelt_key_before_any_job(self, finished):
         output = finished.run("snakemake --config prest=adult", code=2)
@@ -168,7 +172,7 @@ def test_kill_9_loses_no_finished_work_and_changes_no_number(tmp_path):
         done = list(tmp_path.glob("results/models/*/seed-*/encoder.json"))
         running = [
             file
-            for file in tmp_path.glob("results/checkpoints/*/*/game/*.npz")
+            for file in tmp_path.glob("results/checkpoints/*/*/*/game/*.npz")
             if done and file.stem[0] != done[0].parent.name[-1]
         ]
         return running and running[0].stem[0]
@@ -190,6 +194,30 @@ def test_kill_9_loses_no_finished_work_and_changes_no_number(tmp_path):
     assert (folder / "tensors.safetensors").read_bytes() == resumed
 
 
+def test_seeds_are_added_merged_and_reported_while_others_are_missing(tmp_path):
+    methods = {"grl": {"lambda": [0.1, 1]}}
+    here, there = (Study.create(tmp_path / name, [0], methods=methods) for name in "ab")
+    here.run("snakemake --cores 1 attack")
+    there.run("snakemake --cores 1 attack --config 'seeds=[5]'")
+    here.run("cp -a -n ../b/results/models ../b/results/attacks results/")
+
+    here.configure([0, 1, 5], methods=methods)
+    assert "4 of 6 fits are in reports/tiny-so-far/index.html" in here.run("snakemake so_far")
+    assert "adult-gender grl lambda=0.1: seed 1<" in here.read("../tiny-so-far/index.html")
+    assert not (here.folder / "reports/index.html").exists()
+
+    def written():
+        return {f: f.stat().st_mtime_ns for f in here.folder.glob("results/[ma]*/*/**/*.json")}
+
+    before = written()
+    assert "Training adult-gender grl lambda=0.1; lambda=1, seed 1" in here.run("snakemake")
+    assert before.items() < written().items()
+    assert len(written()) == len(before) + 4
+    rows, early = here.results(), pd.read_csv(here.folder / "reports/tiny-so-far/results.csv")
+    assert rows.groupby("seed").size().to_dict() == {0: 4, 1: 4, 5: 4}
+    assert rows.query("seed != 1").reset_index(drop=True).equals(early)
+
+
 def test_a_rehearsal_takes_a_few_steps_and_scales_their_cost_up(tmp_path):
     methods = {"grl": {"lambda": [1, 2], "training": {"epochs": [100, 300]}}}
     study = Study.create(tmp_path, 3, FACES, only=["grl"], methods=methods).with_faces(400)
@@ -200,11 +228,9 @@ def test_a_rehearsal_takes_a_few_steps_and_scales_their_cost_up(tmp_path):
 
     [log] = study.trained()
     assert re.findall(r"epoch (\d+/\d+)", log.read_text()) == ["1/2", "2/2"]
-    [usage] = tmp_path.glob(f"results/usage/{log.parent.name}/*.json")
-    [dataset] = tmp_path.glob("results/data/prepared/*")
-    epoch = json.loads(usage.read_text())["epoch_seconds"] * len(Dataset.load(dataset).train) / 64
     [row] = pd.read_csv(tmp_path / "reports/smoke/results.csv").to_dict("records")
-    assert row["train_hours"] == pytest.approx(epoch * 800 * 3 / 3600, rel=1e-4)
+    # Four settings with three seeds, of which one setting was rehearsed with one seed.
+    assert row["train_hours"] == pytest.approx(row["longest_job_hours"] * 800 * 3 / 300, rel=1e-4)
     assert row["train_hours"] > 0
     assert "preprocess" not in study.run("snakemake --dry-run --quiet rules"), "the data is shared"
 
@@ -213,7 +239,7 @@ def test_a_rehearsal_takes_a_few_steps_and_scales_their_cost_up(tmp_path):
 
 
 def test_the_scheduler_sleeps_until_a_job_ends_unless_the_user_limits_its_rate(tmp_path):
-    study = Study.create(tmp_path, methods={"grl": {"lambda": [1, 2]}})
+    study = Study.create(tmp_path, only=["grl", "norm-train"])
     output = study.run("snakemake train --cores 1 --verbose")
     assert 0 < output.count("Resources before job selection") <= output.count("Finished jobid")
 

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -16,8 +17,7 @@ from attrveil.report.wording import Finding, Verdict
 
 
 def summarise(folder, *rows, seeds=2, held=()):
-    made = results(*rows)
-    made.study["seeds"] = seeds
+    made = results(*(one | {"seed": s} for one in rows for s in range(one["seed"], seeds, 2)))
     verdicts = [Verdict("It hides", "", answer, "") for answer in held]
     found = [Finding(f"{seeds} seeds found this.", [])]
     chapter = Chapter("a", "A paper", "", "", f"{seeds} seeds", found, verdicts, "")
@@ -49,7 +49,7 @@ def test_every_study_has_its_verdicts_and_the_largest_gives_the_best_release(tmp
     summarise(tmp_path / "few", *tuned(0.83, 0.68), held=[None])
     summarise(tmp_path / "many", *tuned(0.81, 0.68), seeds=10, held=[True, True, False])
     summarise(tmp_path / "own", *two_seeds("grl", experiment="<script>"))
-    write_overview(tmp_path)
+    write_overview(tmp_path / "own")
     page = (tmp_path / "index.html").read_text("utf-8")
     cells = re.findall(r"<td[^>]*>(.*?)</td>", page)
     assert cells[:4] == ["It hides", "2 ✓, 1 ✗", "?", "–"]
@@ -60,7 +60,7 @@ def test_every_study_has_its_verdicts_and_the_largest_gives_the_best_release(tmp
 
 def test_a_summary_of_version_1_shows_as_one_of_version_2(tmp_path):
     def page():
-        write_overview(tmp_path)
+        write_overview(tmp_path / "p")
         return (tmp_path / "index.html").read_text("utf-8")
 
     path = tmp_path / "p/summary.json"
@@ -83,11 +83,24 @@ def test_the_committed_summaries_open(tmp_path):
         ("figures", "tables", "*.csv", "*.html"),
     )
     shutil.copytree(reports, tmp_path / "reports", ignore=shutil.ignore_patterns(*others))
-    write_overview(tmp_path / "reports")
+    write_overview(tmp_path / "reports/quick")
     page = (tmp_path / "reports/index.html").read_text("utf-8")
     assert all(
         f'"{path.parent.name}/index.html"' in page for path in reports.glob("*/summary.json")
     )
+
+
+def test_a_scratch_preset_leaves_a_committed_overview_alone(tmp_path):
+    def page_after(preset):
+        summarise(tmp_path / preset, *tuned(0.83, 0.68))
+        write_overview(tmp_path / preset)
+        return (tmp_path / "index.html").read_text("utf-8")
+
+    first = page_after("kept")
+    subprocess.run("git init -q && git add .", shell=True, cwd=tmp_path, check=True)
+    assert page_after("scratch") == page_after("kept") == first
+    subprocess.run(["git", "add", "scratch"], cwd=tmp_path, check=True)
+    assert "scratch/index.html" in page_after("scratch")
 
 
 def test_a_newer_summary_is_refused(tmp_path):
@@ -95,4 +108,4 @@ def test_a_newer_summary_is_refused(tmp_path):
     path = tmp_path / "p/summary.json"
     path.write_text(json.dumps(json.loads(path.read_text("utf-8")) | {"format_version": 4}))
     with pytest.raises(InputError, match="format version 4"):
-        write_overview(tmp_path)
+        write_overview(tmp_path / "p")

@@ -249,7 +249,7 @@ def test_an_embedded_study_lists_its_departures_too():
     setup = PUBLISHED.setups["cifar100"] | {"dataset": "cifar100", "embedding": {"model": "m"}}
     made = results(row(), **setup | {"training": {"epochs": 10}})
     assert ["training: epochs", "10", "3000"] in departed(made)
-    assert scale(made, PUBLISHED.setups) == "scaled down, 2 seeds"
+    assert scale(made, PUBLISHED.setups) == "scaled down, 1 seed"
 
 
 @pytest.mark.parametrize(
@@ -328,7 +328,7 @@ def test_other_weights_and_seeds_are_departures():
     ablation = row("entropy-vae", settings=paper | {"beta": 0}, ablation=True)
     made = results(*runs, ablation, **PUBLISHED.setups["cifar100"], dataset="cifar100")
     assert departed(made) == [["entropy-vae: kl", "0.1 or 0.2", "not set"]]
-    assert departed(results(row())) == [["study: seeds", "2", "10"]]
+    assert departed(results(row())) == [["study: seeds", "1", "10"]]
 
 
 def test_users_text_stays_text(tmp_path):

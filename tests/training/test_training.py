@@ -189,10 +189,13 @@ def test_a_checkpoint_is_saved_and_restored_without_a_copy_of_it_all(tmp_path):
     assert peak < 8 * 2**20
 
 
-@pytest.mark.parametrize(("descent", "expected"), [(None, True), (PrivateDescent(1, 1), False)])
-def test_training_allows_tf32_unless_it_is_private(descent, expected):
+@pytest.mark.parametrize(("descent", "expected"), [(None, "tf32"), (PrivateDescent(1, 1), "ieee")])
+def test_training_allows_tf32_unless_it_is_private(descent, expected, monkeypatch):
+    # As transformers does. Reading `allow_tf32` would now raise.
+    monkeypatch.setattr(torch.backends.cuda.matmul, "fp32_precision", "tf32")
+
     def allowed():
-        return torch.backends.cuda.matmul.allow_tf32, torch.backends.cudnn.allow_tf32
+        return torch.backends.cuda.matmul.fp32_precision, torch.backends.cudnn.conv.fp32_precision
 
     before, seen = allowed(), set()
     train_models(game_with(lambda x: seen.add(allowed()) or x), entries(0), FAST, descent)

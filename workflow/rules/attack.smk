@@ -1,26 +1,24 @@
-for seeds, runs in wiring.blocks("attack").items():
+for bundle in wiring.bundles["attack"]:
+    fits = wiring.pending(bundle)
 
     rule:
         name:
-            f"attack_seeds_{seeds[0]}_to_{seeds[-1]}"
+            bundle.rule
         input:
-            ancient(lambda w: wiring.inputs(w.run)),
-            lambda w, seeds=seeds: models(w.run, seeds),
+            ancient(bundle.runs[0].data.file),
+            [model(fit) for fit in fits],
         output:
-            [f"{layout.ATTACKS}/{{run}}/seed-{seed}.json" for seed in seeds],
+            [fit.file("attack") for fit in fits],
         log:
-            f"logs/attack/{{run}}/seeds-{seeds[0]}-{seeds[-1]}.log",
-        wildcard_constraints:
-            run=runs,
+            f"logs/attack/{bundle.name}.log",
+        priority: 2 * (MOST_SEEDS - bundle.turn)
         conda:
             ENVIRONMENT
-        threads: wiring.threads("attack")
+        threads: wiring.threads("attack", bundle.runs)
         resources:
-            **wiring.resources("attack"),
+            **wiring.resources("attack", bundle.runs),
         params:
-            step=STEP,
-            job=lambda w, seeds=seeds: wiring.message(w.run, seeds=seeds),
-            title=lambda w, seeds=seeds: wiring.title(w.run, seeds),
+            **parameters(bundle, fits),
         message:
             "Attacking {params.title}"
         shell:
@@ -30,11 +28,12 @@ for seeds, runs in wiring.blocks("attack").items():
 rule analyse:
     input:
         ancient(lambda w: wiring.inputs(w.run)),
-        lambda w: models(w.run, (0,)),
+        lambda w: model(Fit(wiring.runs[w.run], wiring.runs[w.run].seeds[0])),
     output:
         f"{layout.ATTACKS}/{{run}}/{layout.ANALYSIS}",
     log:
         "logs/analyse/{run}.log",
+    priority: 2 * MOST_SEEDS
     conda:
         ENVIRONMENT
     threads: wiring.threads("attack")
@@ -43,7 +42,7 @@ rule analyse:
     params:
         step=STEP,
         job=lambda w: wiring.message(w.run),
-        title=lambda w: wiring.title(w.run, (0,)),
+        title=lambda w: title_of(wiring.outputs[w.run].job, wiring.runs[w.run].seeds[:1]),
     message:
         "Analysing {params.title}"
     shell:

@@ -12,10 +12,12 @@ gc.disable()  # as in scripts/step.py, this speeds up the imports
 import attrveil
 from attrveil.errors import InputError
 from attrveil.pipeline import console, layout, stamps
+from attrveil.pipeline.bundles import Fit
+from attrveil.pipeline.config import MOST_SEEDS
 from attrveil.pipeline.job import Job
 from attrveil.pipeline.plan import Plan
 from attrveil.pipeline.scaffold import SHIPPED
-from attrveil.pipeline.wiring import STAGES, Wiring
+from attrveil.pipeline.wiring import EVERYTHING, STAGES, Wiring, title_of
 
 # For methods given as module:Class. An include puts attrveil's own folder before the study's.
 sys.path.insert(0, os.getcwd())
@@ -26,7 +28,12 @@ except InputError as error:
     print(f"Invalid config. {error}", file=sys.stderr, flush=True)
     os._exit(2)  # Snakemake would bury the message under a traceback
 
-wiring = Wiring(plan)
+# A job on a cluster reads these rules anew, and has to know what the user forced.
+if workflow.is_main_process:
+    asked = workflow.dag_settings
+    names = [*asked.forcerun, *(asked.targets if asked.forcetargets else ())]
+    os.environ["ATTRVEIL_FORCED"] = EVERYTHING if asked.forceall else "\n".join(map(str, names))
+wiring = Wiring(plan, os.environ.get("ATTRVEIL_FORCED", "").splitlines())
 if "snakemake_executor_plugin_slurm" in sys.modules:  # Snakemake loads every plugin
     from attrveil.pipeline import slurm
 
@@ -64,20 +71,21 @@ def drop_default_rate_limit():
         workflow.scheduler.job_rate_limiter = None
 
 
-def forced():
-    return [str(target) for target in workflow.dag_settings.forcerun]
-
-
-def models(run, seeds):
-    """A model that is made anew must be attacked anew: on a GPU it is another model."""
-    files = wiring.runs[run].model.files(seeds)
-    names = ("train_seeds_", wiring.runs[run].model.stem)
-    remade = any(name in target for name in names for target in forced())
-    return files if remade else ancient(files)
+def model(fit):
+    file = fit.file("train")
+    return file if file in wiring.forced else ancient(file)
 
 
 def ancient_unless_forced(files):
-    return lambda wildcards: files if forced() else ancient(files)
+    return files if wiring.forced else ancient(files)
+
+
+def parameters(bundle, fits):
+    return {
+        "step": STEP,
+        "job": lambda wildcards: bundle.job(fits).message(name=bundle.name),
+        "title": lambda wildcards: title_of(bundle.job(fits), [fit.seed for fit in fits]),
+    }
 
 
 wildcard_constraints:

@@ -44,3 +44,19 @@ rule write_report:
         "Writing the report"
     shell:
         "{params.step:q} {params.job:q} >{log:q} 2>&1"
+
+
+# It names no file, so it takes no lock, and can run while the study does.
+rule so_far:
+    log:
+        "logs/so-far.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        step=STEP,
+        job=lambda w: Job("so_far", {}).message(overrides=config),
+    message:
+        "Reporting on what has finished"
+    shell:
+        "{params.step:q} {params.job:q} 2>&1 | tee {log:q}"

@@ -1,29 +1,26 @@
-# A rule's outputs cannot depend on its wildcards, so each block of seeds has a rule.
-for seeds, runs in wiring.blocks("train").items():
+# A rule's outputs cannot depend on its wildcards, so each job has a rule of its own.
+for bundle in wiring.bundles["train"]:
+    fits = wiring.pending(bundle)
 
     rule:
         name:
-            f"train_seeds_{seeds[0]}_to_{seeds[-1]}"
+            bundle.rule
         input:
-            ancient(lambda w: wiring.inputs(w.run)),
+            ancient(bundle.runs[0].data.file),
         output:
-            [f"{layout.MODELS}/{{run}}/seed-{seed}/encoder.json" for seed in seeds],
+            [fit.file("train") for fit in fits],
         log:
-            f"logs/train/{{run}}/seeds-{seeds[0]}-{seeds[-1]}.log",
-        wildcard_constraints:
-            run=runs,
-        priority: 1  # a training that starts last would leave the other cores idle until its attack
+            f"logs/train/{bundle.name}.log",
+        # The first seeds of all runs come first, so that an early report has every method. Among
+        # them, a training that starts last would leave the other cores idle until its attack.
+        priority: 2 * (MOST_SEEDS - bundle.turn) + 1
         conda:
             ENVIRONMENT
-        threads: wiring.threads("train")
+        threads: wiring.threads("train", bundle.runs)
         resources:
-            **wiring.resources("train"),
+            **wiring.resources("train", bundle.runs),
         params:
-            step=STEP,
-            job=lambda w, seeds=seeds: wiring.message(
-                w.run, seeds=seeds, checkpoints=str(layout.checkpoint_folder(w.run, seeds))
-            ),
-            title=lambda w, seeds=seeds: wiring.title(w.run, seeds),
+            **parameters(bundle, fits),
         message:
             "Training {params.title}"
         shell:

@@ -130,6 +130,11 @@ class Dataset:
         pairs = zip(self.splits, limits, strict=True)
         return self.with_splits(split.take(slice(limit)) for split, limit in pairs)
 
+    def scaled_to(self, rows: int | None) -> Self:
+        """With at most so many training rows, and the same share of the other splits."""
+        share = min(1, (rows or len(self.train)) / len(self.train))
+        return self.with_splits(s.take(slice(round(share * len(s)))) for s in self.splits)
+
     def by_attribute(self) -> list[Self]:
         """The dataset once for each attribute that it combines; or just itself."""
         components = self.attribute.components

@@ -17,7 +17,7 @@ PAGE = "https://mmlab.ie.cuhk.edu.hk/projects/CelebA.html"
 ATTRIBUTES, IDENTITIES, IMAGES = FILES = (
     Remote(
         "list_attr_celeba.txt",
-        google_drive("0B7EVK8r0v71pblRyaVFSWGxPY0U"),
+        google_drive("0B7EVK8r0v71pblRyaVFSWGxPY0U", "0-YW2qIuRcWHy_1C2VaRGL3Q"),
         "md5:75e246fa4810816ffd6ee81facbd244c",
         page=PAGE,
     ),
@@ -29,7 +29,7 @@ ATTRIBUTES, IDENTITIES, IMAGES = FILES = (
     ),
     Remote(
         "img_align_celeba.zip",
-        google_drive("0B7EVK8r0v71pZjFTYXZWM3FlRnM"),
+        google_drive("0B7EVK8r0v71pZjFTYXZWM3FlRnM", "0-dYn9z10tMJOBAkviAcfdyQ"),
         "md5:00d2c5bc6d35e252742224ab0c1e8fcb",
         others=("https://s3.amazonaws.com/pytorch-tutorial-assets/img_align_celeba.zip",),
         page=PAGE,

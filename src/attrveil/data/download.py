@@ -30,8 +30,10 @@ class Remote:
         )
 
 
-def google_drive(file_id: str) -> str:
-    return f"https://drive.usercontent.google.com/download?id={file_id}&export=download&confirm=t"
+def google_drive(file_id: str, resource_key: str | None = None) -> str:
+    """A file that was shared before 2017 may need its resource key."""
+    url = f"https://drive.usercontent.google.com/download?id={file_id}&export=download&confirm=t"
+    return f"{url}&resourcekey={resource_key}" if resource_key else url
 
 
 def fetch(

@@ -25,6 +25,7 @@ def fit(
     quantised_codes: int | None = None,
     checkpoints: Path | None = None,
     most_rows: RowLimits = ALL_ROWS,
+    weights: Sequence[float] | None = None,
 ) -> Iterator[FittedEncoder]:
     """An encoder for each seed, whose releases all meet their budgets.
 
@@ -33,9 +34,10 @@ def fit(
             that many codes, which can.
         checkpoints: a folder from which an interrupted fit resumes.
         most_rows: how much of the data the method gets. The budgets use all the test rows.
+        weights: a λ for each of `seeds`, if the method `shares_weights`.
     """
     task = Task.of(data.head(most_rows), recipe, checkpoints)
-    for seed, encoder in zip(seeds, _fit_or_fail(method, task, seeds), strict=True):
+    for seed, encoder in zip(seeds, _fit_or_fail(method, task, seeds, weights), strict=True):
         if quantised_codes:
             encoder = _with_quantised(encoder, task, quantised_codes, seed)
         fitted = FittedEncoder(encoder, data, seed)
@@ -44,10 +46,12 @@ def fit(
         yield fitted
 
 
-def _fit_or_fail(method: Method, task: Task, seeds: Sequence[int]) -> list[Encoder]:
+def _fit_or_fail(
+    method: Method, task: Task, seeds: Sequence[int], weights: Sequence[float] | None
+) -> list[Encoder]:
     """A numerical failure is a result like any other, and must not end a sweep."""
     try:
-        return method.fit(task, seeds)
+        return method.fit_weights(task, seeds, weights) if weights else method.fit(task, seeds)
     except (np.linalg.LinAlgError, FloatingPointError):
         log.exception("the fit failed numerically")
         return [Encoder((), {}, status="failed") for _ in seeds]

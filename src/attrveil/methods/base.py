@@ -101,6 +101,8 @@ class Method(Settings):
     release_choices: ClassVar[tuple[str, ...]] = ()  # if it has several; the safest comes first
     max_classes: ClassVar[int | None] = None
     keeps_rows: ClassVar[bool] = False  # its encoder holds training rows, and must not be shared
+    shares_weights: ClassVar[bool] = False  # it has a λ, `weight`, and `fit_weights`
+    shares_large_networks: ClassVar[bool] = False  # among its λs, which is worth one long job
     holds_all_rows: ClassVar[bool] = False  # its fit holds them as floats, so no large images
 
     @property
@@ -115,6 +117,17 @@ class Method(Settings):
     def fit_one(self, task: Task, seed: int) -> Encoder:
         """Enough for a method whose seeds share no work."""
         raise NotImplementedError
+
+    def fit_weights(
+        self, task: Task, seeds: Sequence[int], weights: Sequence[float]
+    ) -> list[Encoder]:
+        """Like `fit`, but each seed is fitted at its own λ. A seed may occur several times."""
+        raise NotImplementedError
+
+    def apart_from_weight(self, large: bool = False) -> dict[str, Any]:
+        """The settings that fits need in common to share work, with `large` networks or small."""
+        shares = self.shares_large_networks if large else self.shares_weights
+        return self.model_dump(mode="json", exclude={"weight"} if shares else None)
 
     def refuse_unsuitable(self, target: Target, attribute: Attribute, pixels: int = 0) -> None:
         """Raise an InputError if the method cannot take such data. `pixels` is an image's size."""

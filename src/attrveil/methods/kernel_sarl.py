@@ -1,5 +1,8 @@
 """Kernel-SARL (Sadeghi, Yu and Boddeti 2019): the global optimum against a linear adversary."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
 import numpy as np
 from pydantic import Field
 from scipy import sparse
@@ -17,11 +20,29 @@ from attrveil.training.supervised import fit_classifier
 
 class KernelSarl(Method):
     keeps_rows = True
+    shares_weights = True
+    shares_large_networks = True
 
     weight: float = Field(0.5, ge=0, lt=1, alias="lambda", description="Share of the attribute")
     landmarks: int = Field(2000, ge=2, description="Rows of the Nyström approximation")
 
-    def fit_one(self, task: Task, seed: int) -> Encoder:
+    def fit(self, task: Task, seeds: Sequence[int]) -> list[Encoder]:
+        return self.fit_weights(task, seeds, [self.weight] * len(seeds))
+
+    def fit_weights(
+        self, task: Task, seeds: Sequence[int], weights: Sequence[float]
+    ) -> list[Encoder]:
+        pairs = list(zip(seeds, weights, strict=True))
+        encoders = {}
+        for seed in dict.fromkeys(seeds):
+            own = [weight for one, weight in pairs if one == seed]
+            for weight, stage in zip(own, self._stages(task, seed, own), strict=True):
+                apart = replace(task, checkpoints=task.checkpoint(f"lambda={weight}"))
+                [encoders[seed, weight]] = encoders_for(apart, [seed], stage, deep=False)
+        return [encoders[pair] for pair in pairs]
+
+    def _stages(self, task: Task, seed: int, weights: list[float]) -> Iterator[Stage]:
+        """One for each λ. They share the network and the kernel."""
         rng, train = stream(seed, "landmarks"), task.train
         before = (_features(task, seed),) if is_image(task.shape) else ()
         x = flatten(InTurn(before)(train.x, rng))
@@ -34,9 +55,9 @@ class KernelSarl(Method):
         # Sparse, since a dense table of all rows by all identities would not fit in memory.
         a = sparse.csr_array((np.ones(len(train)), (np.arange(len(train)), train.a)))
         y = sparse.csr_array(task.target.ideal_scores(train.y))
-        weight = self.directions(k, y, a) * np.sqrt(len(k))
-        stage = InTurn((*before, kernel, Affine(weight, -mean @ weight)))
-        return encoders_for(task, [seed], stage, deep=False)[0]
+        for weight in weights:
+            axes = self.model_copy(update={"weight": weight}).directions(k, y, a) * np.sqrt(len(k))
+            yield InTurn((*before, kernel, Affine(axes, -mean @ axes)))
 
     def directions(self, k: np.ndarray, y: sparse.sparray, a: sparse.sparray) -> np.ndarray:
         """W such that kW is L times the negative eigenvectors of Lᵀ(λ·SSᵀ − (1−λ)·YYᵀ)L.

@@ -1,12 +1,28 @@
 """The keys of config/config.yaml and of presets, and how their files are found and combined."""
 
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from attrveil.core.settings import Settings
 from attrveil.errors import unknown
+
+MOST_SEEDS = 1000
+
+
+def _as_seeds(given: Any) -> Any:
+    if isinstance(given, list | tuple) and given and len(set(map(str, given))) == len(given):
+        return sorted(given, key=lambda seed: seed if isinstance(seed, int) else 0)
+    if type(given) is not int or not 0 < given <= MOST_SEEDS:
+        raise ValueError(
+            f"should be 1 to {MOST_SEEDS}, or a list of different seeds, not {given!r}"
+        )
+    return list(range(given))
+
+
+# A count stands for the seeds 0, 1, ...
+Seeds = Annotated[tuple[Annotated[int, Field(ge=0, lt=2**31)], ...], BeforeValidator(_as_seeds)]
 
 
 class File(Settings):
@@ -33,7 +49,7 @@ class Cluster(Settings):
 
 class Config(File):
     preset: str = Field("quick", description="A file in `config/presets/`")
-    seeds: int | None = Field(None, ge=1, description="Replaces the preset's number of seeds")
+    seeds: Seeds | None = Field(None, description="Replaces the seeds of every experiment")
     data_dir: Path | None = Field(None, description="Folder with your own copies of the data")
     download: bool = Field(False, description="Fetch Adult from UCI, not from the package")
     gpu: bool = Field(True, description="`false`: never ask for or use a GPU")
@@ -54,7 +70,7 @@ class Tolerance(Settings):
 
 class Preset(File):
     description: str = Field("", description="Shown at the top of the report")
-    seeds: int = Field(ge=1, description="Every run is repeated with seeds 0, 1, ...")
+    seeds: Seeds = Field(description="How many, or a list, for experiments that name none")
     tolerance: Tolerance = Field(
         Tolerance(), description="A miss of a published figure that is allowed whatever the spreads"
     )

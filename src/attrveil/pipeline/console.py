@@ -19,7 +19,7 @@ LOG_LINES = 20  # at the end of a log, in which a refusal is looked for
 def farewell(plan: Plan) -> str:
     preset, folder = plan.config.preset, layout.REPORTS / plan.config.preset
     usage = layout.LOGS / f"usage-{preset}.csv"
-    write_usage(list(plan.outputs), usage)
+    write_usage(plan.stems, usage)
     record = read_json(folder / stamps.RECORD, layout.FORMAT_VERSION)
     return render_text(
         "pipeline/templates/farewell.txt",
@@ -43,15 +43,15 @@ def failures(jobs: Iterable[Any]) -> str:
     for job in jobs:
         lines.append(job.message or job.name)
         for log in filter(Path.exists, map(Path, job.log)):
-            lines += [f"  {line}" for line in (*(refusal(log) or _tail(log)[-1:]), f"Log: {log}")]
+            lines += [f"  {line}" for line in (*(refusal(log) or tail(log)[-1:]), f"Log: {log}")]
     return "\n".join(["\nThese jobs failed:", *lines, ""]) if lines else ""
 
 
 def refusal(log: Path) -> list[str]:
     """The message with which a step refused its input, if it did. No retry would mend that."""
-    return list(dropwhile(lambda line: not line.startswith("Error: "), _tail(log)))
+    return list(dropwhile(lambda line: not line.startswith("Error: "), tail(log)))
 
 
-def _tail(log: Path) -> list[str]:
+def tail(log: Path) -> list[str]:
     text = log.read_text("utf-8", errors="replace") if log.exists() else ""
     return text.splitlines()[-LOG_LINES:]

@@ -17,7 +17,7 @@ from attrveil.methods.registry import METHODS
 from attrveil.papers.focal.paper import FocalPaper, FocalSetup
 from attrveil.papers.paper import Paper
 from attrveil.papers.tradeoffs.paper import TradeoffsPaper
-from attrveil.pipeline.config import File
+from attrveil.pipeline.config import File, Seeds
 from attrveil.report.selection import Selection
 from attrveil.training.schedule import Schedule
 
@@ -74,6 +74,7 @@ class Experiment(File):
     other_targets: tuple[str, ...] = Field(
         (), description="What else each release is probed for: Adult's tasks, or your own columns"
     )
+    seeds: Seeds | None = Field(None, description="How many, or a list; by default the preset's")
     max_rows: int | None = Field(
         None, ge=100, description="Scale down to this many rows in each split"
     )

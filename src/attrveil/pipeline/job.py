@@ -8,6 +8,7 @@ from base64 import b64decode, b64encode
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from attrveil.errors import InputError
@@ -30,6 +31,7 @@ class Job:
     code: list[str] = field(default_factory=list)  # each `module:name` that the step finds by name
     # What the job is to a user, whatever its key. The log compares it with the last of this title.
     title: str | None = None
+    parts: list["Job"] = field(default_factory=list)  # if it makes the outputs of several jobs
 
     @property
     def function(self) -> str:
@@ -59,7 +61,7 @@ def load(message: str) -> Callable[[], None]:
     """Import the step's code, check the key, and return the step ready to run."""
     is_plain = message.startswith("{")
     content = json.loads(message if is_plain else zlib.decompress(b64decode(message)))
-    job = Job(**content["job"])
+    job = Job(**content["job"] | {"parts": [Job(**part) for part in content["job"]["parts"]]})
     step = pkgutil.resolve_name(job.function)
     for name in job.code:  # this also registers the stored parts of a user's own method
         pkgutil.resolve_name(name)
@@ -70,8 +72,16 @@ def load(message: str) -> Callable[[], None]:
         arguments = job.settings | content["arguments"]
         if not job.title:
             return step(**arguments)
-        job.history.begin(job.ingredients)
-        with recorded(job.step, job.title, arguments["out"], content["arguments"].get("seeds")):
+        for part in job.parts or [job]:
+            part.history.begin(part.ingredients)
+        seeds = (
+            sorted({seed for one in arguments["runs"] for seed in one["seeds"]})
+            if job.parts
+            else []
+        )
+        with recorded(
+            job.step, job.title, arguments.get("name") or Path(arguments["out"]).stem, seeds
+        ):
             return step(**arguments)
 
     return run

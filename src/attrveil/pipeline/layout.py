@@ -1,5 +1,6 @@
 """Where results lie, relative to the study's folder."""
 
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -25,6 +26,7 @@ LOGS = Path("logs")
 DIGESTS = RESULTS / "digests"
 HISTORY = RESULTS / "history"
 REPORTS = Path("reports")
+SO_FAR = "-so-far"  # ends the name of a report on a study that has not finished
 
 SOURCE = "source.json"  # says where a download came from
 ANALYSIS, PICTURES = "analysis.json", "pictures.safetensors"
@@ -44,5 +46,11 @@ def block_name(seeds: Sequence[int]) -> str:
     return f"seeds-{seeds[0]}-{seeds[-1]}"
 
 
-def checkpoint_folder(output: str, seeds: Sequence[int]) -> Path:
-    return CHECKPOINTS / Path(output).name / block_name(seeds)
+def seed_words(seeds: Sequence[int]) -> str:
+    if len(seeds) > 1 and list(seeds) == list(range(seeds[0], seeds[-1] + 1)):
+        return f"seeds {seeds[0]} to {seeds[-1]}"
+    return f"seed{'s' * (len(seeds) > 1)} {', '.join(map(str, seeds))}"
+
+
+def folder_name(content: object) -> str:
+    return f"{zlib.crc32(repr(content).encode()):08x}"

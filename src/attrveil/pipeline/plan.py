@@ -1,7 +1,6 @@
 """From config to the jobs of a preset and the keyed paths of their outputs."""
 
 import logging
-from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import product
@@ -16,7 +15,9 @@ from attrveil.methods.base import Method
 from attrveil.methods.registry import METHODS, find_method
 from attrveil.papers.published import Published
 from attrveil.pipeline import layout
+from attrveil.pipeline.bundles import bundles_of
 from attrveil.pipeline.config import Config, Preset, find_yaml, merged
+from attrveil.pipeline.costs import rehearsals, share_of
 from attrveil.pipeline.experiment import Experiment, sweep
 from attrveil.pipeline.job import Job, digest
 from attrveil.pipeline.outputs import Output, dataset_output
@@ -39,25 +40,30 @@ class Plan:
             self.config = validated(Config, given)
             preset_path = find_yaml(layout.CONFIG / "presets", self.config.preset, "preset")
         self.preset = _read(Preset, preset_path)
-        self.seeds = list(range(self.config.seeds or self.preset.seeds))
 
         self.experiments: dict[str, Experiment] = {}
         self.runs: list[Run] = []
         for name, entry in self.preset.experiments.items():
             given, place = _with_used_file(entry, f"{preset_path}, experiment {name}")
             with located(place):
-                self.experiments[name] = validated(Experiment, given)
-                self.runs += _runs(name, self.experiments[name], self.config.data_dir)
+                self.experiments[name] = experiment = validated(Experiment, given)
+                seeds = self.config.seeds or experiment.seeds or self.preset.seeds
+                self.runs += _runs(name, experiment, seeds, self.config.data_dir)
         self.published = _read(Published, layout.CONFIG / "published.yaml")
         self.whole = _rehearsed(self.preset.rehearses, overrides) if self.preset.rehearses else None
         if self.whole:
-            self.seeds = [0]
-            self.runs = [run.rehearsal() for run in self.whole.runs if run.main]
+            self.runs = [run for bundle in rehearsals(self.whole.runs) for run in bundle.runs]
 
     @cached_property
     def outputs(self) -> dict[str, Output]:
         """Those of all runs, by stem."""
         return {output.stem: output for run in self.runs for output in run.outputs}
+
+    @property
+    def stems(self) -> list[str]:
+        """Those of the outputs, and of the jobs that make several."""
+        bundles = (one for step in ("train", "attack") for one in bundles_of(self.runs, step))
+        return list(dict.fromkeys([*self.outputs, *(bundle.stem for bundle in bundles)]))
 
     @property
     def figures(self) -> list[str]:
@@ -69,10 +75,10 @@ class Plan:
     def aggregate(self) -> Output:
         datasets = {run.experiment_name: run.data.path for run in self.runs}
         runs = [
-            [run.columns(), run.attack.path, run.analysis.path if run.analysis else None]
+            [run.columns(), run.seeds, run.attack.path, run.analysis.path if run.analysis else None]
             for run in self.runs
         ]
-        settings = {"runs": runs, "seeds": self.seeds, "datasets": list(datasets.items())}
+        settings = {"runs": runs, "datasets": list(datasets.items())}
         job = Job("aggregate", settings, title=self.config.preset)
         return Output(job, layout.AGGREGATES, self.config.preset)
 
@@ -81,19 +87,21 @@ class Plan:
         shared = {"aggregate": f"{self.aggregate.path}.json", "templates": _templates_digest()}
         if self.whole:
             return Job("costs", shared | self._costs(self.whole), title=self.config.preset)
+        experiments = {
+            run.experiment_name: self.experiments[run.experiment_name] for run in self.runs
+        }
         study = {
             "preset": self.config.preset,
             "description": self.preset.description,
-            "seeds": len(self.seeds),
             "headline_budget": self.preset.headline_budget,
             "tolerance": self.preset.tolerance.model_dump(),
             "experiments": {
-                name: experiment.model_dump(mode="json", exclude={"resources", "version"})
-                for name, experiment in self.experiments.items()
+                name: experiment.model_dump(mode="json", exclude={"resources", "version", "seeds"})
+                for name, experiment in experiments.items()
             },
         }
         chapters: dict[str, list[str]] = {}
-        for name, experiment in self.experiments.items():
+        for name, experiment in experiments.items():
             chapters.setdefault(experiment.paper.chapter, []).append(name)
         settings = {
             "study": study,
@@ -103,22 +111,16 @@ class Plan:
         return Job("report", shared | settings, list(chapters), self.config.preset)
 
     def _costs(self, whole: "Plan") -> dict[str, Any]:
-        epochs: dict[tuple[str, str], list[int]] = defaultdict(list)
-        for run in whole.runs:
-            epochs[run.experiment_name, run.method_name].append(run.experiment.training.epochs)
-        runs = [
-            {"experiment": run.experiment_name, "method": run.method_name, "rows": run.most_rows}
-            | {"data": run.data.path, "model": run.model.path, "attack": run.attack.path}
-            | {"epochs": epochs[run.experiment_name, run.method_name]}
-            | {"uses_gpu": run.method.uses_gpu}
-            for run in self.runs
+        jobs = [
+            {"experiment": first.run.experiment_name, "method": first.run.method_name}
+            | {"uses_gpu": first.run.method.uses_gpu, "share": share_of(bundle, whole.runs)}
+            | {"stem": bundle.stem, "data": first.run.data.path}
+            | {"model": first.file("train"), "attack": first.file("attack")}
+            for bundle in rehearsals(whole.runs)
+            for first in bundle.fits[:1]
         ]
-        return {
-            "whole": whole.config.preset,
-            "seeds": len(whole.seeds),
-            "runs": runs,
-            "data": sorted({output.path for run in self.runs for output in run.data.lineage()}),
-        }
+        data = sorted({output.path for run in self.runs for output in run.data.lineage()})
+        return {"whole": whole.config.preset, "jobs": jobs, "data": data}
 
 
 def _rehearsed(name: str, overrides: dict[str, Any]) -> Plan:
@@ -148,7 +150,9 @@ def _with_used_file(entry: dict[str, Any], place: str) -> tuple[dict[str, Any], 
     return merged(read_yaml(used), changes), f"{place} (or {used})"
 
 
-def _runs(name: str, experiment: Experiment, data_dir: Path | None) -> Iterator[Run]:
+def _runs(
+    name: str, experiment: Experiment, seeds: tuple[int, ...], data_dir: Path | None
+) -> Iterator[Run]:
     data = dataset_output(experiment, data_dir)
     target, attribute = target_and_attribute(experiment.labels)
     kinds = {listed: _kind(listed, experiment.aliases) for listed in experiment.methods}
@@ -172,7 +176,9 @@ def _runs(name: str, experiment: Experiment, data_dir: Path | None) -> Iterator[
             for method, _ in variants:
                 method.refuse_unsuitable(target, attribute, experiment.pixels)
         for index, (method, training) in enumerate(variants):
-            yield Run(name, scheduled[index], method_name, method, data, index == 0, training)
+            yield Run(
+                name, scheduled[index], method_name, method, data, index == 0, training, seeds
+            )
 
 
 def _kind(name: str, aliases: dict[str, str]) -> type[Method]:

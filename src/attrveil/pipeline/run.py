@@ -1,6 +1,6 @@
 """A run, and the jobs that train, attack and analyse it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from attrveil.pipeline.outputs import Output
 
 @dataclass(frozen=True)
 class Run:
-    """One setting of one method in one experiment, for all seeds."""
+    """One setting of one method in one experiment, for all of its seeds."""
 
     experiment_name: str
     experiment: Experiment
@@ -25,17 +25,8 @@ class Run:
     data: Output
     main: bool  # whether this is the method's first setting, which gets the full analysis
     own_training: dict[str, Any]  # what this run changes of the experiment's `training`
-    most_rows: int | None = None  # of each split, in a rehearsal
-
-    def rehearsal(self) -> "Run":
-        """A few steps with the same networks. The first epoch warms up, and the second is timed."""
-        experiment = self.experiment
-        changes: dict[str, Any] = {"training": experiment.training.model_copy(update={"epochs": 2})}
-        if experiment.focal:
-            at_once = {"pretraining": 0, "burn_in": 0, "probe_every": None}
-            changes["focal"] = experiment.focal.model_copy(update=at_once)
-        rows = 2 * experiment.training.batch_size if experiment.pixels else None
-        return replace(self, experiment=experiment.model_copy(update=changes), most_rows=rows)
+    seeds: tuple[int, ...]
+    most_rows: int | None = None  # that train, in a rehearsal
 
     @cached_property
     def model(self) -> Output:
@@ -66,6 +57,7 @@ class Run:
         if call is None:
             return None
         job = self._job_on_model("analyse", "analysis", call)
+        job.settings["seed"] = self.seeds[0]
         name = f"{self.model.name}-analysis"
         return Output(job, layout.ATTACKS, name, layout.ANALYSIS, (self.data,))
 

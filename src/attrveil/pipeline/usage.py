@@ -22,8 +22,8 @@ RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
 @contextmanager
-def recorded(step: str, title: str, out: str, seeds: list[int] | None) -> Iterator[None]:
-    """Log what the job took, and keep it under the name of its output, even if it fails."""
+def recorded(step: str, title: str, name: str, seeds: list[int]) -> Iterator[None]:
+    """Log what the job took, and keep it under its name, even if it fails."""
     start, finished = time.perf_counter(), False
     try:
         yield
@@ -34,7 +34,7 @@ def recorded(step: str, title: str, out: str, seeds: list[int] | None) -> Iterat
         usage = {
             "step": step,
             "job": title,
-            "seeds": f"{seeds[0]} to {seeds[-1]}" if seeds else "",
+            "seeds": layout.seed_words(seeds).partition(" ")[2],
             "finished": finished,
             "seconds": round(time.perf_counter() - start, 1),
             "cpu_seconds": round(time.process_time(), 1),
@@ -43,12 +43,12 @@ def recorded(step: str, title: str, out: str, seeds: list[int] | None) -> Iterat
             "epoch_seconds": epoch_seconds(),
         }
         log.info("Took %(seconds)s s and %(memory_mb)d MB.", usage)
-        path = layout.USAGE / Path(out).stem / f"{layout.block_name(seeds or [0])}.json"
+        path = layout.USAGE / name.partition("/")[0] / f"{layout.block_name(seeds or [0])}.json"
         write_json(path, usage, layout.FORMAT_VERSION)
 
 
 def usage_of(stem: str) -> list[dict[str, Any]]:
-    """A record for each job that has run here to make this output."""
+    """A record for each job that has run here under this stem."""
     files = sorted((layout.USAGE / stem).glob("*.json"))
     return [read_json(file, layout.FORMAT_VERSION) for file in files]
 

@@ -49,7 +49,8 @@ def build_report(
     comparisons = [Comparison(results, name) for name in results.datasets]
     comparisons = [comparison for comparison in comparisons if comparison.chosen]
     _write_comparisons(comparisons, folder)
-    write_summary(results, chapters, comparisons, folder)
+    if not results.study.get("unfinished"):
+        write_summary(results, chapters, comparisons, folder)
 
     config = yaml.safe_dump(
         results.study, sort_keys=False, default_flow_style=None, allow_unicode=True

@@ -118,7 +118,7 @@ class Comparison:
             "Certified advantage": cells.bound("certified_advantage"),
             "Remarks": lambda row: self.remarks(row) or BLANK,
         }
-        seeds = self.results.study["seeds"]
+        seeds = self.results.seeds[self.experiment]
         caption = COMMON.text("methods_table", self.selection, LEAST_LEAD, self.constant, seeds)
         return cells.table_of(caption, self.chosen.values(), columns)
 

@@ -44,7 +44,7 @@ def scale(results: Results, setups: Setups) -> str:
     found = [one for own in experiments for one in departures(own, setups)]
     has_setup = any(own["dataset"] in setups for own in experiments)
     is_smaller = any(one.is_of_scale for one in found)
-    return COMMON.text("scale", has_setup, is_smaller, bool(found), results.study["seeds"])
+    return COMMON.text("scale", has_setup, is_smaller, bool(found), results.seed_words)
 
 
 def _departures(
@@ -71,7 +71,7 @@ def _as_run(results: Results, experiment: str) -> dict[str, Any]:
     for record in results.of([experiment]).records:
         if not record.get("ablation"):
             settings.setdefault(record["method"], []).append(record.get("settings", {}))
-    unsaid = {"study": {"seeds": results.study["seeds"]}, "settings": settings}
+    unsaid = {"study": {"seeds": int(results.seeds[experiment])}, "settings": settings}
     return results.study["experiments"][experiment] | unsaid
 
 

@@ -20,7 +20,13 @@ PAGE_LINES = 46
 def latex_table(caption: str, titles: list[str], rows: list[list[str]], labels: int) -> str:
     """The first `labels` columns name a row, and are repeated in each part."""
     widths = [
-        max([*(len(word) + 1 for word in title.split()), *(min(len(row[index]), limit) for row in rows), 1])
+        max(
+            [
+                *(len(word) + 1 for word in title.split()),
+                *(min(len(row[index]), limit) for row in rows),
+                1,
+            ]
+        )
         for index, title in enumerate(titles)
         for limit in [WIDEST_NAME if index < labels else WIDEST_FIGURE]
     ]

@@ -1,6 +1,7 @@
 """reports/index.html: all the studies on one screen, from the summary that each report leaves."""
 
 import re
+import subprocess
 from pathlib import Path
 from typing import Any
 
@@ -21,15 +22,21 @@ def write_summary(
     results: Results, chapters: list[Chapter], comparisons: list[Comparison], folder: Path
 ) -> None:
     summary = {
-        "seeds": results.study["seeds"],
+        "seeds": int(results.seeds.max()),
         "papers": {chapter.title: _paper(chapter) for chapter in chapters},
         "best": {results.title(one.experiment): _best(one) for one in comparisons},
     }
     write_json(folder / SUMMARY, summary, FORMAT_VERSION)
 
 
-def write_overview(reports: Path) -> None:
+def write_overview(report: Path) -> None:
+    """Write the page anew, after this report. If Git has the page, it shows only what Git has."""
+    reports, tracked = report.parent, _tracked(report.parent)
     files = sorted(reports.glob(f"[!.]*/{SUMMARY}"))
+    if reports / "index.html" in tracked:
+        files = [file for file in files if file in tracked]
+    if report / SUMMARY not in files:
+        return
     studies = {file.parent.name: read_json(file, FORMAT_VERSION) for file in files}
     papers: dict[str, dict[str, Any]] = {}
     best: dict[str, tuple[str, dict[str, str]]] = {}
@@ -42,6 +49,16 @@ def write_overview(reports: Path) -> None:
             best.setdefault(title, (preset, cells))
     page = render("report/templates/overview.html", studies=studies, papers=papers, best=best)
     write_text(reports / "index.html", page)
+
+
+def _tracked(folder: Path) -> set[Path]:
+    try:
+        names = subprocess.check_output(
+            ["git", "ls-files", "-z"], cwd=folder, stderr=subprocess.PIPE
+        )
+    except (OSError, subprocess.CalledProcessError):  # there is no Git, or no repository
+        return set()
+    return {folder / name for name in names.decode().split("\0")}
 
 
 def _counts(tally: dict[str, int] | str) -> dict[str, int]:

@@ -125,6 +125,16 @@ class Results:
         means["stripped"] = means["ablation"] & ~is_own_method
         return means
 
+    @cached_property
+    def seeds(self) -> pd.Series:
+        """How many each experiment has."""
+        return self.rows.groupby("experiment")["seed"].nunique()
+
+    @property
+    def seed_words(self) -> str:
+        least, most = self.seeds.min(), self.seeds.max()
+        return f"{least} to {most} seeds" if least < most else f"{most} seed{'s' * int(most > 1)}"
+
     def by_seed(self, release: pd.Series, measure: str) -> pd.Series:
         """What each seed gave. `release` is a row of `means`."""
         return self._seeds[tuple(release[name] for name in RELEASE)][measure]

@@ -20,11 +20,23 @@ from attrveil.errors import InputError
 log = logging.getLogger(__name__)
 
 GRANTED_BY_SLURM = ("SLURM_GPUS", "SLURM_JOB_GPUS", "SLURM_STEP_GPUS")
+UNUSABLE = "Slurm gave this job a GPU, which torch"  # by this, the executor knows the error
+_chosen: list[torch.device] = []
 
 
 def best_device() -> torch.device:
     """The GPU, if it works. A job that Slurm gave one may not fall back to the CPU."""
-    return _working_device()
+    return _chosen[-1] if _chosen else _working_device()
+
+
+@contextmanager
+def on_device(device: torch.device) -> Iterator[None]:
+    """Makes this the `best_device` for a while."""
+    _chosen.append(device)
+    try:
+        yield
+    finally:
+        _chosen.pop()
 
 
 @cache
@@ -46,7 +58,7 @@ def _working_device() -> torch.device:
 
 def _advice(cause: str) -> str:
     return (
-        f"Slurm gave this job a GPU, which torch {version('torch')} cannot use: {cause}\n"
+        f"{UNUSABLE} {version('torch')} cannot use: {cause}\n"
         "Compare `nvidia-smi` on that node with “GPUs” in docs/clusters.md. Then name a newer card "
         "as `cluster.gpu_model`, or install a build of torch that suits the driver. A small study "
         "can do without, by `--config gpu=false`."
@@ -56,15 +68,17 @@ def _advice(cause: str) -> str:
 @contextmanager
 def tf32(allowed: bool) -> Iterator[None]:
     """Whether CUDA may round the factors of a float32 product to 10 bits, which is much faster."""
-    backends: list[Any] = [torch.backends.cuda.matmul, torch.backends.cudnn]
-    before = [backend.allow_tf32 for backend in backends]
+    # The older `allow_tf32` cannot even be read once any library has set these.
+    cudnn: Any = torch.backends.cudnn
+    backends: list[Any] = [torch.backends.cuda.matmul, cudnn.conv]
+    before = [backend.fp32_precision for backend in backends]
     for backend in backends:
-        backend.allow_tf32 = allowed
+        backend.fp32_precision = "tf32" if allowed else "ieee"
     try:
         yield
     finally:
         for backend, value in zip(backends, before, strict=True):
-            backend.allow_tf32 = value
+            backend.fp32_precision = value
 
 
 def float_batch(x: Tensor) -> Tensor:

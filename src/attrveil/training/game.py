@@ -23,6 +23,7 @@ class Batch:
     epoch: int = 0
     target: type[Target] = SingleLabel  # the kind of y
     places: Tensor | None = None  # of the rows in their split
+    weights: Tensor | float = 1.0  # the λ of each row's model, where several are stacked
 
     def task_loss(self, logits: Tensor) -> Tensor:
         """Each row's loss on the target."""
@@ -69,10 +70,10 @@ class Game:
     kept_by: str | None = None  # a watched figure that chooses the epoch in place of `merit`
 
 
-def scaled_gradient(z: Tensor, factor: float) -> Tensor:
-    """z itself, with its gradient multiplied on the way back."""
+def scaled_gradient(z: Tensor, factor: Tensor | float) -> Tensor:
+    """z itself, with its gradient multiplied on the way back, by one factor or one a row."""
     same = z.view_as(z)
-    same.register_hook(lambda gradient: factor * gradient)
+    same.register_hook(lambda gradient: (gradient.T * factor).T)
     return same
 
 

@@ -7,9 +7,10 @@ the result that it would get alone, and in turn otherwise.
 from __future__ import annotations
 
 import logging
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -34,11 +35,12 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Entry:
-    """One model of a block: its seed and its data."""
+    """One model of a block: its seed, its data and any λ."""
 
     seed: int
     train: Split
     validation: Split
+    weight: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,8 @@ def train_models(
         return [train_models(game, [entry], schedule, descent, checkpoint)[0] for entry in entries]
 
     block = _Block(game, models, entries, schedule, descent or Descent())
-    name = f"{entries[0].seed}-{entries[-1].seed}.npz"
+    members = repr([(entry.seed, entry.weight) for entry in entries]).encode()
+    name = f"{entries[0].seed}-{zlib.crc32(members):08x}.npz"
     saved = Checkpoint(checkpoint / name, block.state) if checkpoint else None
     if saved:
         saved.restore()
@@ -138,9 +141,11 @@ class _Block:
         device = best_device()
         self.train = DeviceRows([entry.train for entry in entries], device, game.target)
         self.validation = DeviceRows([entry.validation for entry in entries], device, game.target)
+        self.lambdas = torch.tensor([entry.weight for entry in entries], device=device)
         self.stacked = can_stack(models[0]) and not game.watch
         self.net = (stack(models) if self.stacked else models[0]).to(device)
         self.optimisers = {name: Optimiser(player, schedule) for name, player in self.net.items()}
+        self.team = cache(lambda names: Optimiser.joined([self.optimisers[n] for n in names]))
 
         self.weights = self.net.state_dict()
         self.best = {name: value.clone() for name, value in self.weights.items()}
@@ -166,20 +171,19 @@ class _Block:
         self.net.train()
         torch.manual_seed(draw_seed(stream(self.seeds[0], "layers", epoch)))
         rngs = [stream(seed, "batches", epoch) for seed in self.seeds]
-        steps = 0
+        steps, lambdas = 0, cache(self.lambdas.repeat_interleave)
         for batch in self.descent.batches(self.net, self.train, self.schedule.batch_size, rngs):
             if self.schedule.augment and is_image(batch.x.shape[1:]):
                 batch = replace(batch, x=augmented(batch.x))
-            for loss, players in self.game.moves(self.net, replace(batch, epoch=epoch)):
+            batch = replace(batch, epoch=epoch, weights=lambdas(len(batch.a) // len(self.seeds)))
+            for loss, players in self.game.moves(self.net, batch):
                 if loss.shape not in (batch.a.shape, ()):
                     shape = tuple(loss.shape)
                     raise ValueError(f"a move needs one loss a row, or one in all, not {shape}")
-                optimisers = [self.optimisers[player] for player in players]
-                parameters = [p for optimiser in optimisers for p in optimiser.parameters]
-                gradients = iter(self.descent.gradients(loss.expand_as(batch.a), parameters))
+                optimiser = self.team(tuple(players))
+                gradients = self.descent.gradients(loss.expand_as(batch.a), optimiser.parameters)
                 with torch.no_grad():
-                    for optimiser in optimisers:
-                        optimiser.step(list(islice(gradients, len(optimiser.parameters))), rate)
+                    optimiser.step(gradients, rate)
             steps += 1
         self.steps += steps
         self.epochs_done += 1

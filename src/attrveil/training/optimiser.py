@@ -6,6 +6,9 @@ Here the state is also plain tensors, which a checkpoint can hold without pickle
 
 from __future__ import annotations
 
+import copy
+from collections.abc import Sequence
+
 from attrveil.core.late import Tensor, nn, torch
 from attrveil.training.schedule import Schedule
 
@@ -20,6 +23,16 @@ class Optimiser:
         if schedule.optimiser == "adam":
             self.state["squares"] = [torch.zeros_like(p) for p in self.parameters]
             self.state["steps"] = [p.new_zeros(()) for p in self.parameters]
+
+    @staticmethod
+    def joined(optimisers: Sequence[Optimiser]) -> Optimiser:
+        """One that moves all of their players, with the state that they have."""
+        team = copy.copy(optimisers[0])
+        team.parameters = [p for one in optimisers for p in one.parameters]
+        team.state = {
+            kind: [t for one in optimisers for t in one.state[kind]] for kind in team.state
+        }
+        return team
 
     def step(self, gradients: list[Tensor], rate: float) -> None:
         """Call with gradients disabled."""

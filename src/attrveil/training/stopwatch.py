@@ -1,19 +1,20 @@
-"""How long this process's epochs have taken, from which the cost of a longer run is estimated."""
+"""How long epochs take, from which the cost of a longer run is estimated."""
 
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+clock = time.perf_counter
 _newest_epochs: dict[object, float] = {}  # seconds, by training
 
 
 @contextmanager
 def timed_epoch(training: object) -> Iterator[None]:
-    start = time.perf_counter()
+    start = clock()
     yield
-    _newest_epochs[training] = time.perf_counter() - start
+    _newest_epochs[training] = clock() - start
 
 
 def epoch_seconds() -> float:
-    """The time for one more epoch of every training so far."""
-    return sum(_newest_epochs.values())
+    """The time for one more epoch of every training since the last call."""
+    return sum(_newest_epochs.pop(training) for training in list(_newest_epochs))

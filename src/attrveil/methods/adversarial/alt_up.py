@@ -12,6 +12,8 @@ from attrveil.training.game import Batch, Move, cross_entropy
 
 
 class AltUp(Adversarial):
+    shares_weights = True
+
     weight: float = Field(1, ge=0, alias="lambda", description="Weight of the adversary's loss")
 
     def moves(self, net: nn.ModuleDict, batch: Batch) -> Iterator[Move]:

@@ -12,7 +12,7 @@ from attrveil.methods.base import Method, Task
 from attrveil.methods.heads import plain_encoder, with_record
 from attrveil.methods.kept_epoch import under_leak
 from attrveil.networks.blueprints import Blueprint
-from attrveil.training.game import Batch, Game, Move, cross_entropy
+from attrveil.training.game import Batch, Game, Move, Moves, cross_entropy
 from attrveil.training.loop import Entry, train_models
 
 
@@ -33,16 +33,27 @@ class Adversarial(Method):
         }
 
     def fit(self, task: Task, seeds: Sequence[int]) -> list[Encoder]:
+        return self._play(task, self.moves, [Entry(s, task.train, task.validation) for s in seeds])
+
+    def fit_weights(
+        self, task: Task, seeds: Sequence[int], weights: Sequence[float]
+    ) -> list[Encoder]:
+        def moves(net: nn.ModuleDict, batch: Batch) -> Iterator[Move]:
+            return self.model_copy(update={"weight": batch.weights}).moves(net, batch)
+
+        pairs = zip(seeds, weights, strict=True)
+        return self._play(task, moves, [Entry(s, task.train, task.validation, w) for s, w in pairs])
+
+    def _play(self, task: Task, moves: Moves, entries: list[Entry]) -> list[Encoder]:
         players = self.players(task)
 
         def encoder_of(net: nn.ModuleDict) -> Encoder:
             frozen = {name: Network.of(players[name], net[name]) for name in players}
             return plain_encoder(task, frozen["encoder"], (frozen["task"],), frozen["adversary"])
 
-        game = Game(players, self.moves, _task_merit, type(task.target))
+        game = Game(players, moves, _task_merit, type(task.target))
         if self.has_adversary:
             game = under_leak(game, task, lambda net, x: net["encoder"](x), {"plain": lambda z: z})
-        entries = [Entry(seed, task.train, task.validation) for seed in seeds]
         results = train_models(game, entries, task.schedule, None, task.checkpoint("game"))
         return [with_record(encoder_of(result.net), result) for result in results]
 

@@ -12,6 +12,8 @@ from attrveil.training.game import Batch, Move, cross_entropy, scaled_gradient
 
 
 class Grl(Adversarial):
+    shares_weights = True
+
     weight: float = Field(1, ge=0, alias="lambda", description="Scale of the reversed gradient")
 
     def moves(self, net: nn.ModuleDict, batch: Batch) -> Iterator[Move]:

@@ -13,6 +13,8 @@ from attrveil.training.game import Batch, Move, cross_entropy, entropy
 
 
 class MaxEnt(Adversarial):
+    shares_weights = True
+
     weight: float = Field(1, ge=0, alias="lambda", description="Weight of the adversary's term")
     objective: Literal["entropy", "both", "unscaled"] = Field(
         "entropy",

@@ -140,7 +140,8 @@ def _smooth(experiment: FocalExperiment) -> Iterator[Verdict]:
     start, chosen = experiment.config["focal"]["pretraining"], experiment.comparison.chosen
     runs = [(method, chosen[method]["setting"]) for method in (FOCAL, PLAIN) if method in chosen]
     found = [experiment.curve(run, "adversary_accuracy")[:, start:] for run in runs]
-    if len(found) == 2 and all(one.shape[1] > 2 and np.isfinite(one).all() for one in found):
+    are_whole = all(one.shape[1] > 2 and np.isfinite(one).all() for one in found)
+    if len(found) == 2 and len(found[0]) == len(found[1]) and are_whole:
         focal, plain = map(oscillation, found)
         held = test.exceeds(test.over_seeds(pd.Series(0.8 * plain - focal)))
         yield WORDS.verdict("smooth", held, focal.mean(), plain.mean())

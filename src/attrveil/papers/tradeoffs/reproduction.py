@@ -65,7 +65,9 @@ def table_6(results: Results, published: Published) -> TextTable:
                 cells = [_cell(at[w], column) if w in at else BLANK for w in lambdas]
                 rows.append([name, variant, title, *cells])
     titles = ["Experiment", "Method", "Measure", *(f"λ = {weight:g}" for weight in lambdas)]
-    return TextTable(WORDS.text("table_6", results.study), titles, rows, labels=3)
+    return TextTable(
+        WORDS.text("table_6", results.study["preset"], results.seed_words), titles, rows, labels=3
+    )
 
 
 def _cell(run: pd.Series, column: str) -> str:

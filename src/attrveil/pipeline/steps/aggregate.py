@@ -12,13 +12,12 @@ from attrveil.pipeline.layout import ANALYSIS, FORMAT_VERSION, PICTURES, seed_fi
 
 
 def run(
-    runs: list[tuple[dict[str, Any], str, str | None]],
-    seeds: list[int],
+    runs: list[tuple[dict[str, Any], list[int], str, str | None]],
     datasets: list[tuple[str, str]],
     out: str,
 ) -> None:
     rows, origins, analyses = [], [], []
-    for columns, attack, analysis in runs:
+    for columns, seeds, attack, analysis in runs:
         curves = []
         for seed in seeds:
             content = read_json(seed_file(attack, seed), FORMAT_VERSION)

@@ -1,4 +1,4 @@
-"""Run a paper's analysis on the encoder of seed 0."""
+"""Run a paper's analysis on the encoder of the first seed."""
 
 from pathlib import Path
 
@@ -11,10 +11,9 @@ from attrveil.encoders.encoder import Encoder
 from attrveil.pipeline.layout import ANALYSIS, FORMAT_VERSION, PICTURES, seed_folder
 
 
-def run(data: str, most_rows: int | None, model: str, analysis: Call, out: str) -> None:
-    encoder, dataset = Encoder.load(seed_folder(model, 0)), Dataset.load(Path(data))
-    dataset = dataset.head((most_rows, most_rows, most_rows))
-    found, pictures = make(analysis)(encoder, dataset, seed=0)
+def run(data: str, most_rows: int | None, model: str, analysis: Call, seed: int, out: str) -> None:
+    encoder, dataset = Encoder.load(seed_folder(model, seed)), Dataset.load(Path(data))
+    found, pictures = make(analysis)(encoder, dataset.scaled_to(most_rows), seed)
     contiguous = {name: picture.copy("C") for name, picture in pictures.items()}
     with atomically(Path(out)) as scratch:
         write_json(scratch / ANALYSIS, found, FORMAT_VERSION)

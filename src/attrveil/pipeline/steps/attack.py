@@ -1,4 +1,4 @@
-"""Attack, certify and score each release of a block of encoders."""
+"""Attack, certify and score each release of some encoders."""
 
 import logging
 import math
@@ -22,17 +22,28 @@ from attrveil.engine.fitted import FittedEncoder
 from attrveil.evaluation.measures import commonest_share, probe_task_accuracy
 from attrveil.evaluation.protocol import Protocol
 from attrveil.evaluation.transfer import Probed, probe_others, use_kept
-from attrveil.pipeline.layout import FORMAT_VERSION, checkpoint_folder, seed_file, seed_folder
+from attrveil.pipeline.layout import CHECKPOINTS, FORMAT_VERSION, seed_file, seed_folder
 from attrveil.pipeline.provenance import provenance
 
 log = logging.getLogger(__name__)
 
 
-def run(
-    data: str, most_rows: int | None, model: str, protocol: Call, out: str, seeds: list[int]
+def run(runs: list[dict[str, Any]], name: str) -> None:
+    for one in runs:
+        _attack(CHECKPOINTS / name / Path(one["out"]).name, **one)
+    remove(CHECKPOINTS / name)
+
+
+def _attack(
+    checkpoints: Path,
+    data: str,
+    most_rows: int | None,
+    model: str,
+    protocol: Call,
+    out: str,
+    seeds: list[int],
 ) -> None:
-    dataset = Dataset.load(Path(data)).head((most_rows, most_rows, most_rows))
-    checkpoints = checkpoint_folder(out, seeds)
+    dataset = Dataset.load(Path(data)).scaled_to(most_rows)
     for seed in seeds:
         encoder = Encoder.load(seed_folder(model, seed))
         # A forced training keeps its key, but on a GPU gives another encoder.
@@ -48,7 +59,6 @@ def run(
             "provenance": {"train": encoder.provenance, "attack": provenance()},
         }
         write_json(seed_file(out, seed), content, FORMAT_VERSION)
-    remove(checkpoints)
 
 
 def result_rows(

@@ -18,7 +18,7 @@ def run(overrides: dict[str, Any]) -> None:
     plans = [Plan(overrides | {"preset": name}) for name in names_in(layout.CONFIG / "presets")]
     outputs = [output for plan in plans for output in plan.outputs.values()]
     _require_copies(outputs)
-    named = {output.stem for output in outputs}
+    named = {stem for plan in plans for stem in plan.stems}
     for plan in plans:  # the aggregate, and the records of its job and of the report's
         named |= {f"{plan.aggregate.stem}.json", plan.aggregate.stem, plan.config.preset}
     for folder in layout.KEYED:

@@ -32,4 +32,4 @@ def run(
             for write_chapter, experiments in chapters
         ]
         build_report(results, written, figures.setups, content["provenance"], scratch)
-    write_overview(folder.parent)
+    write_overview(folder)
