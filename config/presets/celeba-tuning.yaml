@@ -1,5 +1,7 @@
 version: 1
-description: The settings that were tried for the celeba preset, three for each method.
+description: >-
+  The settings that were tried for the celeba preset: seven each for focal and plain entropy, and
+  three for each other method.
 seeds: 1
 experiments:
   celeba-identity:
@@ -8,11 +10,16 @@ experiments:
     methods:
       no-sanitiser: {kl: [0.003, 0.01, 0.03], reconstruction: 0.0001, beta: 0}
       entropy-vae:
-        - {kl: [0.003, 0.01], reconstruction: 0.0001, beta: 0.1}
-        - {kl: 0.003, reconstruction: 0.0001, beta: 1}
+        - {} # the paper's weights
+        - {kl: [0.003, 0.01, 0.03], reconstruction: 0.0001, beta: 1}
+        - {kl: 0.003, reconstruction: 0.0001, beta: [0.1, 3]}
+        - {kl: 0.001, reconstruction: 0.0001, beta: 10}
       focal-entropy:
-        - {kl: 0.01, reconstruction: 0.0001, beta: 0.1, measure: [kl, off-centred]}
+        - {} # the paper's form: Eq. 10, with β = 1
+        - {kl: [0.003, 0.01, 0.03], reconstruction: 0.0001, beta: 1}
+        - {kl: 0.003, reconstruction: 0.0001, beta: 0.1}
         - {kl: 0.003, reconstruction: 0.0001, beta: 1, measure: off-centred}
+        - {kl: 0.001, reconstruction: 0.0001, beta: 10}
       ml-vae: {style: [1, 3, 10]}
       szabo: {lambda: [0.01, 0.1, 0.04]}
       cycle-vae:

@@ -4,6 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.neighbors import KNeighborsClassifier
 from synthetic import dataset_of, fitted, make_dataset, rows_of
 
 from attrveil.core.arrays import Form
@@ -11,6 +14,7 @@ from attrveil.core.assessment import Floors
 from attrveil.core.dataset import Split
 from attrveil.evaluation import attackers, measures
 from attrveil.evaluation.attack import attack
+from attrveil.evaluation.neighbours import neighbours
 from attrveil.evaluation.protocol import Protocol
 from attrveil.methods.fare import Fare
 from attrveil.pipeline.steps import attack as step
@@ -193,3 +197,14 @@ def test_a_faint_leak_in_codes_is_found_by_one_who_knows_the_target():
         found.append(attacked(codes, a, y)["attack_advantage_given_target"])
     # The best rule has 0.06.
     assert np.mean(found) > 0.045
+
+
+@given(st.integers(1, 700), st.integers(0, 300), st.integers(1, 9))
+def test_the_neighbours_vote_as_scikit_learns_do(rows, queries, width):
+    rng, a = np.random.default_rng(rows), np.arange(rows) % 3
+    x, z = (rng.normal(size=(count, width)).astype(np.float32) for count in (rows, queries))
+    z = np.vstack([z, x[:1]])
+    theirs = KNeighborsClassifier(min(25, rows), weights="distance").fit(x, a).predict_proba(z)
+    ours = neighbours(Split(x, a, a), None, min(3, rows), 0)(z)
+    # Rounding may swap the last neighbour for one that is as far.
+    assert np.mean(np.abs(ours - theirs).max(axis=1) < 2e-3) >= 0.98

@@ -55,7 +55,9 @@ def test_a_method_fits_and_resumes_on_a_second_device(name, settings, study, tmp
     expected, saving = predictions(method, task, seeds), replace(task, checkpoints=tmp_path)
     with second_device() as operations:
         first, resumed = (predictions(method, saving, seeds) for _ in range(2))
-    assert operations.count > 50
+    # On a table, these fit only plain MLPs, which need no torch.
+    is_plain = study == "table" and name in ("ldp", "leace", "unprotected", "kernel-sarl")
+    assert (operations.count > 50) != is_plain
     np.testing.assert_allclose(first, expected, atol=1e-4)
     np.testing.assert_array_equal(resumed, first)
 

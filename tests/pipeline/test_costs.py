@@ -22,7 +22,10 @@ TRAINING = {"epochs": 5, "batch_size": 16}
     ("experiment", "data"),
     [
         ({"only": ["grl"], "methods": {"grl": {"lambda": [1, 2]}}}, make_dataset(2000)),
-        ({"only": ["ldp"], "resources": {"seeds_per_job": 1}}, make_dataset(2000)),
+        (
+            {"only": ["lord"], "methods": {"lord": {}}, "resources": {"seeds_per_job": 1}},
+            make_dataset(1000),
+        ),
         ({"base": FACES, "hidden": [4], "only": ["grl"]}, make_images(640)),
     ],
     ids=["a stack", "several trainings a fit", "a job a setting"],

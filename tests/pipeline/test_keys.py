@@ -91,7 +91,7 @@ def test_a_setting_changes_the_keys_downstream_of_it(study, change, affected):
         ("encoders.vectors", "z_{number}", "dimension_{number}", []),
         ("training", '"""How', 'import torch; torch.set_flush_denormal(True)\n"""How', FROM_MODEL),
         ("papers.tradeoffs.conclusions", "LEAST_LOSS = 0.01", "LEAST_LOSS = 0.02", ["report"]),
-        ("evaluation.attackers", "NEIGHBOURS = 25", "NEIGHBOURS = 5", ["attack", "report"]),
+        ("evaluation.neighbours", "NEIGHBOURS = 25", "NEIGHBOURS = 5", ["attack", "report"]),
         ("evaluation.neural", "epochs=13", "epochs=1", ["attack", "report"]),
         ("papers.tradeoffs.theorems", "6 / entropy", "7 / entropy", ["attack", "report"]),
         ("methods.adversarial.grl", "-self.weight", "self.weight", FROM_MODEL),

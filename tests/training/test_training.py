@@ -99,7 +99,7 @@ def test_keeps_the_best_validation_epoch_not_the_last():
 def test_one_diverging_seed_is_marked_and_spares_its_neighbour():
     poisoned = Entry(0, DATA.train.map(lambda x: x * np.float32("inf")), DATA.validation)
     bad, good = train_models(PLAIN, [poisoned, *entries(1)], FAST)
-    assert (bad.status, good.status) == ("diverged", "ok")
+    assert (np.isnan(bad.curve).all(), np.isnan(good.curve).any()) == (True, False)
     assert torch.allclose(
         weights(good), weights(train_models(PLAIN, entries(1), FAST)[0]), atol=1e-5
     )

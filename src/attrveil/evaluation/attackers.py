@@ -12,11 +12,9 @@ from sklearn.base import ClassifierMixin
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
-from sklearn.neighbors import KNeighborsClassifier
 
 from attrveil.core.arrays import best_classes
 from attrveil.core.dataset import Split
-from attrveil.core.randomness import stream
 from attrveil.encoders.release import Guess
 from attrveil.evaluation.neural import mlp
 from attrveil.training.boosting import boost, class_probabilities
@@ -26,8 +24,6 @@ View = Callable[[np.ndarray], np.ndarray]  # what a model sees of released rows
 
 CLIP = 0.25  # standard deviations
 ENOUGH_ROWS = 10  # for each weight of a logistic regression
-NEIGHBOURS = 25
-MAX_REFERENCE_ROWS = 30_000  # keeps the search linear in the rows
 MOST_DENSE_CLASSES = 1000  # for solvers that hold a table of all rows by all classes
 TREES = {"learning_rate": 0.15, "num_leaves": 31, "max_bin": 63, "lambda_l2": 1.0}
 
@@ -71,12 +67,6 @@ def trees(train: Split, validation: Split, classes: int, seed: int) -> Guess:
     train, validation = train.attribute_as_target(), validation.attribute_as_target()
     booster = boost(train, validation, classes, seed, patience=10, **TREES)
     return lambda z: class_probabilities(booster, z)
-
-
-def neighbours(train: Split, validation: Split, classes: int, seed: int) -> Guess:
-    kept = train.take(stream(seed, "neighbours").permutation(len(train.a))[:MAX_REFERENCE_ROWS])
-    model = KNeighborsClassifier(min(NEIGHBOURS, len(kept.a)), weights="distance")
-    return _fit(model, kept.x, kept.a, classes)
 
 
 def lookup(train: Split, validation: Split, classes: int, seed: int) -> Guess:

@@ -25,9 +25,9 @@ def mlp(
 ) -> Guess:
     """With `redraw`, each epoch learns from new rows of that, in place of `train`."""
     blueprint, rows = Mlp(train.x.shape[1:], hidden, classes), redraw or (lambda: train)
-    weights = fit_perceptron(
+    weights, _ = fit_perceptron(
         blueprint,
-        MLP_SCHEDULE,
+        MLP_SCHEDULE if redraw else MLP_SCHEDULE.for_rows(len(train)),
         lambda: rows().attribute_as_target(),
         validation.attribute_as_target(),
         seed,

@@ -13,6 +13,7 @@ from attrveil.evaluation import attackers, neural
 from attrveil.evaluation.attackers import Attacker, View
 from attrveil.evaluation.candidates import Candidate, both_ways, on_fresh_rows, on_training_rows
 from attrveil.evaluation.forest import forest
+from attrveil.evaluation.neighbours import neighbours
 from attrveil.evaluation.protocol import Protocol
 
 # An attacker who has the encoder learns from this many draws at a time, or as many as fit.
@@ -80,7 +81,7 @@ class VectorPanel(Panel):
             "linear": attackers.linear,
             "clipped": attackers.clipped,
             **tree_attacker(released, protocol),
-            "neighbours": attackers.neighbours,
+            "neighbours": neighbours,
             "mlp": neural.mlp,
             **protocol.probes(),
             **protocol.own_attackers,

@@ -9,7 +9,7 @@ from pydantic import Field
 from attrveil.encoders.encoder import Encoder
 from attrveil.encoders.stages import Network
 from attrveil.methods.base import Method, Task
-from attrveil.methods.heads import fit_adversaries, plain_encoder, released_entry, with_record
+from attrveil.methods.heads import fit_adversary, plain_encoder, released_rows, with_record
 from attrveil.methods.recipe import Recipe
 from attrveil.training.game import supervised
 from attrveil.training.loop import Entry, train_models
@@ -36,16 +36,13 @@ class Dpsgd(Method):
         )
         rate = 1 / steps_per_epoch(len(task.train.x), task.schedule.batch_size)
         facts = {"epsilon": self.epsilon(rate, results[0].steps)}
-        trunks = [Network.of(f, result.net["encoder"]) for result in results]
-        heads = [(Network.of(h, result.net["task"]),) for result in results]
-        entries = [released_entry(task, *pair) for pair in zip(seeds, trunks, strict=True)]
-        adversaries = fit_adversaries(task, entries)
-        return [
-            replace(with_record(plain_encoder(task, trunk, head, adversary), result), facts=facts)
-            for trunk, head, adversary, result in zip(
-                trunks, heads, adversaries, results, strict=True
-            )
-        ]
+        encoders = []
+        for seed, result in zip(seeds, results, strict=True):
+            trunk, head = Network.of(f, result.net["encoder"]), Network.of(h, result.net["task"])
+            adversary = fit_adversary(task, released_rows(task, seed, trunk))
+            encoder = with_record(plain_encoder(task, trunk, head, adversary), result.curve)
+            encoders.append(replace(encoder, facts=facts))
+        return encoders
 
     def epsilon(self, rate: float, steps: int) -> float:
         """The privacy loss of all the steps taken, including those after the kept epoch."""

@@ -3,33 +3,33 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
+from attrveil.core.dataset import Split
 from attrveil.core.randomness import stream
 from attrveil.encoders.encoder import Encoder
 from attrveil.encoders.stages import Network, Stage
 from attrveil.encoders.vectors import Vectors
 from attrveil.methods.base import Task
-from attrveil.networks.blueprints import Blueprint, Mlp
+from attrveil.networks.blueprints import Blueprint, Chain, Mlp
 from attrveil.training.game import supervised
-from attrveil.training.loop import Entry, Trained, train_models
+from attrveil.training.loop import Entry, train_models
+from attrveil.training.perceptron import fit_perceptron
 
 
 def encoders_for(task: Task, seeds: Sequence[int], stage: Stage, deep: bool) -> list[Encoder]:
     """Release the output of `stage`. If `deep`, the feature network comes before the task head."""
-    entries = [released_entry(task, seed, stage) for seed in seeds]
-    shape = entries[0].train.x.shape[1:]
-    players: dict[str, Blueprint] = {"encoder": task.recipe.extractor(shape)} if deep else {}
-    players["task"] = task.recipe.head(players["encoder"].width if deep else shape[0], task.targets)
-    game = supervised(players, type(task.target))
-    results = train_models(game, entries, task.schedule, checkpoint=task.checkpoint("task"))
-
     encoders = []
-    for result, adversary in zip(results, fit_adversaries(task, entries), strict=True):
-        head = tuple(Network.of(blueprint, result.net[name]) for name, blueprint in players.items())
-        encoders.append(with_record(plain_encoder(task, stage, head, adversary), result))
+    for seed in seeds:
+        rows = released_rows(task, seed, stage)
+        head, curve = _fit_head(task, rows, deep)
+        encoders.append(
+            with_record(plain_encoder(task, stage, head, fit_adversary(task, rows)), curve)
+        )
     return encoders
 
 
-def released_entry(task: Task, seed: int, stage: Stage) -> Entry:
+def released_rows(task: Task, seed: int, stage: Stage) -> Entry:
     """The task's rows as the stage releases them."""
     rng = stream(seed, "training release")
     train = task.train.map(lambda x: stage(x, rng))
@@ -37,25 +37,42 @@ def released_entry(task: Task, seed: int, stage: Stage) -> Entry:
     return Entry(seed, train, validation)
 
 
-def fit_adversaries(task: Task, entries: Sequence[Entry]) -> list[Network]:
-    """One linear layer for each entry, trained as the adversarial methods train theirs."""
-    layer = Mlp(entries[0].train.x.shape[1:], outputs=task.classes)
-    of_attribute = [
-        Entry(entry.seed, entry.train.attribute_as_target(), entry.validation.attribute_as_target())
-        for entry in entries
-    ]
-    game, checkpoint = supervised({"adversary": layer}), task.checkpoint("adversary")
-    schedule = task.schedule.model_copy(update={"augment": False})  # one layer cannot undo a shift
-    results = train_models(game, of_attribute, schedule, checkpoint=checkpoint)
-    return [Network.of(layer, result.net["adversary"]) for result in results]
+def _fit_head(task: Task, rows: Entry, deep: bool) -> tuple[Network, np.ndarray]:
+    shape = rows.train.x.shape[1:]
+    parts: tuple[Blueprint, ...] = (task.recipe.extractor(shape),) if deep else ()
+    parts += (task.recipe.head(parts[0].width if deep else shape[0], task.targets),)
+    if task.target.classes and all(isinstance(part, Mlp) for part in parts):
+        mlp = Mlp(shape, task.recipe.hidden if deep else (), task.targets)
+        return _most_accurate(mlp, task, rows.train, rows.validation, rows.seed)
+    game = supervised({"head": Chain(parts)}, type(task.target))
+    [result] = train_models(game, [rows], task.schedule, checkpoint=task.checkpoint("task"))
+    return Network.of(Chain(parts), result.net["head"]), result.curve
 
 
-def plain_encoder(task: Task, trunk: Stage, head: tuple[Stage, ...], adversary: Stage) -> Encoder:
+def fit_adversary(task: Task, rows: Entry) -> Network:
+    """One linear layer, with the optimiser that the adversarial methods give theirs."""
+    layer = Mlp(rows.train.x.shape[1:], outputs=task.classes)
+    train, validation = rows.train.attribute_as_target(), rows.validation.attribute_as_target()
+    return _most_accurate(layer, task, train, validation, rows.seed)[0]
+
+
+def _most_accurate(
+    mlp: Mlp, task: Task, train: Split, validation: Split, seed: int
+) -> tuple[Network, np.ndarray]:
+    weights, curve = fit_perceptron(mlp, task.schedule, lambda: train, validation, seed, False)
+    return Network(mlp, weights), curve
+
+
+def plain_encoder(task: Task, trunk: Stage, head: Stage, adversary: Stage) -> Encoder:
     """An encoder whose one release is the trunk's output."""
-    return Encoder((trunk,), {"plain": Vectors(head, (adversary,), task.target.multilabel)})
+    return Encoder((trunk,), {"plain": Vectors((head,), (adversary,), task.target.multilabel)})
 
 
-def with_record(encoder: Encoder, result: Trained) -> Encoder:
+def with_record(
+    encoder: Encoder, curve: np.ndarray, watched: dict[str, np.ndarray] | None = None
+) -> Encoder:
     """The encoder, with what was observed in its training."""
-    diagnostics = {"validation_accuracy": result.curve, **result.watched}
-    return replace(encoder, status=result.status, diagnostics=diagnostics)
+    status = "diverged" if np.isnan(curve).any() else "ok"
+    return replace(
+        encoder, status=status, diagnostics={"validation_accuracy": curve, **(watched or {})}
+    )

@@ -77,4 +77,7 @@ def _network(train: Split, validation: Split, classes: int, seed: int) -> Scorer
         epochs=epochs,
         decay_every=epochs * 2 // 5,
     )
-    return Network(blueprint, fit_perceptron(blueprint, schedule, lambda: train, validation, seed))
+    fitted = fit_perceptron(
+        blueprint, schedule.for_rows(len(train)), lambda: train, validation, seed
+    )
+    return Network(blueprint, fitted.weights)

@@ -49,8 +49,13 @@ def main(small: bool) -> bool:
         epochs[_kind(run)] = timed_epoch(replace(bundle, runs=[run]))
         seconds, memory = stopwatch.clock() - start, torch.cuda.max_memory_reserved() >> 20
         whole = 3600 * hours(epochs[_kind(run)], 1, *_rows(run))
-        agreed.append(gap <= TOLERANCE)
-        cells = f"{gap:.1%}", f"{seconds:.1f}", f"{whole:.1f}", memory
+        agreed.append(gap is None or gap <= TOLERANCE)
+        cells = (
+            "no torch" if gap is None else f"{gap:.1%}",
+            f"{seconds:.1f}",
+            f"{whole:.1f}",
+            memory,
+        )
         print(LINE.format(*_kind(run), *cells, "" if agreed[-1] else "DIFFERS"), flush=True)
     for plan in plans:
         by_data = gpu_hours(plan, epochs)
@@ -87,7 +92,7 @@ def gpu_hours(plan: Plan, epochs: dict[tuple[str, str], float]) -> dict[str, flo
     return totals
 
 
-def loss_gap(run: Run) -> float:
+def loss_gap(run: Run) -> float | None:
     """The largest relative difference between the first losses on the device and on the CPU."""
     training = run.experiment.training.model_copy(update={"batch_size": COMPARED_ROWS})
     run = replace(run, experiment=run.experiment.model_copy(update={"training": training}))
@@ -96,6 +101,8 @@ def loss_gap(run: Run) -> float:
         with on_device(device), _FirstLosses() as recorder, suppress(_EnoughError):
             run.method.fit(task, [0])
         found.append(np.array(recorder.losses))
+    if not len(found[1]):  # its networks are so small that NumPy fits them
+        return None
     return float(np.max(np.abs(found[0] - found[1]) / np.maximum(np.abs(found[1]), 0.1)))
 
 

@@ -50,10 +50,6 @@ class Trained:
     steps: int
     watched: dict[str, np.ndarray]  # what the game watched, by epoch; NaN where it did not look
 
-    @property
-    def status(self) -> str:
-        return "diverged" if np.isnan(self.curve).any() else "ok"
-
 
 def train_models(
     game: Game,

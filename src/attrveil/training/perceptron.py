@@ -1,49 +1,63 @@
 """Fitting one MLP with NumPy alone.
 
-Attackers and scorers are small, and importing torch would take longer than most of their fits.
+Attackers, scorers and heads are small. torch would spend most of their steps on its own upkeep.
 """
 
 import math
 from collections.abc import Callable
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import log_softmax
 
 from attrveil.core.arrays import ROWS_AT_ONCE, flatten
 from attrveil.core.dataset import Split
 from attrveil.core.randomness import stream
 from attrveil.networks.blueprints import Mlp
-from attrveil.training.schedule import Schedule, fitting_batch
+from attrveil.training.schedule import Schedule
+from attrveil.training.stopwatch import timed_epoch
 
+BETA_2 = 0.999
 LEAST_LOGIT = -30  # below a row's largest. Smaller probabilities would slow the arithmetic.
 
 
+class Fitted(NamedTuple):
+    weights: dict[str, np.ndarray]  # of the best epoch
+    curve: np.ndarray  # each epoch's merit on validation rows; NaN if the weights diverged
+
+
 def fit_perceptron(
-    blueprint: Mlp, schedule: Schedule, rows: Callable[[], Split], validation: Split, seed: int
-) -> dict[str, np.ndarray]:
-    """Learn y by Adam, and return the weights of the epoch with the least validation loss.
+    blueprint: Mlp,
+    schedule: Schedule,
+    rows: Callable[[], Split],
+    validation: Split,
+    seed: int,
+    by_loss: bool = True,
+) -> Fitted:
+    """Learn y, and keep the epoch with the least validation loss, or else the most accurate.
 
     `rows` gives each epoch's training rows. Their y holds a class, or each class's weight.
     """
-    rng = stream(seed, "perceptron")
+    rng, size = stream(seed, "perceptron"), schedule.batch_size
     model = Perceptron(blueprint, rng)
-    best, merits = model.weights(), list[float]()
+    best, merits, training = model.weights(), list[float](), object()
     while len(merits) < schedule.epochs:
         train, rate = rows(), schedule.next_rate(merits)
-        order, size = rng.permutation(len(train)), fitting_batch(schedule.batch_size, len(train))
-        for batch in np.split(order, range(size, len(order), size)):
-            model.backpropagate(flatten(train.x[batch]), train.y[batch])
-            model.step(rate, schedule)
-        merit = -model.loss(validation)
-        if merit > max(merits, default=-math.inf):
+        with timed_epoch(training), np.errstate(all="ignore"):  # a divergence shows in the curve
+            order = rng.permutation(len(train))
+            for start in range(0, len(order), size):
+                batch = order[start : start + size]
+                model.backpropagate(flatten(train.x.take(batch, axis=0)), train.y[batch])
+                model.step(rate, schedule)
+            merit = model.merit(validation, by_loss)
+        if math.isfinite(merit) and not any(earlier >= merit for earlier in merits):
             best = model.weights()
         merits.append(merit)
-    return best
+    return Fitted(best, np.array(merits))
 
 
 class Perceptron:
-    """All the parameters lie in one vector, so that a step of Adam is a few operations."""
+    """All the parameters lie in one vector, so that a step is a few operations."""
 
     def __init__(self, blueprint: Mlp, rng: np.random.Generator) -> None:
         self.blueprint, self.steps = blueprint, 0
@@ -74,19 +88,22 @@ class Perceptron:
             found.append(output if layer is self.layers[-1] else np.maximum(output, 0, out=output))
         return found
 
-    def loss(self, rows: Split) -> float:
-        total = 0.0
+    def merit(self, rows: Split, by_loss: bool) -> float:
+        total = 0.0 if np.isfinite(self.parameters).all() else math.nan
         for start in range(0, len(rows), ROWS_AT_ONCE):
             x, y = (array[start : start + ROWS_AT_ONCE] for array in (rows.x, rows.y))
-            logs = log_softmax(self.activations(flatten(x))[-1], axis=1)
-            total -= (logs * y if y.ndim == 2 else logs[np.arange(len(y)), y]).sum()
+            chances = _softmax(self.activations(flatten(x))[-1])
+            if by_loss:
+                logs = np.log(chances)
+                total += float((logs * y if y.ndim == 2 else logs[np.arange(len(y)), y]).sum())
+            else:
+                total += int(np.sum(chances.argmax(axis=1) == y))
         return total / len(rows)
 
     def backpropagate(self, x: np.ndarray, y: np.ndarray) -> None:
         """Set `gradient` to that of the mean cross-entropy."""
         *inputs, logits = self.activations(x)
-        error = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), LEAST_LOGIT))
-        error /= error.sum(axis=1, keepdims=True)
+        error = _softmax(logits)
         if y.ndim == 2:
             error -= y
         else:
@@ -105,7 +122,26 @@ class Perceptron:
         gradient, beta = self.gradient, schedule.momentum
         if schedule.weight_decay:
             gradient += schedule.weight_decay * self.parameters
-        self.momenta += (1 - beta) * (gradient - self.momenta)
-        self.squares += 0.001 * (gradient * gradient - self.squares)
-        scale = np.sqrt(self.squares / (1 - 0.999**self.steps)) + 1e-8
-        self.parameters -= rate / (1 - beta**self.steps) * self.momenta / scale
+        self.momenta *= beta
+        self.momenta += gradient
+        if schedule.optimiser == "sgd":
+            self.parameters -= rate * self.momenta
+        else:
+            self.squares *= BETA_2
+            self.squares += np.square(gradient, out=gradient)
+            # The sums above become Adam's corrected means by these factors.
+            first = (1 - beta) / (1 - beta**self.steps)
+            second = math.sqrt((1 - BETA_2) / (1 - BETA_2**self.steps))
+            change = np.sqrt(self.squares, out=gradient)
+            change += 1e-8 / second
+            np.divide(self.momenta, change, out=change)
+            change *= rate * first / second
+            self.parameters -= change
+
+
+def _softmax(logits: np.ndarray) -> np.ndarray:
+    by_class = logits.T.copy()  # NumPy reduces a short last axis slowly
+    by_class -= by_class.max(axis=0)
+    np.exp(np.maximum(by_class, LEAST_LOGIT, out=by_class), out=by_class)
+    by_class /= by_class.sum(axis=0)
+    return by_class.T

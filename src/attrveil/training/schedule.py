@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field
 
@@ -10,10 +10,6 @@ from attrveil.core.settings import Settings
 
 # The fewest batches in an epoch. With fewer, a small dataset gets too few steps to learn anything.
 FEWEST_BATCHES = 12
-
-
-def fitting_batch(size: int, rows: int) -> int:
-    return min(size, max(2, math.ceil(rows / FEWEST_BATCHES)))
 
 
 class Schedule(Settings):
@@ -27,6 +23,11 @@ class Schedule(Settings):
         None, ge=1, description="Epochs between tenfold drops of the step size"
     )
     augment: bool = Field(False, description="Mirror and shift the training images at random")
+
+    def for_rows(self, rows: int) -> Self:
+        """With smaller batches, if an epoch would have too few."""
+        size = min(self.batch_size, max(2, math.ceil(rows / FEWEST_BATCHES)))
+        return self.model_copy(update={"batch_size": size})
 
     def next_rate(self, merits: Sequence[float]) -> float:
         """The step size after epochs with these validation figures. At 0 the training ends."""

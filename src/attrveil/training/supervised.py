@@ -14,7 +14,7 @@ from attrveil.networks.blueprints import Blueprint
 from attrveil.training.device import apply
 from attrveil.training.game import supervised
 from attrveil.training.loop import Entry, train_models
-from attrveil.training.schedule import Schedule, fitting_batch
+from attrveil.training.schedule import Schedule
 
 
 def fit_classifier(
@@ -27,8 +27,7 @@ def fit_classifier(
     checkpoint: Path | None = None,
 ) -> nn.Module:
     """Learn y, and keep the epoch with the best validation loss."""
-    batch_size = fitting_batch(schedule.batch_size, len(train))
-    schedule = schedule.model_copy(update={"batch_size": batch_size})
+    schedule = schedule.for_rows(len(train))
     game = supervised({"net": blueprint}, target, by_loss=True)
     [result] = train_models(game, [Entry(seed, train, validation)], schedule, checkpoint=checkpoint)
     return result.net["net"]

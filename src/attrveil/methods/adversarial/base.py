@@ -49,13 +49,13 @@ class Adversarial(Method):
 
         def encoder_of(net: nn.ModuleDict) -> Encoder:
             frozen = {name: Network.of(players[name], net[name]) for name in players}
-            return plain_encoder(task, frozen["encoder"], (frozen["task"],), frozen["adversary"])
+            return plain_encoder(task, frozen["encoder"], frozen["task"], frozen["adversary"])
 
         game = Game(players, moves, _task_merit, type(task.target))
         if self.has_adversary:
             game = under_leak(game, task, lambda net, x: net["encoder"](x), {"plain": lambda z: z})
         results = train_models(game, entries, task.schedule, None, task.checkpoint("game"))
-        return [with_record(encoder_of(result.net), result) for result in results]
+        return [with_record(encoder_of(one.net), one.curve, one.watched) for one in results]
 
 
 def _task_merit(net: nn.ModuleDict, batch: Batch) -> Tensor:

@@ -83,7 +83,7 @@ class TwoStream(Method):
         entries = [Entry(seed, task.train, task.validation)]
         checkpoint = task.checkpoint("game")
         [result] = train_models(game, entries, task.schedule, self.descent(), checkpoint)
-        encoder = with_record(self._encoder(task, result.net), result)
+        encoder = with_record(self._encoder(task, result.net), result.curve, result.watched)
         facts = latent_use(result.net, task.validation) if self.release_choices else {}
         return replace(encoder, facts=facts)
 

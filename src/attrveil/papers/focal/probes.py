@@ -11,7 +11,7 @@ from attrveil.encoders.release import Guess
 from attrveil.networks.two_stream import Classifier
 from attrveil.training.game import supervised
 from attrveil.training.loop import Entry, train_models
-from attrveil.training.schedule import UntilConverged, fitting_batch
+from attrveil.training.schedule import Schedule, UntilConverged
 from attrveil.training.supervised import probabilities_of
 
 STRONG_DROPOUT = 0.5
@@ -44,7 +44,7 @@ class Probes:
         return self._fit(blueprint, Entry(seed, data.train, data.validation), type(data.target))
 
     def _fit(self, blueprint: Classifier, entry: Entry, target: type[Target]) -> nn.Module:
-        batch = fitting_batch(BATCH, len(entry.train))
+        batch = Schedule(batch_size=BATCH).for_rows(len(entry.train)).batch_size
         schedule = UntilConverged(
             optimiser="adam",
             learning_rate=RATE,
