@@ -1,15 +1,15 @@
 version: 1
 description: >-
   A scaled-down study, and no reproduction: all of CIFAR-100 from pixels, with the focal paper's
-  optimiser and weights, but narrower networks and 20 of its 3,000 epochs, so that it fits two
+  optimiser and weights, but narrower networks and 16 of its 3,000 epochs, so that it fits two
   cores. It shows whether this path learns, before GPUs are spent on it. Nothing is tuned.
 seeds: 1
 experiments:
   cifar100-pixels:
     use: cifar100
     hidden: [32, 64, 128]
-    training: {epochs: 20, decay_every: 16}
-    focal: {stream: 256, pretraining: 4, burn_in: 4, probe_every: null}
+    training: {epochs: 16, decay_every: 13}
+    focal: {stream: 256, pretraining: 3, burn_in: 3, probe_every: null}
     only: [norm-train, entropy-vae, focal-entropy]
     methods:
       entropy-vae: {}
