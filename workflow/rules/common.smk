@@ -5,6 +5,7 @@ import gc
 import os
 import sys
 
+from snakemake.cli import get_argument_parser
 from snakemake.settings.types import DeploymentMethod
 
 gc.disable()  # as in scripts/step.py, this speeds up the imports
@@ -30,8 +31,8 @@ except InputError as error:
 
 # A job on a cluster reads these rules anew, and has to know what the user forced.
 if workflow.is_main_process:
-    asked = workflow.dag_settings
-    names = [*asked.forcerun, *(asked.targets if asked.forcetargets else ())]
+    asked, _ = get_argument_parser().parse_known_args()  # the workflow gets them only later
+    names = [*(asked.forcerun or ()), *(asked.targets if asked.force else ())]
     os.environ["ATTRVEIL_FORCED"] = EVERYTHING if asked.forceall else "\n".join(map(str, names))
 wiring = Wiring(plan, os.environ.get("ATTRVEIL_FORCED", "").splitlines())
 if "snakemake_executor_plugin_slurm" in sys.modules:  # Snakemake loads every plugin

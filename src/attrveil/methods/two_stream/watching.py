@@ -15,8 +15,9 @@ from attrveil.training.device import apply
 from attrveil.training.game import Batch, Progress
 
 WATCHED = ("adversary_accuracy", "predictor_accuracy")
-# A dimension is active if its mean varies more than this among the rows (Burda et al. 2016).
-ACTIVE_VARIANCE = 0.01
+# A dimension is active if the row explains more than this share of its variance. At the prior's
+# scale that is the rule of Burda et al. 2016, but a latent that has merely shrunk still counts.
+ACTIVE_SHARE = 0.01
 
 
 def watch(task: Task, seed: int, adversary: str, now: Progress) -> dict[str, float]:
@@ -46,7 +47,8 @@ def latent_use(net: nn.ModuleDict, rows: Split) -> dict[str, float]:
     if not is_usable(output):
         return {}
     z_tar = Gaussian.of(torch.from_numpy(output))
+    signal, noise = z_tar.mean.var(dim=0), z_tar.log_variance.exp().mean(dim=0)
     return {
-        "active_dimensions": int((z_tar.mean.var(dim=0) > ACTIVE_VARIANCE).sum()),
+        "active_dimensions": int((signal > ACTIVE_SHARE * (signal + noise)).sum()),
         "kl_nats": float(z_tar.divergence().mean()),
     }
