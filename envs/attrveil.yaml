@@ -12,6 +12,7 @@ dependencies:
       - jinja2==3.1.6
       - lightgbm==4.7.0
       - matplotlib==3.11.2
+      - networkx==3.6.1
       - numpy==2.4.6
       - opacus==1.6.0
       - openpyxl==3.1.5

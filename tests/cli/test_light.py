@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from loans import make_loans, run
+from loans import make_loans
 
 ROOT = Path(__file__).parents[2]
 FIXTURE = ROOT / "tests/formats/protection-1"
@@ -89,18 +89,37 @@ def test_the_light_environment_answers_for_one_person_from_python():
 
 
 @needs_light_environment
-def test_the_light_environment_applies_match(tmp_path):
+@pytest.mark.parametrize(
+    ("options", "columns"), [("", 5), ("--target repaid --max-advantage 0.5", 4)]
+)
+def test_the_light_environment_audits_protects_and_applies_a_table(tmp_path, options, columns):
     make_loans(600).to_csv(tmp_path / "loans.csv", index=False)
-    run(f"protect {tmp_path}/loans.csv --sensitive sex --out {tmp_path}/p")
-    words = [LIGHT / "attrveil", "apply", "p", "loans.csv", "--shuffle", "--out", "out.csv"]
-    subprocess.run(words, cwd=tmp_path, check=True)
-    assert pd.read_csv(tmp_path / "out.csv").shape == (600, 5)
+    for words in (
+        "audit loans.csv --sensitive sex --out a",
+        f"protect loans.csv --sensitive sex {options} --out p",
+        "apply p loans.csv --shuffle --out out.csv",
+    )[bool(options) :]:
+        subprocess.run([LIGHT / "attrveil", *words.split()], cwd=tmp_path, check=True)
+    assert pd.read_csv(tmp_path / "out.csv").shape == (600, columns)
 
 
 @needs_light_environment
 def test_the_light_environment_says_what_it_lacks(tmp_path):
     make_loans(600).to_csv(tmp_path / "loans.csv", index=False)
-    words = [LIGHT / "attrveil", "protect", "loans.csv", "--sensitive", "sex", "--out", "p"]
-    result = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True)
+    words = [
+        "protect",
+        "loans.csv",
+        "--sensitive",
+        "sex",
+        "--target",
+        "repaid",
+        "--method",
+        "grl",
+        "--out",
+        "p",
+    ]
+    result = subprocess.run(
+        [LIGHT / "attrveil", *words], cwd=tmp_path, capture_output=True, text=True
+    )
     assert (result.returncode, "which is not installed" in result.stderr) == (2, True)
     assert "Traceback" not in result.stderr

@@ -47,6 +47,12 @@ def test_a_clone_never_shows_stale_metrics(tmp_path):
     origin = Study.create(tmp_path / "origin")
     assert "snakemake version_train" in origin.run("dvc repro --dry"), "before any run"
     assert origin.trains("dvc repro") == ["grl seeds-0-0"], "no remote is needed"
+    [weights] = origin.folder.glob("results/models/*/*/tensors.safetensors")
+    assert any(map(weights.samefile, origin.folder.glob(".dvc/cache/files/*/*/*"))), "no copy"
+    model = weights.with_name("encoder.json")
+    assert not model.stat().st_mode & 0o200
+    origin.run(f"snakemake train --dry-run --forcerun {model.relative_to(origin.folder)}")
+    assert model.stat().st_mode & 0o200, "or Snakemake would call it protected"
     origin.run(f"dvc remote add -d store {tmp_path / 'store'} && dvc push")
     origin.run("git add -A && git commit -qm 'First run' && git clone -q . ../clone")
     first = origin.read("results.csv")

@@ -5,6 +5,7 @@ A stem is the last part of a keyed path, and is what the rules' wildcard `run` m
 
 import logging
 import os
+import stat
 import sys
 from collections.abc import Callable, Collection
 from functools import partial
@@ -92,6 +93,10 @@ class Wiring:
     def take_from_dvc(self) -> None:
         if taken := sum(versioning.take_back(stage, self._versioned(stage)) for stage in STAGES):
             log.warning("Took %d missing results from DVC's copy in %s", taken, layout.VERSIONED)
+        # DVC makes the files that it links to read-only, and Snakemake would refuse to remake them.
+        for file in filter(Path.exists, map(Path, self.files(*TARGETS) if self.forced else ())):
+            if not file.stat().st_mode & stat.S_IWUSR:
+                file.chmod(file.stat().st_mode | stat.S_IWUSR)
 
     def threads(self, step: str, runs: list[Run] | None = None) -> Callable[[Any], int]:
         return lambda wildcards: self._request(step, runs, wildcards, 1)["threads"]

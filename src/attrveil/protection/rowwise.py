@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from attrveil.core.randomness import stream
+from attrveil.core.randomness import keyed_generator, stream
 from attrveil.encoders.codes import Codes
 from attrveil.errors import InputError
 from attrveil.files.column import fold
@@ -70,7 +70,7 @@ class RowwiseProtection(SavedProtection):
             salt = Recognition(self, batch, ledger, notices).salt(
                 batch.row_digests, is_stored=False
             )
-            rng = np.random.default_rng(int.from_bytes(salt))
+            rng = keyed_generator(salt)
             order = np.argsort(batch.row_digests, kind="stable")
             z = self.release.draw(self.encoder.sampled_features(batch.x[order], rng), rng)
             z = z[np.argsort(order)]
@@ -97,8 +97,8 @@ class RowwiseProtection(SavedProtection):
 
     def _draw_keyed(self, x: np.ndarray, people: np.ndarray, key: bytes) -> np.ndarray:
         """All of a person's randomness comes from their id, so asking again reveals nothing new."""
-        seeds = [int.from_bytes(hmac.digest(key, person.encode(), "sha256")) for person in people]
-        uniform = np.array([[seed % 2**53 / 2**53] for seed in seeds])
+        seeds = [hmac.digest(key, person.encode(), "sha256") for person in people]
+        uniform = np.array([[int.from_bytes(seed) % 2**53 / 2**53] for seed in seeds])
 
         def draw(rows: slice, rng: np.random.Generator) -> np.ndarray:
             return self.release.draw_keyed(self.encoder.features(x[rows], rng), rng, uniform[rows])
@@ -110,5 +110,5 @@ class RowwiseProtection(SavedProtection):
         if rng.bit_generator.state == unused:
             return z
         return np.concatenate(
-            [draw(slice(i, i + 1), np.random.default_rng(seed)) for i, seed in enumerate(seeds)]
+            [draw(slice(i, i + 1), keyed_generator(seed)) for i, seed in enumerate(seeds)]
         )

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from attrveil.core.randomness import keyed_generator
 from attrveil.encoders.assignment import NO_POOLS, UNMATCHED, Pools
 from attrveil.files.column import fold
 from attrveil.files.table import Table
@@ -96,9 +97,7 @@ class Feed:
 
     def _generator(self, purpose: bytes) -> np.random.Generator:
         digest = hashlib.sha256(np.sort(self._hashes).astype("<u8").tobytes()).digest()
-        return np.random.default_rng(
-            int.from_bytes(hmac.digest(self._secret, digest + purpose, "sha256"))
-        )
+        return keyed_generator(hmac.digest(self._secret, digest + purpose, "sha256"))
 
     def _people(self) -> list[str]:
         """What the ledger calls each person: by their id, or else by their place in this batch."""
