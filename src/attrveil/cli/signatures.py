@@ -1,5 +1,7 @@
 """Giving a command the flags of its object of options."""
 
+import atexit
+import gc
 import inspect
 from collections.abc import Callable
 from functools import wraps
@@ -22,6 +24,10 @@ def with_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def run(**given: Any) -> None:
+        # The libraries make a million lasting objects. Collecting among them, as they are imported
+        # and again at exit, would take a fifth of a short command's time.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
         with plain_errors():
             own = {name: given.pop(name) for name in parameters}
             typed = {name: value for name, value in given.items() if value != []}
