@@ -23,10 +23,10 @@ methods: # Each baseline has the setting that did best at 32 pixels, in celeba-t
   drnet: {lambda: 1}
   lord: {noise: 2}
   d2ae: {reconstruction: 15}
-  entropy-vae: {}
+  entropy-vae: {kl: 0.002} # the KL is averaged over the 512 dimensions, as for CIFAR-100
   focal-entropy:
-    - k: [16, 1, 2, 64] # Figure 4
-    - {alpha: [0, 1], beta: 0} # the ablation
+    - {kl: 0.002, k: [16, 1, 2, 64]} # Figure 4
+    - {kl: 0.002, alpha: [0, 1], beta: 0} # the ablation
 
 resources:
   seeds_per_job: 1

@@ -23,8 +23,9 @@ methods: # Four weights each draw Figure 3's curves. They span those that did be
   max-ent: {lambda: [1, 0.3, 2, 3]}
   kernel-sarl: {lambda: [0.5, 0.7, 0.78, 0.8]}
   odr: {lambda: [1, 0.1, 0.3, 3]}
-  entropy-vae: {}
-  focal-entropy: {similar: labels, beta: [1, 0.1, 0.3, 3]}
+  # The KL is averaged over the 64 dimensions. Under a lighter one, the latent grows without bound.
+  entropy-vae: {kl: 0.016}
+  focal-entropy: {similar: labels, kl: 0.016, beta: [1, 0.1, 0.3, 3]}
 
 resources:
   seeds_per_job: 1

@@ -25,8 +25,8 @@ experiments:
     methods:
       max-ent: {lambda: 2}
       kernel-sarl: {lambda: 0.78}
-      focal-entropy: {similar: labels}
+      focal-entropy: {beta: 1}
   celeba-identity:
     use: celeba
     methods:
-      focal-entropy: {}
+      focal-entropy: {kl: 0.002}

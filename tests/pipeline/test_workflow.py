@@ -149,7 +149,7 @@ class TestAFinishedStudy:
 
     def test_plans_the_whole_paper(self, finished):
         plan = finished.run("snakemake --dry-run --quiet rules --config preset=paper")
-        jobs = Counter(re.findall(r"^train_([a-z\d]+)_\S+ +1$", plan, re.M))
+        jobs = Counter(data for _, data in set(re.findall(r"^(train_([a-z\d]+)_\S+)", plan, re.M)))
         assert jobs == {
             "adult": 3 * 9,
             "utkface": 2 * 17 * 10,

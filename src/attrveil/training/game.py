@@ -77,21 +77,6 @@ def scaled_gradient(z: Tensor, factor: Tensor | float) -> Tensor:
     return same
 
 
-def as_it_stands(opponent: nn.Module, z: Tensor) -> Tensor:
-    """The output of a player whom the encoder is to fool, with each row taken by itself.
-
-    With BatchNorm's statistics of the batch, the encoder would learn to emit a few huge rows, which
-    flatten all the others. That hides nothing, and ruins the task's head too.
-    """
-    normalising = [layer for layer in opponent.modules() if isinstance(layer, nn.BatchNorm1d)]
-    for layer in normalising:
-        layer.eval()
-    output = opponent(z)
-    for layer in normalising:
-        layer.train(opponent.training)
-    return output
-
-
 def cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
     """Each row's loss. `labels` holds a class index a row, or a column of 0 and 1 a label.
 

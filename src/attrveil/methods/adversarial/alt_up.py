@@ -8,7 +8,7 @@ from pydantic import Field
 
 from attrveil.core.late import nn
 from attrveil.methods.adversarial.base import Adversarial, adversary_move
-from attrveil.training.game import Batch, Move, as_it_stands, cross_entropy
+from attrveil.training.game import Batch, Move, cross_entropy
 
 
 class AltUp(Adversarial):
@@ -19,6 +19,6 @@ class AltUp(Adversarial):
     def moves(self, net: nn.ModuleDict, batch: Batch) -> Iterator[Move]:
         z = net["encoder"](batch.x)
         task = batch.task_loss(net["task"](z))
-        confusion = cross_entropy(as_it_stands(net["adversary"], z), batch.a)
+        confusion = cross_entropy(net["adversary"](z), batch.a)
         yield Move(task - self.weight * confusion, ("encoder", "task"))
         yield adversary_move(net, batch)

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from attrveil.core.late import nn
 from attrveil.methods.adversarial.base import Adversarial, adversary_move
-from attrveil.training.game import Batch, Move, as_it_stands, cross_entropy, entropy
+from attrveil.training.game import Batch, Move, cross_entropy, entropy
 
 
 class MaxEnt(Adversarial):
@@ -24,7 +24,7 @@ class MaxEnt(Adversarial):
     def moves(self, net: nn.ModuleDict, batch: Batch) -> Iterator[Move]:
         z = net["encoder"](batch.x)
         task = batch.task_loss(net["task"](z))
-        guess = as_it_stands(net["adversary"], z)
+        guess = net["adversary"](z)
         gain = entropy(guess) * (1 if self.objective == "unscaled" else self.weight)
         if self.objective != "entropy":
             gain = gain + self.weight * cross_entropy(guess, batch.a)

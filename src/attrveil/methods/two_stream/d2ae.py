@@ -10,7 +10,7 @@ from attrveil.core.late import nn, torch
 from attrveil.methods.two_stream.base import ENCODER, TwoStream
 from attrveil.methods.two_stream.gaussian import decode, means, squared_error
 from attrveil.methods.two_stream.grouped import heads_move
-from attrveil.training.game import Batch, Move, as_it_stands, cross_entropy
+from attrveil.training.game import Batch, Move, cross_entropy
 
 
 class D2ae(TwoStream):
@@ -24,7 +24,7 @@ class D2ae(TwoStream):
         clean = dispelled, distilled = means(net, batch.x)
         perturbed = (z + torch.randn_like(z) * z.detach().std(dim=0) for z in clean)
         errors = sum(squared_error(decode(net, *z), batch.x) for z in (clean, perturbed))
-        confusion = -as_it_stands(net["adversary"], dispelled).log_softmax(dim=1).mean(dim=1)
+        confusion = -net["adversary"](dispelled).log_softmax(dim=1).mean(dim=1)
         loss = cross_entropy(net["predictor"](distilled), batch.a)
         loss = loss + self.weight * confusion + self.reconstruction * errors
         yield Move(loss, (*ENCODER, "decoder", "predictor"))

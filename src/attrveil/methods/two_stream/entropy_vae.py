@@ -14,15 +14,7 @@ from attrveil.methods.base import Task
 from attrveil.methods.two_stream.base import ENCODER, TwoStream
 from attrveil.methods.two_stream.gaussian import decode, encode, squared_error
 from attrveil.methods.two_stream.recipe import stream_recipe
-from attrveil.training.game import (
-    Batch,
-    Move,
-    Moves,
-    as_it_stands,
-    cross_entropy,
-    entropy,
-    scaled_gradient,
-)
+from attrveil.training.game import Batch, Move, Moves, cross_entropy, entropy, scaled_gradient
 
 # From the adversary's logits, the batch and the predictor's logits to a loss for each row.
 Sanitiser = Callable[[Tensor, Batch, Tensor], Tensor]
@@ -78,11 +70,8 @@ class EntropyVae(TwoStream):
             loss = loss + cross_entropy(scores, batch.a)
             loss = loss + batch.task_loss(net["task"](scaled_gradient(z_tar, self.alpha)))
             if beta := self.beta * setup.ramp(batch.epoch):
-                guess = as_it_stands(net["adversary"], z_tar)
-                loss = loss + beta * sanitiser(guess, batch, scores.detach())
-                guessed_target = task.target.class_logits(
-                    as_it_stands(net["task adversary"], z_res)
-                )
+                loss = loss + beta * sanitiser(net["adversary"](z_tar), batch, scores.detach())
+                guessed_target = task.target.class_logits(net["task adversary"](z_res))
                 loss = loss + beta * from_uniform(guessed_target)
             yield Move(loss, (*ENCODER, "decoder", "task", "predictor"))
 
