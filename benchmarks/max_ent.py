@@ -1,4 +1,8 @@
-"""How near further readings of MAX-ENT come to Table 6, on Adult's validation rows."""
+"""Which readings of MAX-ENT collapse in some seeds and not in others, as Table 6 suggests.
+
+Each trains ten seeds at λ = 5 with the paper's optimiser, and is judged on validation rows.
+Arguments name the attributes; by default, gender.
+"""
 
 import os
 
@@ -10,79 +14,67 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import yaml
-from torch import nn
+from torch import Tensor, nn
 
 from attrveil.core.dataset import Dataset
 from attrveil.core.randomness import stream
 from attrveil.data import adult
-from attrveil.methods.adversarial.base import Adversarial, adversary_move
+from attrveil.evaluation.measures import commonest_share
+from attrveil.methods.adversarial.base import Adversarial
 from attrveil.methods.base import Task
 from attrveil.methods.recipe import Recipe
+from attrveil.report.comparison import LEAST_LEAD
+from attrveil.report.results import COLLAPSED
 from attrveil.training.game import Batch, Move, cross_entropy, entropy
 from attrveil.training.schedule import Schedule
 
 RECIPE = Recipe(hidden=(64, 64), training=Schedule())
-TABLE = yaml.safe_load((Path(__file__).parents[1] / "config/published.yaml").read_text())["table_6"]
-SEEDS = range(4)
-# What the encoder gains, from λ, the adversary's logits and the attribute.
+WEIGHT, SEEDS = 5, range(10)
+# What the encoder gains and what the adversary loses, from its cross-entropy and its entropy.
 READINGS = {
-    "unscaled": lambda weight, guess, a: weight * cross_entropy(guess, a) + entropy(guess),
-    "summed": lambda weight, guess, a: weight * RECIPE.training.batch_size * entropy(guess),
-    "uniform": lambda weight, guess, a: weight * guess.log_softmax(dim=1).mean(dim=1),
+    "entropy": lambda error, doubt: (WEIGHT * doubt, error),
+    "both": lambda error, doubt: (WEIGHT * (error + doubt), error),
+    "unscaled": lambda error, doubt: (WEIGHT * error + doubt, error),
+    "summed": lambda error, doubt: (WEIGHT * RECIPE.training.batch_size * doubt, error),
+    "minimax": lambda error, doubt: (WEIGHT * doubt, error + WEIGHT * doubt),
 }
 
 
 class Reading(Adversarial):
     name: str
-    weight: float
 
     def moves(self, net: nn.ModuleDict, batch: Batch) -> Iterator[Move]:
+        def stakes(z: Tensor) -> tuple[Tensor, Tensor]:
+            guess = net["adversary"](z)
+            return READINGS[self.name](cross_entropy(guess, batch.a), entropy(guess))
+
         z = net["encoder"](batch.x)
-        gain = READINGS[self.name](self.weight, net["adversary"](z), batch.a)
-        yield Move(batch.task_loss(net["task"](z)) - gain, ("encoder", "task"))
-        yield adversary_move(net, batch)
+        yield Move(batch.task_loss(net["task"](z)) - stakes(z)[0], ("encoder", "task"))
+        yield Move(stakes(net["encoder"](batch.x).detach())[1], ("adversary",))
 
 
-def accuracies(reading: Reading, data: Dataset) -> np.ndarray:
-    """The task's and the own adversary's, for each seed."""
-    rows, rng, found = data.validation, stream(0), []
+def measured(reading: Reading, data: Dataset) -> list[str]:
+    rows, rng, seeds = data.validation, stream(0), []
     for encoder in reading.fit(Task.of(data, RECIPE), SEEDS):
-        z, release = encoder.features(rows.x, rng), encoder.releases["plain"]
-        guessed = release.own_adversary(rng)(z).argmax(axis=1)
-        found.append(
-            [data.target.accuracy(release.predict(z, rng), rows.y), np.mean(guessed == rows.a)]
-        )
-    return np.array(found).T
+        z, curve = encoder.features(rows.x, rng), encoder.diagnostics["validation_accuracy"]
+        guessed = encoder.releases["plain"].own_adversary(rng)(z).argmax(axis=1)
+        is_constant = commonest_share(guessed) >= COLLAPSED
+        seeds.append([np.nanmax(curve), curve[-1], np.mean(guessed == rows.a), is_constant])
+    best, last, adversary, is_constant = np.array(seeds).T
+    least = data.target.constant_accuracy(data.train.y, rows.y) + LEAST_LEAD
+    figures = (best, best < least), (last, last < least), (adversary, is_constant)
+    return [f"{one.mean():.3f} ± {one.std(ddof=1):.3f},{lost.sum():.0f}" for one, lost in figures]
 
 
-def comparisons(name: str, raw: Path) -> Iterator[tuple[float, float]]:
-    """Each figure's distance from the published one, and the tolerance for it."""
-    for sweep in (sweep for sweep in TABLE["sweeps"] if sweep["method"] == "max-ent"):
-        data = adult.prepare(raw, sweep["sensitive"])
-        for place, weight in list(enumerate(TABLE["lambdas"]))[1:]:
-            found = accuracies(Reading(name=name, weight=weight), data)
-            for measure, ours in zip(
-                ("task_accuracy", "own_adversary_accuracy"), found, strict=True
-            ):
-                mean, spread = sweep[measure][place]
-                print(
-                    name, sweep["sensitive"], weight, measure, ours.round(3), mean, file=sys.stderr
-                )
-                yield abs(ours.mean() - mean), 2 * np.hypot(spread, ours.std(ddof=1))
-
-
-def main() -> None:
-    print("reading,misses,comparisons,mean_distance")
+def main(attributes: list[str]) -> None:
+    print("attribute,reading,best_epoch,of_no_use,last_epoch,of_no_use,adversary,constant")
     with tempfile.TemporaryDirectory() as raw:
         adult.obtain(Path(raw), data_dir=None, download=False)
-        for name in sys.argv[1:] or READINGS:
-            distance, tolerance = np.array(list(comparisons(name, Path(raw)))).T
-            print(
-                f"{name},{sum(distance > tolerance)},{len(distance)},{distance.mean():.4f}",
-                flush=True,
-            )
+        for attribute in attributes:
+            data = adult.prepare(Path(raw), attribute)
+            for name in READINGS:
+                print(attribute, name, *measured(Reading(name=name), data), sep=",", flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:] or ["gender"])

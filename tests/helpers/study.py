@@ -116,7 +116,7 @@ class Study:
         return sorted(f"{log.parent.name[len('adult-gender-') : -13]} {log.stem}" for log in logs)
 
     def read(self, name):
-        return (self.folder / "reports/tiny" / name).read_text(encoding="utf-8")
+        return (self.folder / "reports/tiny" / name).resolve().read_text(encoding="utf-8")
 
     def results(self):
         return pd.read_csv(self.folder / "reports/tiny/results.csv")

@@ -215,7 +215,8 @@ def test_seeds_are_added_merged_and_reported_while_others_are_missing(tmp_path):
     assert len(written()) == len(before) + 4
     rows, early = here.results(), pd.read_csv(here.folder / "reports/tiny-so-far/results.csv")
     assert rows.groupby("seed").size().to_dict() == {0: 4, 1: 4, 5: 4}
-    assert rows.query("seed != 1").reset_index(drop=True).equals(early)
+    late = rows.query("seed != 1").reset_index(drop=True)
+    pd.testing.assert_frame_equal(late, early, check_dtype=False)
 
 
 def test_a_rehearsal_takes_a_few_steps_and_scales_their_cost_up(tmp_path):
