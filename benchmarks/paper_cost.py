@@ -41,7 +41,8 @@ class Card(TorchDispatchMode):
             return torch.rand(args[0].shape).to(args[0].dtype)  # any finite content will do
         if operation is aten.copy_.default and not args[0].is_meta:
             return args[0]
-        result = operation(*args, **kwargs)
+        is_step = operation is aten._fused_sgd_.default  # which has no version for empty tensors
+        result = None if is_step else operation(*args, **kwargs)
         if not operation.is_view:
             count = flop_registry.get(operation.overloadpacket)
             work = count(*args, **kwargs, out_val=result) if count else 0

@@ -28,5 +28,7 @@ experiments:
       focal-entropy: {beta: 1}
   celeba-identity:
     use: celeba
+    # d2ae is left out: the paper has no leak for it.
+    only: [ml-vae, szabo, cycle-vae, drnet, lord, entropy-vae, focal-entropy]
     methods:
       focal-entropy: {kl: 0.002}
