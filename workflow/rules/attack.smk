@@ -11,7 +11,7 @@ for bundle in wiring.bundles["attack"]:
             [fit.file("attack") for fit in fits],
         log:
             f"logs/attack/{bundle.name}.log",
-        priority: 2 * (MOST_SEEDS - bundle.turn)
+        priority: -2 * bundle.turn - 2
         conda:
             ENVIRONMENT
         threads: wiring.threads("attack", bundle.runs)
@@ -33,7 +33,7 @@ rule analyse:
         f"{layout.ATTACKS}/{{run}}/{layout.ANALYSIS}",
     log:
         "logs/analyse/{run}.log",
-    priority: 2 * MOST_SEEDS
+    priority: -2
     conda:
         ENVIRONMENT
     threads: wiring.threads("attack")

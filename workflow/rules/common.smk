@@ -14,7 +14,6 @@ import attrveil
 from attrveil.errors import InputError
 from attrveil.pipeline import console, layout, stamps
 from attrveil.pipeline.bundles import Fit
-from attrveil.pipeline.config import MOST_SEEDS
 from attrveil.pipeline.job import Job
 from attrveil.pipeline.plan import Plan
 from attrveil.pipeline.scaffold import SHIPPED

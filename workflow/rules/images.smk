@@ -42,7 +42,7 @@ rule embed:
         f"{layout.EMBEDDINGS}/{{run}}/gallery.json",
     log:
         "logs/embed/{run}.log",
-    priority: 3 * MOST_SEEDS  # it is long, and other jobs wait for it
+    priority: 1  # it is long, and other jobs wait for it
     conda:
         ENVIRONMENT
     threads: wiring.threads("embed")

@@ -13,7 +13,7 @@ for bundle in wiring.bundles["train"]:
             f"logs/train/{bundle.name}.log",
         # The first seeds of all runs come first, so that an early report has every method. Among
         # them, a training that starts last would leave the other cores idle until its attack.
-        priority: 2 * (MOST_SEEDS - bundle.turn) + 1
+        priority: -2 * bundle.turn - 1
         conda:
             ENVIRONMENT
         threads: wiring.threads("train", bundle.runs)

@@ -21,7 +21,11 @@ NO_POOLS: Pools = MappingProxyType({})
 
 
 def assign(
-    people: np.ndarray, draws: np.ndarray, rng: np.random.Generator, rounds: int = ROUNDS
+    people: np.ndarray,
+    draws: np.ndarray,
+    rng: np.random.Generator,
+    rounds: int = ROUNDS,
+    has_ties: bool = True,
 ) -> np.ndarray:
     """For each row of `people`, the index of its row of `draws`."""
     # Moving either side as a whole changes no pairing's rank, and lets one direction serve both.
@@ -29,10 +33,10 @@ def assign(
     chosen = np.empty(len(people), int)
     everyone = np.arange(len(people))
     for own, offered in _matching_parts(people, draws, everyone, everyone):
-        chosen[own] = offered[_solve(people[own], draws[offered])]
+        chosen[own] = offered[_solve(people[own], draws[offered], has_ties)]
     for _ in range(rounds if len(people) > PART else 0):
         for own in _random_parts(people + draws[chosen], everyone, rng):
-            chosen[own] = chosen[own][_solve(people[own], draws[chosen[own]])]
+            chosen[own] = chosen[own][_solve(people[own], draws[chosen[own]], has_ties)]
     return chosen
 
 
@@ -46,7 +50,9 @@ def paired(
     """Each person's draw. The solver cannot tell who stood where, nor who is of the pool."""
     everyone = people if pool is None else np.vstack([people.astype(pool.dtype), pool])
     order = rng.permutation(len(everyone))
-    chosen = assign(jittered(everyone[order], rng), jittered(draws, rng), rng, rounds)
+    chosen = assign(
+        jittered(everyone[order], rng), jittered(draws, rng), rng, rounds, has_ties=False
+    )
     return chosen[np.argsort(order)[: len(people)]]
 
 
@@ -66,12 +72,15 @@ def principal_direction(points: np.ndarray) -> np.ndarray:
     return direction
 
 
-def _solve(people: np.ndarray, draws: np.ndarray) -> np.ndarray:
+def _solve(people: np.ndarray, draws: np.ndarray, has_ties: bool) -> np.ndarray:
     from scipy.optimize import linear_sum_assignment  # checking a setting should not wait for it
 
     # Centring and the squared lengths change no pairing's rank, but make the solver much faster.
     people, draws = people - people.mean(axis=0), draws - draws.mean(axis=0)
     distances = (draws**2).sum(axis=1) - 2 * people @ draws.T
+    if not has_ties:  # this is faster still, but would break ties otherwise
+        distances -= distances.min(axis=1, keepdims=True)
+        distances -= distances.min(axis=0)
     return linear_sum_assignment(distances)[1]
 
 

@@ -27,7 +27,7 @@ def assess(fitted: FittedEncoder, release: Release, protocol: Protocol) -> list[
     if status == "ok" and np.all(released.test.x == released.test.x[0]):
         status = "collapsed"
     adversary = release.own_adversary(stream(fitted.seed, "adversary"))
-    redraw = fitted.redrawing(release)
+    redraw = fitted.redrawing(release, protocol.most_attacked_rows[0])
     attributes = zip(released.by_attribute(), scores.by_attribute(), strict=True)
     evidence = [
         Evidence(own, release.form, own_scores, adversary, fitted.seed, redraw)

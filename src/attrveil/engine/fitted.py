@@ -62,12 +62,13 @@ class FittedEncoder:
             self._last_draw = release, self._drawn(release)
         return self._last_draw[1]
 
-    def redrawing(self, release: Release) -> Callable[[], np.ndarray] | None:
-        """Gives a new release of the training rows at each call; None if it is not random.
+    def redrawing(self, release: Release, rows: int | None) -> Callable[[], np.ndarray] | None:
+        """Gives a new release of the first training `rows` at each call, if it is random.
 
         A release that needs the labels has none either, as its proof covers any number of draws.
         """
-        rng, encoder, train = stream(self.seed, "many draws"), self.encoder, self.data.train
+        rng, encoder = stream(self.seed, "many draws"), self.encoder
+        train = self.data.train.take(slice(rows))
 
         def is_random(
             draw: Callable[[np.ndarray, np.random.Generator], Any], x: np.ndarray
@@ -78,7 +79,7 @@ class FittedEncoder:
             return None
         if is_random(encoder.features, train.x):
             return lambda: release.draw(encoder.features(train.x, rng), rng)
-        features = self.features.train.x
+        features = self.features.train.x[:rows]
         return (lambda: release.draw(features, rng)) if is_random(release.draw, features) else None
 
     def _drawn(self, release: Release) -> tuple[Dataset, Dataset]:

@@ -3,22 +3,25 @@
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PositiveInt,
+    TypeAdapter,
+    field_validator,
+    model_validator,
+)
 
 from attrveil.core.settings import Settings
 from attrveil.errors import unknown
 
-MOST_SEEDS = 1000
-
 
 def _as_seeds(given: Any) -> Any:
-    if isinstance(given, list | tuple) and given and len(set(map(str, given))) == len(given):
-        return sorted(given, key=lambda seed: seed if isinstance(seed, int) else 0)
-    if type(given) is not int or not 0 < given <= MOST_SEEDS:
-        raise ValueError(
-            f"should be 1 to {MOST_SEEDS}, or a list of different seeds, not {given!r}"
-        )
-    return list(range(given))
+    if not isinstance(given, list | tuple):
+        return list(range(TypeAdapter(PositiveInt).validate_python(given)))
+    if not given or len(set(map(str, given))) < len(given):
+        raise ValueError(f"should be a number, or a list of different seeds, not {given}")
+    return given
 
 
 # A count stands for the seeds 0, 1, ...

@@ -55,8 +55,7 @@ def install() -> None:
 
 
 class Executor(plugin.Executor):
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def __init__(self, *given: Any) -> None:
         plugin.set_gres_string = self._gpu_options
         self.saved_before: dict[int, int] = {}  # each job's newest checkpoint when it was submitted
         self.said: set[str] = set()
@@ -64,6 +63,7 @@ class Executor(plugin.Executor):
         self.bad_nodes: dict[int, list[str]] = defaultdict(list)  # by the job whose GPU failed
         self.last_states: States | None = None
         self.pause = 1.0  # as a multiple of the first
+        super().__init__(*given)  # last, as it starts the thread that asks Slurm
 
     def get_account_arg(self, job: Any) -> Iterator[str]:
         """Without an account, Slurm's default applies. The plugin would guess one."""
