@@ -119,7 +119,7 @@ def test_no_job_waits_for_ever_or_wastes_its_gpu(tmp_path):
     output = study.run(f"{SNAKEMAKE} train --config 'cluster={{gpu_partition: pair}}'", code=1)
     assert "Slurm gave this job a GPU, which torch" in next(iter(study.trained())).read_text()
     assert "No node is left, as the GPUs of" in output.partition("These jobs failed:")[2]
-    _, first, second = submitted(study)
+    _, first, second = (job for job in submitted(study) if job.get("BatchHost"))
     assert first["TresPerJob"] == "gres:gpu:fake-80gb:1"
     assert second["ExcNodeList"] == first["NodeList"] != second["NodeList"]
     assert not list(tmp_path.glob("results/models/*/*/*"))
