@@ -32,7 +32,7 @@ except InputError as error:
 if workflow.is_main_process:
     asked, _ = get_argument_parser().parse_known_args()  # the workflow gets them only later
     names = [*(asked.forcerun or ()), *(asked.targets if asked.force else ())]
-    os.environ["ATTRVEIL_FORCED"] = EVERYTHING if asked.forceall else "\n".join(map(str, names))
+    os.environ.update(ATTRVEIL_FORCED=EVERYTHING if asked.forceall else "\n".join(map(str, names)))
 wiring = Wiring(plan, os.environ.get("ATTRVEIL_FORCED", "").splitlines())
 if "snakemake_executor_plugin_slurm" in sys.modules:  # Snakemake loads every plugin
     from attrveil.pipeline import slurm

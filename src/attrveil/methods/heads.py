@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from attrveil.core.arrays import is_usable
 from attrveil.core.dataset import Split
 from attrveil.core.randomness import stream
 from attrveil.encoders.encoder import Encoder
@@ -15,6 +16,9 @@ from attrveil.networks.blueprints import Blueprint, Chain, Mlp
 from attrveil.training.game import supervised
 from attrveil.training.loop import Entry, train_models
 from attrveil.training.perceptron import fit_perceptron
+from attrveil.training.supervised import fit_until_converged
+
+HEAD_EPOCHS = 100  # at most
 
 
 def encoders_for(task: Task, seeds: Sequence[int], stage: Stage, deep: bool) -> list[Encoder]:
@@ -61,6 +65,28 @@ def _most_accurate(
 ) -> tuple[Network, np.ndarray]:
     weights, curve = fit_perceptron(mlp, task.schedule, lambda: train, validation, seed, False)
     return Network(mlp, weights), curve
+
+
+def with_better_head(
+    release: Vectors, blueprint: Blueprint, features: Entry, task: Task
+) -> Vectors:
+    """With a head that is fitted afresh on the frozen release, if that does better than its own.
+
+    A head that learnt beside an adversary can lag far behind the encoder.
+    """
+    rng = stream(features.seed, "training release")
+    train, validation = (
+        rows.map(lambda x: release.draw(x, rng)) for rows in (features.train, features.validation)
+    )
+    if not (is_usable(train.x) and is_usable(validation.x)):
+        return release
+    rows, epochs = Entry(features.seed, train, validation), min(task.schedule.epochs, HEAD_EPOCHS)
+    result, _ = fit_until_converged(blueprint, rows, type(task.target), epochs)
+    refitted = replace(release, head=(Network.of(blueprint, result.net["net"]),))
+    return max(
+        (release, refitted),
+        key=lambda one: task.target.accuracy(one.predict(validation.x, rng), validation.y),
+    )
 
 
 def plain_encoder(task: Task, trunk: Stage, head: Stage, adversary: Stage) -> Encoder:

@@ -15,6 +15,15 @@ def timed_epoch(training: object) -> Iterator[None]:
     _newest_epochs[training] = clock() - start
 
 
+@contextmanager
+def uncounted() -> Iterator[None]:
+    """For a training that takes no longer in a longer run."""
+    before = set(_newest_epochs)
+    yield
+    for training in _newest_epochs.keys() - before:
+        del _newest_epochs[training]
+
+
 def epoch_seconds() -> float:
     """The time for one more epoch of every training since the last call."""
     return sum(_newest_epochs.pop(training) for training in list(_newest_epochs))

@@ -12,7 +12,7 @@ from attrveil.encoders.encoder import Encoder
 from attrveil.encoders.stages import GaussianSample, Network, Slice, Stage
 from attrveil.encoders.vectors import Vectors
 from attrveil.methods.base import Method, Task
-from attrveil.methods.heads import with_record
+from attrveil.methods.heads import released_rows, with_better_head, with_record
 from attrveil.methods.kept_epoch import Map, under_leak
 from attrveil.methods.two_stream.gaussian import Gaussian
 from attrveil.methods.two_stream.recipe import stream_recipe
@@ -83,11 +83,11 @@ class TwoStream(Method):
         entries = [Entry(seed, task.train, task.validation)]
         checkpoint = task.checkpoint("game")
         [result] = train_models(game, entries, task.schedule, self.descent(), checkpoint)
-        encoder = with_record(self._encoder(task, result.net), result.curve, result.watched)
+        encoder = with_record(self._encoder(task, seed, result.net), result.curve, result.watched)
         facts = latent_use(result.net, task.validation) if self.release_choices else {}
         return replace(encoder, facts=facts)
 
-    def _encoder(self, task: Task, net: nn.ModuleDict) -> Encoder:
+    def _encoder(self, task: Task, seed: int, net: nn.ModuleDict) -> Encoder:
         from attrveil.networks.layers import Forked
 
         players = self.players(task)
@@ -96,15 +96,18 @@ class TwoStream(Method):
         frozen = {name: (Network.of(players[name], net[name]),) for name in self.helpers}
         adversary = frozen.get("adversary") or frozen["predictor"]
         latent = stream_recipe(task.recipe).streams.latent
+        features = released_rows(task, seed, trunk)
 
         def release(stage: Stage) -> Vectors:
-            return Vectors(frozen["task"], adversary, task.target.multilabel, (stage,))
+            own = Vectors(frozen["task"], adversary, task.target.multilabel, (stage,))
+            return with_better_head(own, players["task"], features, task)
 
-        mean = release(Slice(0, latent))
-        random = {"mean": mean, "sample": release(GaussianSample(latent))}
+        releases = {"mean" if self.release_choices else "plain": release(Slice(0, latent))}
+        if self.release_choices:
+            releases["sample"] = release(GaussianSample(latent))
         return Encoder(
             trunk=(trunk,),
-            releases={**random} if self.release_choices else {"plain": mean},
+            releases={**releases},
             views={
                 "target": (Slice(0, latent),),
                 "residual": (Slice(2 * latent, 3 * latent),),

@@ -48,7 +48,7 @@ def hub_graphs(experiment: FocalExperiment, stem: Path) -> None:
     largest = [max(count for _, count in graph.in_degree) for graph in graphs]
     columns = 2 if len(runs) in (2, 4) else 3
     rows = math.ceil(len(runs) / columns)
-    with canvas(stem, TWO_COLUMNS, rows * (0.3 + TWO_COLUMNS / columns)) as figure:
+    with canvas(stem, TWO_COLUMNS, rows * (0.35 + TWO_COLUMNS / columns)) as figure:
         for place, (run, graph, hub) in enumerate(zip(runs, graphs, largest, strict=True), 1):
             ax = figure.add_subplot(rows, columns, place)
             _draw_graph(ax, graph, max(largest))
@@ -75,4 +75,4 @@ def _draw_graph(ax: Axes, graph: nx.DiGraph, largest: int) -> None:
     ax.scatter(
         x, y, 3 + 130 * shares**1.5, shares, cmap="viridis", vmin=0, vmax=1.15, lw=0, zorder=3
     )
-    ax.set(xticks=[], yticks=[], box_aspect=1)
+    ax.set(xticks=[], yticks=[])

@@ -1,6 +1,5 @@
 """The focal paper's probes: its normal and strong classifiers, fitted on a frozen release."""
 
-import math
 from dataclasses import dataclass
 
 from torch import nn
@@ -9,15 +8,10 @@ from attrveil.core.dataset import Dataset, Split
 from attrveil.core.target import SingleLabel, Target
 from attrveil.encoders.release import Guess
 from attrveil.networks.two_stream import Classifier
-from attrveil.training.game import supervised
-from attrveil.training.loop import Entry, train_models
-from attrveil.training.schedule import Schedule, UntilConverged
-from attrveil.training.supervised import probabilities_of
+from attrveil.training.loop import Entry
+from attrveil.training.supervised import fit_until_converged, probabilities_of
 
 STRONG_DROPOUT = 0.5
-BATCH, RATE = 500, 0.01
-# A probe has stalled once it has gained nothing for this long, by both counts.
-STALL_EPOCHS, STALL_STEPS = 3, 100
 
 
 @dataclass
@@ -44,15 +38,6 @@ class Probes:
         return self._fit(blueprint, Entry(seed, data.train, data.validation), type(data.target))
 
     def _fit(self, blueprint: Classifier, entry: Entry, target: type[Target]) -> nn.Module:
-        batch = Schedule(batch_size=BATCH).for_rows(len(entry.train)).batch_size
-        schedule = UntilConverged(
-            optimiser="adam",
-            learning_rate=RATE,
-            batch_size=batch,
-            epochs=self.epochs,
-            decay_every=math.ceil(0.8 * self.epochs),
-            patience=max(STALL_EPOCHS, math.ceil(STALL_STEPS * batch / len(entry.train))),
-        )
-        [result] = train_models(supervised({"net": blueprint}, target), [entry], schedule)
-        self.cut_short += bool(schedule.next_rate(result.curve.tolist()))
+        result, has_converged = fit_until_converged(blueprint, entry, target, self.epochs)
+        self.cut_short += not has_converged
         return result.net["net"]
