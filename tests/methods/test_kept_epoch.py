@@ -9,6 +9,9 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from synthetic import FAST, make_dataset, make_task
 
 from attrveil.core.randomness import stream
+from attrveil.encoders.stages import Network
+from attrveil.encoders.vectors import Vectors
+from attrveil.methods.heads import with_better_head
 from attrveil.methods.kept_epoch import _floor, discriminant, standing
 from attrveil.methods.registry import find_method
 from attrveil.networks.blueprints import Mlp
@@ -113,3 +116,15 @@ def test_a_probe_knows_whether_it_converged(epochs, cut_short):
     guess = probes.normal(DATA.train, DATA.validation, 2, 0)
     assert probes.cut_short == cut_short
     assert np.mean(guess(DATA.test.x).argmax(axis=1) == DATA.test.a) > 0.85
+
+
+def test_a_head_that_lags_is_replaced_and_a_better_one_is_kept():
+    task, layer = make_task(DATA), Mlp(DATA.train.x.shape[1:], outputs=2)
+    rows = Entry(0, DATA.train, DATA.validation)
+    untrained = Network(layer, {k: 0 * v.numpy() for k, v in layer.build().state_dict().items()})
+    mended = with_better_head(Vectors((untrained,), ()), layer, rows, task)
+    scores = mended.predict(DATA.validation.x, stream(0))
+    assert DATA.target.accuracy(scores, DATA.validation.y) > 0.8
+
+    misled = Entry(0, replace(DATA.train, y=1 - DATA.train.y), DATA.validation)
+    assert with_better_head(mended, layer, misled, task) is mended
