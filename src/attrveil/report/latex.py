@@ -13,27 +13,22 @@ ESCAPES = {
     **{"λ": r"$\lambda$", "τ": r"$\tau$", "Δ": r"$\Delta$"},
 }
 # In characters of \scriptsize, for the text of LaTeX's `article`, which is 12 cm wide.
-LINE, GAP, WIDEST_NAME, WIDEST_FIGURE = 92, 2, 26, 24
-PAGE_LINES = 46
+LINE, GAP, WIDEST_NAME, WIDEST_FIGURE = 92, 2, 28, 24
+PAGE_LINES = 44
 
 
 def latex_table(caption: str, titles: list[str], rows: list[list[str]], labels: int) -> str:
     """The first `labels` columns name a row, and are repeated in each part."""
     widths = [
-        max(
-            [
-                *(len(word) + 1 for word in title.split()),
-                *(min(len(row[index]), limit) for row in rows),
-                1,
-            ]
+        _width(
+            title, [row[index] for row in rows], WIDEST_NAME if index < labels else WIDEST_FIGURE
         )
         for index, title in enumerate(titles)
-        for limit in [WIDEST_NAME if index < labels else WIDEST_FIGURE]
     ]
     if labels == len(titles):  # prose, whose last column takes what is left
         widths[:-1] = (min(width, WIDEST_NAME * 2 // (labels - 1)) for width in widths[:-1])
         widths[-1] = LINE - sum(widths[:-1]) - GAP * labels
-    heights = [max(map(lambda c, w: math.ceil(len(c) / w), row, widths)) for row in rows]
+    heights = [max(map(lambda c, w: math.ceil(_length(c) / w), row, widths)) for row in rows]
     room = LINE - sum(widths[:labels]) - GAP * labels
     parts = [
         {
@@ -51,6 +46,17 @@ def latex_table(caption: str, titles: list[str], rows: list[list[str]], labels: 
 
 def escaped(text: str) -> str:
     return text.translate(str.maketrans(ESCAPES))
+
+
+def _width(title: str, cells: list[str], most: int) -> int:
+    """A title wraps, and so does a remark in round brackets."""
+    words = [_length(word) + 1 for word in title.split()]
+    return max([1, *words, *(min(_length(cell.partition(" (")[0]), most) for cell in cells)])
+
+
+def _length(text: str) -> int:
+    """Capitals are wider than other characters, and spaces and points narrower."""
+    return math.ceil(sum(1.6 if c.isupper() else 0.7 if c in " .," else 1.05 for c in text))
 
 
 def _runs(sizes: Sequence[int], room: int) -> Iterator[list[int]]:
