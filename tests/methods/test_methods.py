@@ -31,6 +31,7 @@ SETTINGS = {
     "ml-vae": {"style": 0.1},
     "cycle-vae": {"style": 0.1, "cycle": 0.1},
     "odr": {"lambda": 0.1},
+    "ppls": {"components": 8},  # a few codes cannot cover many whitened dimensions
     "kernel-sarl": {"lambda": 0.2},
     "channel": {"max_advantage": 0.6},
     "fare": {"max_advantage": 0.6, "max_leaves": 6},

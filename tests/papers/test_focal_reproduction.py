@@ -52,8 +52,9 @@ CIFAR = {
 def test_at_full_scale_each_figure_gets_a_verdict_under_the_named_reading(judged):
     found = judged("cifar100-fine_class", CIFAR)
     assert [one.held for one in found] == [True, True, False, True, True, False, True, False]
-    reading = "Our reading: training: decay every is 1200, where the paper's is 30."
+    reading = "Our reading: training: decay every is 1200, where the paper's is 30"
     assert all(reading in one.evidence for one in found)
+    assert ["kl is 0.016" in one.evidence for one in found] == [False] * 4 + [True] * 4
 
 
 def test_a_printed_limit_is_met_by_anything_below_it(judged):

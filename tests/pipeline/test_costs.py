@@ -7,6 +7,7 @@ from second_device import second_device
 from study import FACES, Study
 from synthetic import make_dataset, make_images
 
+from attrveil.methods.two_stream import base
 from attrveil.pipeline import gpu_check
 from attrveil.pipeline.bundles import bundles_of
 from attrveil.pipeline.costs import hours, rehearsals, share_of
@@ -43,6 +44,8 @@ def test_the_estimate_is_the_true_cost_of_the_whole_run(tmp_path, monkeypatch, e
 
     monkeypatch.setattr(rows.DeviceRows, "take", charged)
     monkeypatch.setattr(stopwatch, "clock", lambda: now[0])
+    # That stops once it has converged, however long the run, and is no part of the estimate.
+    monkeypatch.setattr(base, "with_better_head", lambda release, *_: release)
     runs = Plan({}).runs
     data.save(Path(runs[0].data.path))
 

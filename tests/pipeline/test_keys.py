@@ -80,7 +80,7 @@ def test_a_setting_changes_the_keys_downstream_of_it(study, change, affected):
     ("module", "old", "new", "affected"),
     [
         ("methods.linear.pca", "self.components", "3", []),
-        ("papers.focal.probes", "500, 0.01", "500, 0.1", []),
+        ("papers.focal.probes", "STRONG_DROPOUT = 0.5", "STRONG_DROPOUT = 0.4", []),
         ("core.disk", "uuid4", "uuid1", []),
         ("methods.base", "cannot take a multi-label target", "takes one label", []),
         ("data.adult", "Get it from", "Fetch it from", []),

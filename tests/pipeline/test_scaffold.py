@@ -87,7 +87,7 @@ def test_nothing_that_the_user_wrote_is_lost(folder):
     assert all(after[name] == before[name] for name in own)
     assert set(before[".gitignore"].splitlines()) <= set(after[".gitignore"].splitlines())
     config = Study(folder).run("git init --quiet && dvc config --list").split()
-    assert {"remote.store.url=/somewhere", "cache.type=reflink,hardlink,copy"} < set(config)
+    assert {"remote.store.url=/somewhere", "cache.type=hardlink,reflink,copy"} < set(config)
 
     add(folder, {"slurm/config.yaml": "jobs: 8\n"})
     upgrade_study(folder)

@@ -2,6 +2,7 @@ import io
 import tracemalloc
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -190,9 +191,10 @@ def test_a_checkpoint_is_saved_and_restored_without_a_copy_of_it_all(tmp_path):
 
 
 @pytest.mark.parametrize(("descent", "expected"), [(None, "tf32"), (PrivateDescent(1, 1), "ieee")])
-def test_training_allows_tf32_unless_it_is_private(descent, expected, monkeypatch):
-    # As transformers does. Reading `allow_tf32` would now raise.
-    monkeypatch.setattr(torch.backends.cuda.matmul, "fp32_precision", "tf32")
+def test_training_allows_tf32_unless_it_is_private(descent, expected, request):
+    matmul = torch.backends.cuda.matmul
+    request.addfinalizer(partial(setattr, matmul, "fp32_precision", matmul.fp32_precision))
+    matmul.fp32_precision = "tf32"  # as transformers does. Reading `allow_tf32` would now raise.
 
     def allowed():
         return torch.backends.cuda.matmul.fp32_precision, torch.backends.cudnn.conv.fp32_precision

@@ -33,7 +33,7 @@ def plain_errors() -> Iterator[None]:
     except ModuleNotFoundError as error:
         typer.echo(
             f"Error: this needs the module '{error.name}', which is not installed. The environment "
-            "of envs/apply.txt can only apply a protection that has no network. For anything "
+            "of envs/apply.txt serves only tables, with channel, match or fare. For anything "
             "else, install attrveil with its dependencies.",
             err=True,
         )

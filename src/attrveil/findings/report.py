@@ -17,6 +17,7 @@ from attrveil.findings.audit_verdict import class_finding
 from attrveil.findings.outcome import ROW_ORDER, Finding, Leak, Outcome, Verdict
 from attrveil.inputs.cohort import Cohort
 from attrveil.notices import CAVEATS, Gravity, Notice, among, notice, worded
+from attrveil.report.rendering import render
 
 AUDIT, PAGE, FORMAT_VERSION = "audit.json", "index.html", 3
 
@@ -83,8 +84,6 @@ def outcome_of(
 
 
 def _page(figures: dict[str, Any], outcome: Outcome, verdict: Verdict) -> str:
-    from attrveil.report.rendering import render  # `apply` makes no page, and lacks its libraries
-
     leaks, in_doubt = outcome.attributes, among(verdict.notices, Gravity.DOUBT, Gravity.UNGRADED)
     # The opening is never green, as no result rules out every leak.
     is_settled = verdict.finding in (None, Finding.WITHIN_BUDGET, Finding.NONE_FOUND)

@@ -29,6 +29,7 @@ OWNED = {
 LINE, SECTION = r".+\n", r"\[.*\n(?: .*\n)*"
 SHARED = {".gitignore": LINE, ".dvcignore": LINE, ".dvc/.gitignore": LINE, ".dvc/config": SECTION}
 CONFIG = ("config/config.yaml", "config/published.yaml")
+DOUBLING_CACHE = b'"reflink,hardlink,copy"'  # the `cache.type` that earlier releases wrote
 ONCE_TRACKED = ("results/data", "results/models", "results/attacks")  # by the first dvc.yaml
 
 
@@ -88,6 +89,9 @@ def _complete(folder: Path) -> Iterator[str]:
     for name, entry in SHARED.items():
         path = folder / name
         own = path.read_bytes() if path.is_file() else b""
+        if DOUBLING_CACHE in own:
+            _write(path, own := own.replace(DOUBLING_CACHE, b'"hardlink,reflink,copy"'))
+            yield f"Put hard links first in {name}, so that DVC's cache takes no room."
         entries = re.findall(entry.encode(), (SHIPPED / name).read_bytes())
         if lacking := [one for one in entries if one.splitlines()[0] not in own.splitlines()]:
             _write(path, (own.removesuffix(b"\n") + b"\n" if own else b"") + b"".join(lacking))

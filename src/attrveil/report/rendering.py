@@ -8,7 +8,6 @@ from typing import Any
 
 import jinja2
 from markupsafe import Markup
-from PIL import Image
 
 from attrveil.core.formatting import ceiling, number
 from attrveil.report.names import listed, method_name, methods, plain_name
@@ -46,6 +45,8 @@ def _percent(share: float, digits: int = 1) -> str:
 
 def _embedded_figure(folder: Path, name: str) -> tuple[str, int]:
     """A figure as a data address, so that the page needs no other file; and its width."""
+    from PIL import Image  # the small environment, which makes an audit's page, lacks it
+
     content = io.BytesIO()
     with Image.open(folder / "figures" / f"{name}.png") as image:
         image.thumbnail((WEBP_LIMIT, WEBP_LIMIT))
