@@ -6,6 +6,7 @@ from functools import cached_property
 
 from markupsafe import Markup
 
+from attrveil.report.side_by_side import Pair
 from attrveil.report.significance import NEAR
 from attrveil.report.text_table import TextTable, Toned
 from attrveil.report.wording import COMMON, Finding, Verdict
@@ -20,6 +21,7 @@ class Chapter:
     scale: str
     findings: list[Finding]  # the most important first
     verdicts: list[Verdict]
+    pairs: list[Pair]  # each published figure, with ours
     body: Markup
 
     @cached_property

@@ -1,7 +1,9 @@
-"""reports/index.html: all the studies on one screen, from the summary that each report leaves."""
+"""reports/index.html: what all the studies found, from the summary that each report leaves."""
 
 import re
 import subprocess
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -42,13 +44,23 @@ def write_overview(report: Path) -> None:
     best: dict[str, tuple[str, dict[str, str]]] = {}
     # Where several studies have the same data, the one with the most seeds speaks.
     for preset, study in sorted(studies.items(), key=lambda pair: -pair[1]["seeds"]):
-        for title, paper in study["papers"].items():
-            paper["verdicts"] = {topic: _counts(one) for topic, one in paper["verdicts"].items()}
-            papers.setdefault(title, {})[preset] = paper
+        if study["best"].keys() - best.keys():
+            for title, paper in study["papers"].items():
+                papers.setdefault(title, {})[preset] = paper
         for title, cells in study["best"].items():
             best.setdefault(title, (preset, cells))
-    page = render("report/templates/overview.html", studies=studies, papers=papers, best=best)
-    write_text(reports / "index.html", page)
+    tallies = {title: _pooled(own.values()) for title, own in papers.items()}
+    content = {"studies": studies, "papers": papers, "tallies": tallies, "best": best}
+    write_text(reports / "index.html", render("report/templates/overview.html", **content))
+
+
+def _pooled(studies: Iterable[dict[str, Any]]) -> dict[str, Counter[str]]:
+    """By topic, how many of its tests had each outcome in all of a paper's studies."""
+    tallies: dict[str, Counter[str]] = defaultdict(Counter)
+    for study in studies:
+        for topic, tally in study["verdicts"].items():
+            tallies[topic].update(_counts(tally))
+    return tallies
 
 
 def _tracked(folder: Path) -> set[Path]:
@@ -73,8 +85,14 @@ def _paper(chapter: Chapter) -> dict[str, Any]:
     return {
         "subject": chapter.subject,
         "scale": chapter.scale,
-        "findings": [finding.claim for finding in chapter.findings[:2]],
+        "findings": [finding.claim for finding in chapter.findings[:3]],
         "verdicts": chapter.tallies,
+        "figures": [
+            {"name": f"{pair.run['title']}: {pair.name}", "is_task": pair.column == "task_accuracy"}
+            | {"published": pair.published, "ours": pair.ours, "fresh": pair.run["attack_accuracy"]}
+            for pair in chapter.pairs
+            if pd.notna(pair.published + pair.ours)
+        ],
     }
 
 

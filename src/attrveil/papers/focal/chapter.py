@@ -44,8 +44,8 @@ def write_chapter(results: Results, published: Published, folder: Path) -> Chapt
     title, subject, adversary = WORDS.parts("about")
     found = [finding for experiment in experiments for finding in findings(experiment)]
     judged = [verdict for section in sections for verdict in section["verdicts"]]
-    size = scale(results, published.setups)
-    return Chapter("focal", title, subject, adversary, size, found, judged, body)
+    size, pairs = scale(results, published.setups), [p for one in sections for p in one["pairs"]]
+    return Chapter("focal", title, subject, adversary, size, found, judged, pairs, body)
 
 
 def _write_section(
@@ -58,7 +58,7 @@ def _write_section(
     for name, table in tables.items():
         table.write(folder / "tables" / f"{prefix}-{name}")
     figures = {}
-    if pairs := [pair for both in published_pairs(experiment, published) for pair in both]:
+    if pairs := list(published_pairs(experiment, published)):
         figures["published"] = f"{prefix}-published"
         side_by_side(pairs, folder / "figures" / figures["published"])
     for name, draw in FIGURES.items():
@@ -69,6 +69,7 @@ def _write_section(
     return {
         "experiment": experiment,
         "verdicts": judged,
+        "pairs": pairs,
         "tables": tables,
         "figures": figures,  # the stem of the file of each figure that could be drawn
         "pictures": draw_pictures(experiment, folder / "pictures" / prefix),

@@ -29,7 +29,7 @@ METHODS = {
 ROWS = {"cifar100": 60_000, "celeba": 202_599}  # of the whole dataset
 
 
-def published_pairs(experiment: FocalExperiment, published: Published) -> Iterator[list[Pair]]:
+def published_pairs(experiment: FocalExperiment, published: Published) -> Iterator[Pair]:
     """For each release that the paper has figures for: the task's, and the normal probe's."""
     printed = [q for q in published.focal.rows if q.table in ("table-1", "table-2")]
     quoted = {q.label: q for q in printed if q.dataset == experiment.config["dataset"]}
@@ -42,10 +42,8 @@ def published_pairs(experiment: FocalExperiment, published: Published) -> Iterat
             figures = quoted[label].task or "nan", quoted[label].normal or "nan"
             task, probe = (float(figure.lstrip("< ")) for figure in figures)
             probed = Pair(row, name, "own_adversary_accuracy", "Normal probe's accuracy", probe)
-            yield [
-                Pair(row, name, "task_accuracy", "Task accuracy", task),
-                probed._replace(is_limit="<" in figures[1]),
-            ]
+            yield Pair(row, name, "task_accuracy", "Task accuracy", task)
+            yield probed._replace(is_limit="<" in figures[1])
 
 
 def figure_verdicts(experiment: FocalExperiment, published: Published) -> Iterator[Verdict]:
@@ -55,7 +53,7 @@ def figure_verdicts(experiment: FocalExperiment, published: Published) -> Iterat
         sum(results.datasets[name]["rows"].values()),
         ROWS.get(experiment.config["dataset"]),
     )
-    for pair in (pair for both in published_pairs(experiment, published) for pair in both):
+    for pair in published_pairs(experiment, published):
         method = pair.run["method"]
         as_run = experiment.config | {"settings": {method: pair.run["settings"]}}
         as_run["training"] = as_run["training"] | pair.run["settings"].get("training", {})
@@ -63,7 +61,7 @@ def figure_verdicts(experiment: FocalExperiment, published: Published) -> Iterat
         is_whole = rows >= 0.99 * (whole or 0) and not any(one.is_of_scale for one in found)
         if not math.isnan(pair.published) and (is_whole or method == FOCAL):
             held = _agrees(pair) if is_whole else None
-            yield WORDS.verdict("published", held, pair, method == FOCAL, is_whole, found)
+            yield WORDS.verdict("published", held, pair, is_whole, found)
 
 
 def _agrees(pair: Pair) -> bool:

@@ -33,8 +33,8 @@ def write_chapter(results: Results, published: Published, folder: Path) -> Chapt
     bars.attacker_errors(results, folder / "figures/figure-1")
     bars.joint_errors(results, folder / "figures/figure-2")
     certified_frontier(results, folder / "figures/certified-frontier")
-    if replicas:
-        pairs = [Pair(r.ours, r.ours["label"], r.measure, r.title, *r.published) for r in replicas]
+    pairs = [Pair(r.ours, r.ours["label"], r.measure, r.title, *r.published) for r in replicas]
+    if pairs:
         side_by_side(pairs, folder / "figures/table-6")
 
     theorems = {
@@ -61,4 +61,4 @@ def write_chapter(results: Results, published: Published, folder: Path) -> Chapt
     )
     title, subject, adversary = reproduction.WORDS.parts("about")
     size, found = scale(results, published.setups), findings(results, replicas)
-    return Chapter("published", title, subject, adversary, size, found, judged, body)
+    return Chapter("published", title, subject, adversary, size, found, judged, pairs, body)
