@@ -48,7 +48,7 @@ def advantage(codes, members):
 def test_the_guide():
     shutil.rmtree("scorer")
     Path("scorer.key").unlink()
-    roles, preset = re.findall(r"```yaml\n(.*?)```", GUIDE, re.S)
+    [roles] = re.findall(r"```yaml\n(.*?)```", GUIDE, re.S)
     Path("roles.yaml").write_text(roles)
     commands = follow_guide(GUIDE)
     scores, later = pd.read_csv("scores.csv"), pd.read_csv("later.csv")
@@ -57,14 +57,15 @@ def test_the_guide():
     assert np.mean(scores["prediction"] == later["repaid"]) > 0.75
     assert advantage(scores["code"], later["sex"] == "F") < 0.08
     assert (commands, figures("check")["certified_rows"], Path("strict").exists()) == (
-        7,
+        6,
         8000,
         False,
     )
     assert [row["max_advantage"] for row in figures("scorer")["budgets"]] == [0.05, 0.1, 0.2]
 
     study = Study.create(Path("study").absolute())
-    preset = preset.replace("seeds: 3", "seeds: 1")
+    manual = (Path(__file__).parents[2] / "docs/studies.md").read_text("utf-8")
+    preset = re.findall(r"```yaml\n(.*?)```", manual, re.S)[1].replace("seeds: 3", "seeds: 1")
     more = "    only: [pca, match]\n    other_targets: [rich]\n"
     Path("study/config/presets/tiny.yaml").write_text(preset + more)
     loans = pd.read_csv("loans.csv")

@@ -35,7 +35,6 @@ from attrveil.training.schedule import Schedule
 
 ROOT = Path(__file__).parents[2]
 FORMATS = ROOT / "tests/formats"
-PAGE = (ROOT / "docs/interface.md").read_text("utf-8")
 RELEASES = [json.loads(path.read_bytes()) for path in sorted(FORMATS.glob("release-*.json"))]
 FIRST = RELEASES[0]
 CONFIG = {
@@ -277,25 +276,3 @@ def test_released_images_and_datasets_open(stored):
 def test_a_config_of_format_1_still_plans(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(FORMATS, tmp_path / "formats") / "study-1")
     assert len({run.method_name for run in Plan({}).runs}) == 17
-
-
-def listed(name):
-    """The names on the page's line for a command or a function."""
-    return re.findall("`(.*?)`", re.search(rf"^\| `{name}[ A-Z]*` \|(.*)", PAGE, re.M)[1])
-
-
-def test_the_manual_lists_the_commands_options():
-    commands = typer.main.get_command(app).commands
-    assert set(commands) == set(re.findall(r"^\| `attrveil (\w+)", PAGE, re.M))
-    for name, command in commands.items():
-        options = {word for word in words_of(command) if word.startswith("-")}
-        assert options == set(listed(f"attrveil {name}"))
-
-
-def test_the_manual_lists_the_python_names():
-    for name in set(attrveil.__all__) - {"Protection"}:
-        assert sorted(arguments_of(attrveil, name)) == sorted(listed(name))
-    for name in ("apply", "pseudonyms", "save"):
-        assert set(arguments_of(attrveil.Protection, name)[1:]) == set(listed(f"Protection.{name}"))
-    paragraph = re.search(r"`attrveil.extend` has(.*?)as far as", PAGE, re.S)[1]
-    assert re.findall("`(.*?)`", paragraph) == extend.__all__

@@ -8,14 +8,9 @@ from study import TINY, Study
 from attrveil.core.dataset import LabelNames
 from attrveil.data import adult
 from attrveil.errors import InputError
-from attrveil.methods.registry import METHODS, find_method
-from attrveil.papers.focal.paper import FocalSetup
-from attrveil.pipeline import config, experiment
+from attrveil.methods.registry import find_method
 from attrveil.pipeline.plan import Plan
 from attrveil.pipeline.wiring import Wiring
-from attrveil.training.schedule import Schedule
-
-DOCS = Path(__file__).parents[2] / "docs"
 
 
 @pytest.fixture
@@ -193,12 +188,3 @@ def test_only_neural_training_asks_for_a_gpu_and_a_retry_asks_for_more(study):
         "slurm_partition": "accel",
     }
     assert request("train", 0, attempt=3) == plain | {"mem_mb": 12000, "runtime": 120}
-
-
-def test_every_key_is_in_the_manual():
-    models = [config.Config, config.Cluster, config.Preset, config.Tolerance, Schedule, FocalSetup]
-    models += [experiment.Experiment, experiment.Resources, experiment.Needs, experiment.Embedding]
-    models += map(find_method, METHODS)
-    keys = {field.alias or name for model in models for name, field in model.model_fields.items()}
-    manual = (DOCS / "config.md").read_text("utf-8")
-    assert [key for key in keys | set(METHODS) if not re.search(rf"[`.]{key}[`.]", manual)] == []

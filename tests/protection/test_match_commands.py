@@ -52,7 +52,7 @@ def figures(folder):
 def test_the_guide():
     commands = follow_guide(GUIDE)
     assert commands == 2
-    assert list(read("cleaned.csv")) == ["income", "height", "region"]
+    assert list(read("cleaned.csv")) == ["income", "height"]
 
 
 def test_the_release_has_the_users_columns_keeps_their_use_and_hides_the_attribute():

@@ -13,6 +13,7 @@ from attrveil.errors import InputError
 from attrveil.report.chapter import Chapter
 from attrveil.report.comparison import Comparison
 from attrveil.report.overview import write_overview, write_summary
+from attrveil.report.side_by_side import Pair
 from attrveil.report.wording import Finding, Verdict
 
 
@@ -20,7 +21,8 @@ def summarise(folder, *rows, seeds=2, held=()):
     made = results(*(one | {"seed": s} for one in rows for s in range(one["seed"], seeds, 2)))
     verdicts = [Verdict("It hides", "", answer, "") for answer in held]
     found = [Finding(f"{seeds} seeds found this.", [])]
-    chapter = Chapter("a", "A paper", "", "", f"{seeds} seeds", found, verdicts, "")
+    pairs = [Pair(made.means.iloc[0], "GRL", "task_accuracy", "Task accuracy", 0.75)]
+    chapter = Chapter("a", "A paper", "", "", f"{seeds} seeds", found, verdicts, pairs, "")
     write_summary(made, [chapter], [Comparison(made, rows[0]["experiment"])], folder)
     [best] = json.loads((folder / "summary.json").read_text("utf-8"))["best"].values()
     return best
@@ -45,36 +47,45 @@ def test_the_best_release_shows_its_cost_and_a_partial_proof_is_starred(tmp_path
     assert best["match's task accuracy"] == "0.860*"
 
 
-def test_every_study_has_its_verdicts_and_the_largest_gives_the_best_release(tmp_path):
+def test_verdicts_are_pooled_and_the_largest_study_of_any_data_speaks(tmp_path):
     summarise(tmp_path / "few", *tuned(0.83, 0.68), held=[None])
-    summarise(tmp_path / "many", *tuned(0.81, 0.68), seeds=10, held=[True, True, False])
-    summarise(tmp_path / "own", *two_seeds("grl", experiment="<script>"))
+    summarise(tmp_path / "many", *tuned(0.8, 0.68), seeds=10, held=[True, True, False])
+    summarise(tmp_path / "own", *two_seeds("grl", experiment="<script>"), held=[False])
     write_overview(tmp_path / "own")
     page = (tmp_path / "index.html").read_text("utf-8")
     cells = re.findall(r"<td[^>]*>(.*?)</td>", page)
-    assert cells[:4] == ["It hides", "2 ✓, 1 ✗", "?", "–"]
-    assert ("0.810" in cells, "0.830" in cells) == (True, False)
-    assert ("10 seeds found this" in page, "2 seeds found this" in page) == (True, False)
+    assert cells[:2] == ["It hides", "Held in 2 of 4"]
+    assert ("0.800" in cells, "0.830" in cells) == (True, False)
+    assert re.findall("<b>(.*) found this", page) == ["10 seeds"]
+    assert '"few/index.html"' in page
     assert "<script>" not in page
+    # The plot's square runs from 0.5 to 1, over 190 units from (44, 196).
+    assert re.search(r'cx="139.0" cy="82.0".*Published 0.750, ours 0.800', page)
 
 
-def test_a_summary_of_version_1_shows_as_one_of_version_2(tmp_path):
-    def page():
+@pytest.mark.parametrize(
+    ("held", "words", "cell"),
+    [
+        ([False], "did not hold", "Did not hold"),
+        ([True] * 12, "12 held", "Held"),
+        ([None, None], "2 inconclusive", "Not settled"),
+        ([None, False], "1 did not hold, 1 inconclusive", "Failed in 1 of 2"),
+        ([None, False, True, True], "2 held, 1 did not hold, 1 inconclusive", "Held in 2 of 4"),
+    ],
+)
+def test_a_summary_of_version_1_shows_the_same_verdict(tmp_path, held, words, cell):
+    def claims():
         write_overview(tmp_path / "p")
-        return (tmp_path / "index.html").read_text("utf-8")
+        return re.search("<table.*?</table>", (tmp_path / "index.html").read_text("utf-8"), re.S)[0]
 
     path = tmp_path / "p/summary.json"
-    for held, words, cell in [
-        ([False], "did not hold", 'miss" title="did not hold">✗<'),
-        ([True] * 12, "12 held", 'held" title="12 held">12 ✓<'),
-        ([None, False, True, True], "2 held, 1 did not hold, 1 inconclusive", ">2 ✓, 1 ✗, 1 ?<"),
-    ]:
-        summarise(path.parent, *tuned(0.83, 0.68), held=held)
-        new, summary = page(), json.loads(path.read_text("utf-8")) | {"format_version": 1}
-        summary["papers"]["A paper"]["verdicts"] = {"It hides": words}
-        path.write_text(json.dumps(summary))
-        assert page() == new
-        assert cell in new
+    summarise(path.parent, *tuned(0.83, 0.68), held=held)
+    new, summary = claims(), json.loads(path.read_text("utf-8")) | {"format_version": 1}
+    summary["papers"]["A paper"]["verdicts"] = {"It hides": words}
+    del summary["papers"]["A paper"]["figures"]
+    path.write_text(json.dumps(summary))
+    assert claims() == new
+    assert f">{cell}</td>" in new
 
 
 def test_the_committed_summaries_open(tmp_path):

@@ -24,9 +24,9 @@ sys.path.append(str(Path.cwd()))  # for methods given as module:Class
 logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%X")
 logging.getLogger("attrveil").setLevel(logging.INFO)
 
-# Importing torch makes a million lasting objects. Collecting among them, early and again at exit,
-# would cost every job two seconds.
-gc.disable()
+# The libraries make a million lasting objects. Collecting among them, as they are imported and
+# again at exit, would cost every job two seconds.
+gc.set_threshold(200_000)
 spec = importlib.util.spec_from_file_location("attrveil", arguments.package)
 sys.modules["attrveil"] = importlib.util.module_from_spec(spec)
 spec.loader.exec_module(sys.modules["attrveil"])
@@ -35,10 +35,7 @@ from attrveil.errors import InputError  # noqa: E402
 from attrveil.pipeline.job import load  # noqa: E402
 
 try:
-    step = load(arguments.message)
-    gc.freeze()
-    gc.enable()
-    step()
+    load(arguments.message)()
 except InputError as error:
     print(f"Error: {error}", file=sys.stderr)
     sys.exit(2)

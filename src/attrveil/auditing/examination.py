@@ -17,7 +17,6 @@ from attrveil.auditing.features import Features, features_of
 from attrveil.auditing.protocols import MOST_ATTACKED_ROWS, NO_ENCODER, PROTOCOL
 from attrveil.auditing.readings import Amounts, Reading
 from attrveil.auditing.sample import Sample
-from attrveil.auditing.texts import Meaning
 from attrveil.core.arrays import Form
 from attrveil.core.assessment import Assessment, Attack, Bounds
 from attrveil.core.dataset import Dataset
@@ -61,6 +60,8 @@ class Examination:
             log.info("Column %d of %d", count, total, extra=counted(count, total))
             readings += readings_of(sample.table[name], len(self.columns) > WIDE)
             if name in embeddings:
+                from attrveil.auditing.texts import Meaning  # scikit-learn is slow to import
+
                 vectors = sample.table.cells[embeddings[name]].to_numpy()
                 readings.append(Meaning(name, "its meaning", vectors))
             if name == self.cohort.id:

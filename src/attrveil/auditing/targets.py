@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
-from sklearn.tree import DecisionTreeClassifier
 
 from attrveil.auditing.protocols import MOST_FITTED_ROWS
+from attrveil.certificates.bounds import tabulate
 from attrveil.core.dataset import Dataset
 from attrveil.core.target import Number
 from attrveil.inputs.cohort import Features
@@ -33,7 +33,7 @@ def unprotected_scores(data: Dataset, seed: int) -> Dataset | None:
 
 
 def target_notices(features: Features) -> list[Notice]:
-    """A notice of each column from which a small tree reads the target outright."""
+    """A notice of each column whose nearest known value gives the target outright."""
     data = features.data.head((MOST_ROWS, MOST_ROWS, 0))
 
     if isinstance(data.target, Number):  # by its quartile
@@ -41,11 +41,12 @@ def target_notices(features: Features) -> list[Notice]:
         data = data.map_splits(lambda rows: replace(rows, y=np.searchsorted(cuts, rows.y)))
 
     def determines(place: range) -> bool:
-        leaves = max(8, 2 * data.target.width, len(place))
-        tree = DecisionTreeClassifier(
-            max_leaf_nodes=leaves, class_weight="balanced", random_state=0
-        ).fit(data.train.x[:, place], data.train.y)
-        errors = np.mean(tree.predict(data.validation.x[:, place]) != data.validation.y)
+        # A cell is one number here, in which each word's mark outweighs any amount.
+        weights = np.maximum(1, 4e6 * np.arange(len(place)))
+        seen, index = np.unique(data.train.x[:, place] @ weights, return_inverse=True)
+        usual = tabulate(index, data.train.y, data.train.y.max() + 1).argmax(axis=0)
+        nearest = np.searchsorted((seen[:-1] + seen[1:]) / 2, data.validation.x[:, place] @ weights)
+        errors = np.mean(usual[nearest] != data.validation.y)
         constant_errors = 1 - np.bincount(data.validation.y).max() / len(data.validation)
         return bool(errors < min(0.005, 0.05 * constant_errors))
 

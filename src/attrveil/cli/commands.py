@@ -1,9 +1,7 @@
 """The commands. Each checks its options and only then imports its work, which takes seconds."""
 
-import importlib
-import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -146,7 +144,6 @@ def apply(
     """
     as_array = ending_of(out) == "npy"
     file = OutFile(out, folder, (data, options.labels, options.key), force)
-    _import_lightgbm_alone()
     from attrveil.files.source import Source
     from attrveil.files.writing import write_table
     from attrveil.protection.apply import apply
@@ -162,20 +159,6 @@ def apply(
     file.sign()
     print_notices([*changes, *source.notices])
     typer.echo(f"The release is {out}")
-
-
-def _import_lightgbm_alone() -> None:
-    """LightGBM imports scikit-learn, if it can, for wrappers that `apply` never uses.
-
-    That would double the time of a small `apply`, so scikit-learn is hidden from it.
-    """
-    if "sklearn" not in sys.modules:
-        sys.modules["sklearn"] = None  # type: ignore[assignment]
-        try:
-            with suppress(OSError):  # `core/late.py` gives advice, if it turns out to be needed
-                importlib.import_module("lightgbm")
-        finally:
-            del sys.modules["sklearn"]
 
 
 @contextmanager

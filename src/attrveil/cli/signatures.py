@@ -12,6 +12,7 @@ from pydantic.fields import FieldInfo
 from typer import Option
 
 from attrveil.cli.console import plain_errors
+from attrveil.core.late import spare_lightgbm_its_wrappers
 from attrveil.files.options import FileOptions
 
 FILE = Option("--options", metavar="FILE", help="A YAML file of these options. Flags overrule it.")
@@ -28,6 +29,7 @@ def with_options(command: Callable[..., None]) -> Callable[..., None]:
         # and again at exit, would take a fifth of a short command's time.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
+        spare_lightgbm_its_wrappers()
         with plain_errors():
             own = {name: given.pop(name) for name in parameters}
             typed = {name: value for name, value in given.items() if value != []}

@@ -102,6 +102,12 @@ def correlation(first: np.ndarray, second: np.ndarray) -> float:
     return float(np.corrcoef(first, second)[0, 1]) if varies else 0.0
 
 
+def ranks(values: np.ndarray) -> np.ndarray:
+    """From 1, with the mean rank for ties. SciPy's would add half a second of importing."""
+    _, index, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return (counts.cumsum() - (counts - 1) / 2)[index]
+
+
 def mean_or_none(values: np.ndarray) -> float | None:
     return float(values.mean()) if len(values) else None
 

@@ -12,7 +12,7 @@ from typing import ClassVar
 import numpy as np
 from scipy.special import expit, softmax
 
-from attrveil.core.arrays import Form, mean_or_none, one_hot
+from attrveil.core.arrays import Form, mean_or_none, one_hot, ranks
 from attrveil.core.late import Tensor, nn, torch
 
 
@@ -84,11 +84,12 @@ class Target:
 
     def auc(self, scores: np.ndarray, y: np.ndarray) -> float | None:
         """The mean AUC of the scores. Those whose truth is the same in all rows are left out."""
-        from sklearn.metrics import roc_auc_score  # slow to import, and `apply` never needs it
-
-        truth = self.ideal_scores(y)
-        varies = np.ptp(truth, axis=0) > 0
-        return roc_auc_score(truth[:, varies], scores[:, varies]) if varies.any() else None
+        aucs = [
+            (ranks(score)[truth].mean() - (truth.sum() + 1) / 2) / (~truth).sum()
+            for truth, score in zip(self.ideal_scores(y).T > 0, scores.T, strict=True)
+            if truth.any() and not truth.all()
+        ]
+        return float(np.mean(aucs)) if aucs else None
 
     def rates(self, scores: np.ndarray, y: np.ndarray) -> dict[str, float | None]:
         """Further measures of a group's predictions, by name."""

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 GIVEN, SCORE_GROUP, EMBEDDING_GROUP = range(3)
 LEADING = 3
 MOST_MARKS, ALL_MARKS = 50, 2000  # of one column, and of a wide table
-# These two were chosen on validation rows; docs/match.md has the figures.
+# These two were chosen on validation rows.
 MARKS_WEIGHT, ROUNDS = 2, 12
 
 

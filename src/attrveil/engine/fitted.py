@@ -37,14 +37,19 @@ class FittedEncoder:
     def features(self) -> Dataset:
         """The data after the encoder's trunk."""
         rng = stream(self.seed, "features")
-        return self.data.map(lambda x: self.encoder.features(x, rng))
+        seen = (rows.map(lambda x: self.encoder.features(x, rng)) for rows in self.data.splits[:2])
+        return self.data.with_splits([*seen, self._test_features])
+
+    @cached_property
+    def _test_features(self) -> Split:
+        return self.data.test.map(lambda x: self.encoder.features(x, stream(self.seed, "test")))
 
     @cached_property
     def certifying(self) -> Dataset:
-        """The features, with all the rows that may certify as its test rows."""
-        features = self.features
+        """The data, with the features of all the rows that may certify as its test rows."""
         if self.unseen_training_rows is None:
-            return features
+            return replace(self.data, test=self._test_features)
+        features = self.features
         unseen = features.train.take(self.unseen_training_rows)
         return replace(features, test=Split.joined([unseen, features.validation, features.test]))
 

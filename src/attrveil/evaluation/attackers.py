@@ -8,14 +8,11 @@ import warnings
 from collections.abc import Callable
 
 import numpy as np
-from sklearn.base import ClassifierMixin
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
 
 from attrveil.core.arrays import best_classes
 from attrveil.core.dataset import Split
 from attrveil.encoders.release import Guess
+from attrveil.evaluation.logistic import fit_logistic
 from attrveil.evaluation.neural import mlp
 from attrveil.training.boosting import boost, class_probabilities
 
@@ -44,7 +41,7 @@ def linear(train: Split, validation: Split, classes: int, seed: int) -> Guess:
     if rows < ENOUGH_ROWS * len(axes):
         guesses += [fitted(ridge=0.01, c=0.01), fitted(ridge=1, c=0.01)]
     # With few rows for each of many classes, Fisher's discriminant learns more from them.
-    if classes > 2 and len(np.unique(train.a)) < rows < ENOUGH_ROWS * len(axes) * classes:
+    if classes > 2 and 1 < len(np.unique(train.a)) < rows < ENOUGH_ROWS * len(axes) * classes:
         guesses.append(_discriminant(whitened(ridge=0), train, classes))
     if len(guesses) == 1:
         return guesses[0]
@@ -80,38 +77,26 @@ def lookup(train: Split, validation: Split, classes: int, seed: int) -> Guess:
 
 
 def _discriminant(view: View, train: Split, classes: int) -> Guess:
+    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis  # slow to import
+
     model = LinearDiscriminantAnalysis("lsqr", shrinkage=1e-3)
     # It warns of every class that has a single row.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
-        guess = _fit(model, view(train.x), train.a, classes)
-    return lambda z: guess(view(z))
+        model.fit(view(train.x), train.a)
+
+    def guess(z: np.ndarray) -> np.ndarray:
+        probabilities = np.zeros((len(z), classes))
+        probabilities[:, model.classes_] = model.predict_proba(view(z))
+        return probabilities
+
+    return guess
 
 
 def _logistic(
-    view: View,
-    c: float,
-    train: Split,
-    validation: Split,
-    classes: int,
-    seed: int,
+    view: View, c: float, train: Split, validation: Split, classes: int, seed: int
 ) -> Guess:
     if classes > MOST_DENSE_CLASSES:
         guess = mlp(train.map(view), validation.map(view), classes, seed, hidden=())
     else:
-        guess = _fit(LogisticRegression(C=c, max_iter=200), view(train.x), train.a, classes)
+        guess = fit_logistic(view(train.x), train.a, classes, c)
     return lambda z: guess(view(z))
-
-
-def _fit(model: ClassifierMixin, x: np.ndarray, a: np.ndarray, classes: int) -> Guess:
-    """Fit a scikit-learn model, which answers only for the classes that it has seen."""
-    seen = np.unique(a)
-    if len(seen) > 1:
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            model.fit(x, a)
-
-    def guess(z: np.ndarray) -> np.ndarray:
-        probabilities = np.zeros((len(z), classes))
-        probabilities[:, seen] = model.predict_proba(z) if len(seen) > 1 else 1
-        return probabilities
-
-    return guess

@@ -4,10 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.stats import rankdata
-from sklearn.neighbors import NearestNeighbors
 
-from attrveil.core.arrays import ROWS_AT_ONCE, best_classes, correlation, mean_or_none
+from attrveil.core.arrays import ROWS_AT_ONCE, best_classes, correlation, mean_or_none, ranks
 from attrveil.core.assessment import Assessment, Floors, GroupErrors, Named, NumberErrors, Utility
 from attrveil.core.dataset import Dataset
 from attrveil.core.target import Number
@@ -37,7 +35,7 @@ def number_errors(scores: Dataset) -> NumberErrors:
     return NumberErrors(
         task_error=float(np.abs(excess).mean()),
         task_rms_error=float(np.sqrt(np.mean(excess**2))),
-        task_rank_correlation=correlation(rankdata(predicted), rankdata(test.y)),
+        task_rank_correlation=correlation(ranks(predicted), ranks(test.y)),
         task_constant_error=float(np.abs(test.y - np.median(fitted)).mean()),
         task_constant_rms_error=float(np.sqrt(np.mean((test.y - fitted.mean()) ** 2))),
         groups=groups,
@@ -117,6 +115,8 @@ def probe_task_accuracy(released: Dataset, seed: int) -> float:
 
 def neighbours_kept(true: np.ndarray, released: np.ndarray) -> float:
     """The share of each row's nearest neighbours that are still so, by Euclidean distance."""
+    from sklearn.neighbors import NearestNeighbors  # slow to import
+
     before, after = (
         NearestNeighbors(n_neighbors=NEIGHBOURS, algorithm="brute")
         .fit(x[:MOST_SEARCHED_ROWS])

@@ -12,7 +12,6 @@ from attrveil.core.dataset import Dataset, Split
 from attrveil.evaluation import attackers, neural
 from attrveil.evaluation.attackers import Attacker, View
 from attrveil.evaluation.candidates import Candidate, both_ways, on_fresh_rows, on_training_rows
-from attrveil.evaluation.forest import forest
 from attrveil.evaluation.neighbours import neighbours
 from attrveil.evaluation.protocol import Protocol
 
@@ -124,6 +123,8 @@ def tree_attacker(released: Dataset, protocol: Protocol) -> dict[str, Attacker]:
     classes = released.attribute.classes
     work = released.train.x.size * classes
     if classes > attackers.MOST_DENSE_CLASSES or work > protocol.most_tree_work:
+        from attrveil.evaluation.forest import forest  # scikit-learn is slow to import
+
         return {"forest": forest}
     return {"trees": attackers.trees}
 

@@ -52,8 +52,8 @@ class Cluster(Settings):
 
 class Config(File):
     preset: str = Field("quick", description="A file in `config/presets/`")
-    seeds: Seeds | None = Field(None, description="Replaces the seeds of every experiment")
-    data_dir: Path | None = Field(None, description="Folder with your own copies of the data")
+    seeds: Seeds | None = Field(None, description="How many, or a list; for every experiment")
+    data_dir: Path | None = Field(None, description="Your own copies of the datasets' files")
     download: bool = Field(False, description="Fetch Adult from UCI, not from the package")
     gpu: bool = Field(True, description="`false`: never ask for or use a GPU")
     cluster: Cluster = Field(Cluster(), description="Where Slurm jobs go")

@@ -59,7 +59,7 @@ class Experiment(File):
     model_config = File.model_config | {"coerce_numbers_to_str": True}  # nameless columns are 1, 2
 
     dataset: str = Field(description="`adult`, `utkface`, `cifar100`, `celeba`, or your own file")
-    sensitive: str = Field(description="The attribute to hide")
+    sensitive: str = Field(description="What to hide; for Adult, `gender`, `age` or `education`")
     # For the user's own file, as the options of `attrveil protect`.
     target: str | None = Field(None, description="The column to predict")
     id: str | None = Field(None, description="The column that says which rows are one person")

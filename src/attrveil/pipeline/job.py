@@ -11,7 +11,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from attrveil.core.late import spare_lightgbm_its_wrappers
 from attrveil.errors import InputError
+from attrveil.pipeline.code.modules import is_ours
 from attrveil.pipeline.code.reach import reached_code
 from attrveil.pipeline.history import History, Ingredients
 from attrveil.pipeline.usage import recorded
@@ -65,6 +67,8 @@ def load(message: str) -> Callable[[], None]:
     step = pkgutil.resolve_name(job.function)
     for name in job.code:  # this also registers the stored parts of a user's own method
         pkgutil.resolve_name(name)
+    if all(map(is_ours, job.code)):
+        spare_lightgbm_its_wrappers()
     if job.key != content["key"]:
         raise InputError("the code changed while this job was waiting. Run Snakemake again.")
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 
 import pandas as pd
-from scipy import stats
+from scipy.special import stdtrit
 
 from attrveil.core.assessment import Estimate
 from attrveil.core.formatting import BLANK
@@ -20,7 +20,7 @@ def over_seeds(differences: pd.Series) -> Estimate:
     mean = float(values.mean())
     if len(values) < 2:
         return Estimate(mean, -math.inf, math.inf)
-    half = float(stats.t.ppf(0.975, len(values) - 1) * values.sem())
+    half = float(stdtrit(len(values) - 1, 0.975) * values.sem())
     return Estimate(mean, mean - half, mean + half)
 
 

@@ -11,6 +11,7 @@ from attrveil.core.dataset import Split
 from attrveil.core.late import lightgbm
 
 MAX_ROUNDS = 1000
+FEW_CELLS = 500_000  # with fewer, threads cost more than they gain, above all on a busy machine
 # On macOS, torch and LightGBM each load an OpenMP of their own, and threads then crash.
 THREADS: dict[str, Any] = {"num_threads": 1} if sys.platform == "darwin" else {}
 
@@ -30,9 +31,10 @@ def boost(
         objective = {"objective": "cross_entropy"}
         y, validation_y = y[:, 1].copy(), validation_y[:, 1].copy()  # LightGBM warns of a slice
     fixed = {"seed": seed, "deterministic": True, "force_row_wise": True, "verbose": -1}
+    fixed |= {"num_threads": 1} if train.x.size < FEW_CELLS else THREADS
     rows = lightgbm.Dataset(train.x, y)
     return lightgbm.train(
-        objective | fixed | THREADS | settings,
+        objective | fixed | settings,
         rows,
         MAX_ROUNDS,
         valid_sets=[rows.create_valid(validation.x, validation_y)],

@@ -1,7 +1,7 @@
 """`channel`: the most useful random map from rows to codes within a budget on the advantage.
 
 Rows fall into cells by their predicted target and attribute. A linear programme then chooses each
-cell's distribution over codes. docs/methods.md has the details.
+cell's distribution over codes. docs/certificates.md has the details.
 """
 
 from dataclasses import replace
@@ -31,7 +31,7 @@ from attrveil.methods.scorers import scorer_fitter
 # for by mixing, which costs far more accuracy than aiming low.
 MARGIN = 0.45
 NUMBER_CODES = 8
-ERROR_WEIGHT = 3  # of a wrong decision beside Brier's score; docs/performance.md has the figures
+ERROR_WEIGHT = 3  # of a wrong decision beside Brier's score; chosen from 0, 1, 3, 10 and 100
 
 
 class Channel(Budgeted):

@@ -19,7 +19,7 @@ from attrveil.synthesis.generator import Generator
 from attrveil.synthesis.levels import UNKNOWN, Cells
 
 COMPONENTS = 128
-EMPHASIS = 0.25  # it was chosen on validation rows; docs/match.md has the figures
+EMPHASIS = 0.25  # it was chosen on validation rows
 
 
 def fit_table_model(

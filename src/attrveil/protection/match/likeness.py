@@ -4,9 +4,8 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from scipy.stats import rankdata
 
-from attrveil.core.arrays import correlation
+from attrveil.core.arrays import correlation, ranks
 from attrveil.core.dataset import Dataset, RowLimits, Split
 from attrveil.core.randomness import stream
 from attrveil.core.target import SingleLabel
@@ -37,7 +36,7 @@ def column_likeness(data: Dataset, released: Dataset, schema: Schema) -> list[Co
             chance = float(own.mean(axis=0) @ theirs.mean(axis=0))
             likeness = (unchanged - chance) / (1 - chance) if chance < 1 else 0.0
         else:
-            likeness = correlation(rankdata(own[:, 0]), rankdata(theirs[:, 0]))
+            likeness = correlation(ranks(own[:, 0]), ranks(theirs[:, 0]))
             own, theirs = own[:, :1], theirs[:, :1]
         found.append(ColumnLikeness(column.name, likeness, _spread(own, theirs), unchanged))
     return found

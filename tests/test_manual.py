@@ -1,0 +1,32 @@
+"""The manual's generated pages and its links. A guide's examples run with its subject's tests."""
+
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+
+import attrveil
+
+ROOT = Path(__file__).parents[1]
+GENERATOR = runpy.run_path(ROOT / "docs/generate.py")
+
+
+def test_the_generated_pages_are_current():
+    for path, text in GENERATOR["pages"]().items():
+        assert path.read_text("utf-8") == text, "run `make docs`"
+    assert {name.partition(".")[0] for name in GENERATOR["PYTHON"].split()} == {*attrveil.__all__}
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]), ids=str)
+def test_every_link_leads_somewhere(page):
+    for link in re.findall(r"\]\((?!http)(.*?)\)", page.read_text("utf-8")):
+        name, _, anchor = link.partition("#")
+        target = page.parent / name if name else page
+        assert target.exists(), link
+        assert not anchor or target.suffix != ".md" or anchor in anchors(target), link
