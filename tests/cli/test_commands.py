@@ -289,3 +289,14 @@ def test_a_folder_of_images():
     assert scores[high].mean() > 1.3 * scores[~high].mean()
     Path("images/005.jpg").write_text("broken")
     assert "005.jpg cannot be decoded" in run("apply p images --out out.csv", code=2)
+
+
+def test_protect_names_each_column_that_gives_the_target_outright():
+    loans = pd.read_csv("loans.csv")
+    is_repaid = loans["repaid"] == loans["repaid"][0]
+    loans["owed"] = np.where(is_repaid, 0, 1 + np.arange(len(loans)) / 7)
+    loans["stage"] = np.where(is_repaid, "closed", np.where(loans.index % 2, "late", "lost"))
+    loans.to_csv("loans.csv", index=False)
+    run(f"{PROTECT} --out outright")
+    found = [one for one in figures("outright")["notices"] if one["kind"] == "determines_target"]
+    assert [one["columns"] for one in found] == [["owed"], ["stage"]]

@@ -5,6 +5,7 @@ A module that takes `nn` from here needs `from __future__ import annotations`.
 """
 
 import sys
+from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -30,10 +31,14 @@ class _Late:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):  # tools that inspect a module's globals ask for such names
             raise AttributeError(name)
-        hidden = [one for one in _hidden.pop(self._module, ()) if one not in sys.modules]
+        return getattr(self._imported, name)
+
+    @cached_property
+    def _imported(self) -> Any:
+        hidden = [one for one in _hidden.get(self._module, ()) if one not in sys.modules]
         sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
         try:
-            return getattr(import_module(self._module), name)
+            return import_module(self._module)
         except OSError as error:
             raise InputError(
                 f"{self._module} cannot be loaded: {error}\nIf it lacks OpenMP, run `brew install "

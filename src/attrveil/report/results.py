@@ -55,6 +55,8 @@ class Results:
 
     def of(self, experiments: list[str]) -> "Results":
         """The results of just these experiments."""
+        if experiments == list(self.datasets):  # with all that has been computed of them
+            return self
         records = [record for record in self.records if record["experiment"] in experiments]
         datasets = {name: self.datasets[name] for name in experiments}
         return replace(self, records=records, datasets=datasets)
