@@ -4,7 +4,9 @@ import re
 import runpy
 from pathlib import Path
 
+import pandas as pd
 import pytest
+from loans import run
 
 import attrveil
 
@@ -30,3 +32,19 @@ def test_every_link_leads_somewhere(page):
         target = page.parent / name if name else page
         assert target.exists(), link
         assert not anchor or target.suffix != ".md" or anchor in anchors(target), link
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_the_readmes_example(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    runpy.run_path(ROOT / "docs/example.py")
+    section = (ROOT / "README.md").read_text("utf-8").split("## Your own data")[1].split("\n## ")[0]
+    commands = re.findall(r"^attrveil (.*)", section, re.M)
+    assert [run(command) and command.split()[0] for command in commands].count("apply") == 2
+    first, second = (
+        pd.read_csv(f"{month}-cleaned.csv", index_col="client") for month in ("january", "february")
+    )
+    assert list(first) == ["height", "job", "income", "repaid"]
+    assert first[500:].equals(second[:7500])
+    exec(re.search(r"```python\n(.*?)```", section, re.S)[1], {})
+    assert capsys.readouterr().out.split()[:4] == list(first)

@@ -12,6 +12,6 @@ training: {epochs: 20, batch_size: 128, optimiser: sgd, learning_rate: 0.01, mom
 methods:
   norm-train: {}
   channel:
-    scorer: trees # as in the committed report; embeddings get networks by default
+    scorer: trees # embeddings get networks by default
     max_advantage: [0.05, 0.08, 0.1, 0.2]
   match: {}
