@@ -54,7 +54,7 @@ def test_verdicts_are_pooled_and_the_largest_study_of_any_data_speaks(tmp_path):
     write_overview(tmp_path / "own")
     page = (tmp_path / "index.html").read_text("utf-8")
     cells = re.findall(r"<td[^>]*>(.*?)</td>", page)
-    assert cells[:2] == ["It hides", "Held in 2 of 4"]
+    assert cells[:2] == ["It hides", "Mixed<small>2 held, 2 failed</small>"]
     assert ("0.800" in cells, "0.830" in cells) == (True, False)
     assert re.findall("<b>(.*) found this", page) == ["10 seeds"]
     assert '"few/index.html"' in page
@@ -69,8 +69,8 @@ def test_verdicts_are_pooled_and_the_largest_study_of_any_data_speaks(tmp_path):
         ([False], "did not hold", "Did not hold"),
         ([True] * 12, "12 held", "Held"),
         ([None, None], "2 inconclusive", "Not settled"),
-        ([None, False], "1 did not hold, 1 inconclusive", "Failed in 1 of 2"),
-        ([None, False, True, True], "2 held, 1 did not hold, 1 inconclusive", "Held in 2 of 4"),
+        ([None, False], "1 did not hold, 1 inconclusive", "Mixed"),
+        ([None, False, *[True] * 3], "3 held, 1 did not hold, 1 inconclusive", "Mostly held"),
     ],
 )
 def test_a_summary_of_version_1_shows_the_same_verdict(tmp_path, held, words, cell):
@@ -85,7 +85,7 @@ def test_a_summary_of_version_1_shows_the_same_verdict(tmp_path, held, words, ce
     del summary["papers"]["A paper"]["figures"]
     path.write_text(json.dumps(summary))
     assert claims() == new
-    assert f">{cell}</td>" in new
+    assert f">{cell}<" in new
 
 
 def test_the_committed_summaries_open(tmp_path):

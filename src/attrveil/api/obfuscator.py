@@ -1,5 +1,6 @@
 """Protection as a scikit-learn transformer."""
 
+import math
 import zlib
 from collections import Counter
 from collections.abc import Sequence
@@ -13,7 +14,7 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from attrveil.api.arguments import python_call
-from attrveil.core.arrays import Form, as_array
+from attrveil.core.arrays import Form, as_array, groups_of
 from attrveil.core.dataset import Split
 from attrveil.core.randomness import stream
 from attrveil.errors import InputError
@@ -21,6 +22,7 @@ from attrveil.files.frames import as_frame, as_labels, is_frame
 from attrveil.files.headers import unique_names
 from attrveil.files.table import Table
 from attrveil.inputs.cohort import FIT_SHARES, cohort_of
+from attrveil.inputs.digests import equal_pairs
 from attrveil.inputs.drift import tally
 from attrveil.notices import (
     Notice,
@@ -203,9 +205,6 @@ class Obfuscator(TransformerMixin, BaseEstimator):
 
 def _coincidence(rows: Split) -> float:
     """The chance that two people of one class have the same features, in the worst class."""
-    hashes = pd.util.hash_pandas_object(pd.DataFrame(rows.x), index=False)
-    chances = []
-    for _, own in hashes.groupby(rows.a):
-        copies = own.value_counts().to_numpy()
-        chances.append((copies * (copies - 1)).sum() / max(1, len(own) * (len(own) - 1)))
-    return float(max(chances))
+    hashes = Table(pd.DataFrame(rows.x)).row_hashes()
+    classes = (hashes[own] for own in groups_of(rows.a))
+    return max(equal_pairs(own) / max(1, math.comb(len(own), 2)) for own in classes)

@@ -1,6 +1,6 @@
 """What a release's figures mean."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from attrveil.findings.audit_verdict import of_attack
 from attrveil.findings.outcome import Faithfulness, Finding, Leak, Outcome, Verdict
@@ -69,12 +69,13 @@ def of_encoder(outcome: Outcome) -> Verdict:
 
 def _with_kept(outcome: Outcome) -> float:
     """The advantage that the release is shown to exceed, together with the kept columns."""
-    both = [
-        one.kept_with_release.assessment.attack
-        for one in outcome.attributes
-        if one.kept_with_release
-    ]
-    found = [attack.attack_advantage_given or attack.attack_advantage for attack in both]
+    return _shown(one.kept_with_release for one in outcome.attributes if one.kept_with_release)
+
+
+def _shown(leaks: Iterable[Leak]) -> float:
+    """The largest lower limit of an advantage, within each given value if there are any."""
+    attacks = (leak.assessment.attack for leak in leaks)
+    found = (attack.attack_advantage_given or attack.attack_advantage for attack in attacks)
     return max((advantage.low for advantage in found if advantage), default=0)
 
 
@@ -86,10 +87,7 @@ def _with_caveats(said: list[Notice], outcome: Outcome) -> list[Notice]:
 
 def _against_budget(outcome: Outcome, budget: float) -> tuple[Finding, Notice]:
     leaks, fitted = outcome.attributes, outcome.fitted_max_advantage
-    bounds = [leak.budgeted_advantage for leak in leaks]
-    attacks = [leak.assessment.attack for leak in leaks]
-    advantages = [attack.attack_advantage_given or attack.attack_advantage for attack in attacks]
-    shown = max((advantage.low for advantage in advantages if advantage), default=0)
+    bounds, shown = [leak.budgeted_advantage for leak in leaks], _shown(leaks)
     if outcome.people_repeat:
         found = Finding.PEOPLE_REPEAT
     elif _with_kept(outcome) > budget:

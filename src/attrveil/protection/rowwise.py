@@ -14,8 +14,6 @@ from attrveil.errors import InputError
 from attrveil.files.column import fold
 from attrveil.files.source import Source
 from attrveil.files.table import Table
-from attrveil.inputs.cohort import AUDIT_SHARES, Cohort, cohort_of
-from attrveil.inputs.roles import Roles
 from attrveil.notices import Notice, RefusalError
 from attrveil.options import ApplyOptions
 from attrveil.protection.batch import Batch
@@ -84,10 +82,6 @@ class RowwiseProtection(SavedProtection):
         kept = [column for column in batch.kept_as_written if column.name not in given]
         turns = rng.random(len(z) if batch.options.shuffle else 0)
         return Released(Table.of([*kept, *batch.given], pd.DataFrame(columns)), turns)
-
-    def cohort_to_audit(self, table: Table, roles: Roles, seed: int) -> Cohort:
-        is_number = bool(roles.target and self.target_ends)
-        return cohort_of(table, roles, AUDIT_SHARES, seed, is_number, saved_roles=True)
 
     def draw(self, x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return self.release.draw(self.encoder.features(x, rng), rng)

@@ -27,14 +27,16 @@ QUANTISED_CODES = 16
 
 
 @dataclass(frozen=True)
-class Fit:
+class ChosenFit:
     fitted: FittedEncoder
     name: str  # of the release that was asked for
     release: Release
     by_budget: dict[float, Release]
 
 
-def fit_method(data: Dataset, options: ProtectOptions, checkpoints: Path | None = None) -> Fit:
+def fit_method(
+    data: Dataset, options: ProtectOptions, checkpoints: Path | None = None
+) -> ChosenFit:
     must_certify, chosen = bool(options.budget or options.codes), options.chosen_release
     codes = (options.codes or QUANTISED_CODES) if must_certify else None
     method = options.build(data.target)
@@ -47,7 +49,7 @@ def fit_method(data: Dataset, options: ProtectOptions, checkpoints: Path | None 
     if status != "ok" or not eligible:
         raise failed_fit(options, "failed" if status == "failed" else "diverged")
     if not options.budget:
-        return Fit(fitted, eligible[0], releases[eligible[0]], {})
+        return ChosenFit(fitted, eligible[0], releases[eligible[0]], {})
 
     def release_at(budget: float) -> Release:
         """The method's own release for the budget; or else its quantised one, held to it."""
@@ -56,11 +58,11 @@ def fit_method(data: Dataset, options: ProtectOptions, checkpoints: Path | None 
 
     by_budget = {budget: release_at(budget) for budget in options.budgets}
     name = "-".join(filter(None, (chosen, release_name(options.budget))))
-    return Fit(fitted, name, by_budget[options.budget], by_budget)
+    return ChosenFit(fitted, name, by_budget[options.budget], by_budget)
 
 
 def fitted_fields(
-    cohort: Cohort, features: Features, fit: Fit, options: ProtectOptions
+    cohort: Cohort, features: Features, fit: ChosenFit, options: ProtectOptions
 ) -> dict[str, Any]:
     """What a protection keeps of a fit. Its encoder has nothing but the chosen release."""
     (train, validation, test), target = features.data.splits, features.data.target

@@ -27,7 +27,7 @@ from attrveil.inputs.embeddings import Embedder
 from attrveil.notices import CAVEATS, RefusalError, among
 from attrveil.options import ProtectOptions
 from attrveil.protection.fitting.leaks import released_leaks
-from attrveil.protection.fitting.method import Fit, failed_fit, fit_method, fitted_fields
+from attrveil.protection.fitting.method import ChosenFit, failed_fit, fit_method, fitted_fields
 from attrveil.protection.fitting.support import check_support
 from attrveil.protection.rowwise import RowwiseProtection
 from attrveil.protection.stored.saved import SavedProtection
@@ -121,11 +121,16 @@ class Fitting:
         """The id and the rows' order are attacked too, as `apply` may pass them on."""
         return [name for name in (cohort.id, ROW_ORDER) if name]
 
-    def fit(self, cohort: Cohort, features: Features, checkpoints: Path) -> Fit:
+    def fit(self, cohort: Cohort, features: Features, checkpoints: Path) -> ChosenFit:
         return fit_method(features.data, self.options, checkpoints)
 
     def finished(
-        self, outcome: Outcome, fields: dict[str, Any], cohort: Cohort, features: Features, fit: Fit
+        self,
+        outcome: Outcome,
+        fields: dict[str, Any],
+        cohort: Cohort,
+        features: Features,
+        fit: ChosenFit,
     ) -> tuple[Outcome, SavedProtection]:
         """Add what only this kind measures, and make the protection that has these `fields`."""
         protection = RowwiseProtection(**fields)
@@ -135,7 +140,7 @@ class Fitting:
             outcome = replace(outcome, neighbours_kept=kept)
         return outcome, protection
 
-    def _names(self, fit: Fit) -> Named:
+    def _names(self, fit: ChosenFit) -> Named:
         """The columns by which results.csv would name this release."""
         settings = self.options.set
         setting = " ".join(f"{name}={value}" for name, value in settings.items())
@@ -149,7 +154,7 @@ def _use_kept(leak: Leak) -> float | None:
     return leak.assessment.skill / full if full >= LEAST_SKILL else None
 
 
-def _cost(fit: Fit, budget: float) -> BudgetCost:
+def _cost(fit: ChosenFit, budget: float) -> BudgetCost:
     release = fit.by_budget[budget]
     _, scores = fit.fitted.draw(release)
     mixing = fit.fitted.certify(release)[0].mixing

@@ -52,7 +52,7 @@ class Judged(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Attack:
+class GateAttack:
     table: Table
     readings: list[Reading]
     judged: Judged

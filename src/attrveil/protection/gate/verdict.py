@@ -17,7 +17,7 @@ from attrveil.inputs.given import known_only
 from attrveil.inputs.labels import Combinations, RowClasses
 from attrveil.notices import Notice, notice
 from attrveil.options import ApplyOptions
-from attrveil.protection.gate.attack import Attack, Judged, readings_of_release
+from attrveil.protection.gate.attack import GateAttack, Judged, readings_of_release
 from attrveil.protection.gate.evidence import MOST_CELL_COLUMNS, Evidence, Part, Parts
 from attrveil.protection.stored.saved import SavedProtection
 
@@ -81,7 +81,7 @@ def _attacked(
         rows = table.take(known)
         if known.tobytes() not in readings:
             readings[known.tobytes()] = list(readings_of_release(rows, parts))
-        attack = Attack(
+        attack = GateAttack(
             rows, readings[known.tobytes()], Judged(a[known], classes, strata[known]), delta
         )
         if leaks := list(_leaks(name, attack, parts, promise)):
@@ -98,7 +98,7 @@ def judge_stream(
     (of_row, names), (strata, _) = (pd.factorize(np.array(own, object)) for own in (classes, given))
     judged = _judged(RowClasses(of_row, list(names)), strata, MOST_STREAM_CLASSES)
     readings = [one for name in table for one in islice(readings_of(table[name], False), 2)]
-    attack = Attack(table, readings, judged, STREAM_FALSE_ALARMS / MOST_STREAM_CLASSES)
+    attack = GateAttack(table, readings, judged, STREAM_FALSE_ALARMS / MOST_STREAM_CLASSES)
     found = max(
         (attack.advantage(one) for one in judged.classes), key=lambda e: e.low, default=None
     )
@@ -157,7 +157,7 @@ def _judged(classes: RowClasses, strata: np.ndarray | None, most: int) -> Judged
     return Judged(a, judged, np.zeros(len(a), int) if strata is None else strata)
 
 
-def _leaks(attribute: str, attack: Attack, parts: Parts, promise: float) -> Iterator[Notice]:
+def _leaks(attribute: str, attack: GateAttack, parts: Parts, promise: float) -> Iterator[Notice]:
     """Each part that exceeds the promise by itself; or else the one that adds most to the cells."""
     advantages = {exposed: attack.advantage(exposed) for exposed in attack.judged.classes}
     exposed = max(advantages, key=lambda one: advantages[one].low)

@@ -22,7 +22,7 @@ from attrveil.protection.gate.verdict import judge_stream
 from attrveil.protection.match.class_sizes import USELESS, class_sizes, small_classes
 from attrveil.protection.match.matcher import Matcher, Newcomers
 from attrveil.protection.match.pools import join_pools, pool_names
-from attrveil.protection.match.stand_ins import Layout, StandIns, entries_of, stand_ins_in
+from attrveil.protection.match.stand_ins import StandInLayout, StandIns, entries_of, stand_ins_in
 from attrveil.protection.recognition import Recognition
 from attrveil.protection.stored.ledger import Entry, Ledger
 
@@ -182,7 +182,7 @@ def _matched_together(batch: Batch) -> list[RowClasses]:
 
 
 def _about_known(
-    batch: Batch, people: list[str], entries: dict[str, Entry], layout: Layout
+    batch: Batch, people: list[str], entries: dict[str, Entry], layout: StandInLayout
 ) -> Iterator[Notice]:
     pairs = zip(people, batch.row_digests.tolist(), strict=True)
     # A digest of other columns, from an earlier fit, cannot be compared.

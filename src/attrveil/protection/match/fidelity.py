@@ -22,7 +22,7 @@ LEAST_FILLED = 0.1  # of the rows have both cells, or a correlation is mostly ch
 
 
 @dataclass(frozen=True)
-class Comparison:
+class HeldOutRows:
     """Every value that it names is a level of the generator, and so nobody's own."""
 
     generator: Generator

@@ -21,10 +21,10 @@ from attrveil.inputs.schema import Unused
 from attrveil.methods.base import Task
 from attrveil.methods.match.method import Match, TableCells
 from attrveil.notices import Gravity, RefusalError
-from attrveil.protection.fitting.method import RECIPE, Fit
+from attrveil.protection.fitting.method import RECIPE, ChosenFit
 from attrveil.protection.fitting.steps import Fitting
 from attrveil.protection.match.class_sizes import class_sizes, small_classes
-from attrveil.protection.match.fidelity import Comparison
+from attrveil.protection.match.fidelity import HeldOutRows
 from attrveil.protection.match.likeness import column_likeness, use_of_release
 from attrveil.protection.match.pools import first_pools, pool_names
 from attrveil.protection.match.population import Population
@@ -81,7 +81,7 @@ class MatchFitting(Fitting):
     def tested_aside(self, cohort: Cohort) -> list[str]:
         return []  # `apply` tests the id and the order of each batch
 
-    def fit(self, cohort: Cohort, features: Features, checkpoints: Path) -> Fit:
+    def fit(self, cohort: Cohort, features: Features, checkpoints: Path) -> ChosenFit:
         """The guarantee needs no rows, so only those that the attackers get are drawn."""
         data, seed = features.data, self.options.seed
         method, attacked = self.options.build(data.target), data.head(MOST_ATTACKED_ROWS)
@@ -97,10 +97,15 @@ class MatchFitting(Fitting):
             encoder = method.fit_table(task, seed, cells)
             fitted = FittedTable(encoder, attacked, seed, cohort=cohort, reader=reader)
         [(name, release)] = fitted.encoder.releases.items()
-        return Fit(fitted, name, release, {})
+        return ChosenFit(fitted, name, release, {})
 
     def finished(
-        self, outcome: Outcome, fields: dict[str, Any], cohort: Cohort, features: Features, fit: Fit
+        self,
+        outcome: Outcome,
+        fields: dict[str, Any],
+        cohort: Cohort,
+        features: Features,
+        fit: ChosenFit,
     ) -> tuple[Outcome, MatchProtection]:
         true, seed, schema = fit.fitted.data, self.options.seed, features.schema
         released, _ = fit.fitted.draw(fit.release)
@@ -172,7 +177,7 @@ def _described(
     people = true._replace(columns=[own.take(rows) for own in everyone], embedding=embedding)
     attributes = np.column_stack([own.of_row[rows] for own in cohort.attributes.values()])
     held_out, others = (own[: len(true.scores)] for own in (cohort.splits[2], cohort.splits[0]))
-    comparison = Comparison(
+    comparison = HeldOutRows(
         model.generator,
         reader,
         " and ".join(label.name for label in cohort.roles.given),

@@ -14,7 +14,7 @@ from attrveil.files.table import Table
 from attrveil.methods.match.method import POOL_SIZE
 from attrveil.notices import Notice
 from attrveil.protection.batch import Batch
-from attrveil.protection.match.stand_ins import Layout, StandIns
+from attrveil.protection.match.stand_ins import StandInLayout, StandIns
 from attrveil.protection.stored.saved import SavedProtection
 
 
@@ -55,9 +55,9 @@ class Matcher(SavedProtection):
         raise NotImplementedError
 
     @cached_property
-    def layout(self) -> Layout:
+    def layout(self) -> StandInLayout:
         vectors = self.vector_columns
-        return Layout(
+        return StandInLayout(
             [fold(label.name) for label in self.roles.sensitive],
             [fold(label.name) for label in self.roles.given],
             [name for name in self.schema.places if name not in vectors],

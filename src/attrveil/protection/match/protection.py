@@ -8,7 +8,7 @@ import numpy as np
 from attrveil.files.column import Column, fold
 from attrveil.files.source import Source
 from attrveil.files.table import Table
-from attrveil.inputs.cohort import AUDIT_SHARES, Cohort, cohort_of
+from attrveil.inputs.cohort import Cohort
 from attrveil.inputs.roles import Roles
 from attrveil.notices import Notice, RefusalError, notice
 from attrveil.options import ApplyOptions
@@ -75,11 +75,7 @@ class MatchProtection(Matcher):
         )
         if ours != theirs:
             raise RefusalError("match_hides_its_own")
-        roles = replace(roles, sensitive=self.roles.sensitive)
-        is_number = bool(roles.target and self.target_ends)
-        return cohort_of(
-            table, roles, AUDIT_SHARES, seed, is_number, any_number=True, saved_roles=True
-        )
+        return super().cohort_to_audit(table, replace(roles, sensitive=self.roles.sensitive), seed)
 
     def _unchanged(self, table: Table) -> Iterator[Column]:
         """A column that is the same for everyone says nothing about anyone."""

@@ -56,7 +56,7 @@ class StandIns(NamedTuple):
             yield column_like(column, cells_of(column, encoded), drawn, encoded)
 
 
-class Layout(NamedTuple):
+class StandInLayout(NamedTuple):
     """What some stand-ins hide and hold. A later fit can use them if it needs no more."""
 
     hidden: Sequence[str]
@@ -69,7 +69,7 @@ class Layout(NamedTuple):
     def name(self) -> str:
         return hashlib.sha256(json.dumps(self).encode()).hexdigest()[:12]
 
-    def lacks(self, needed: "Layout") -> list[str]:
+    def lacks(self, needed: "StandInLayout") -> list[str]:
         return [
             name
             for own, names in zip(self, needed, strict=True)
@@ -79,7 +79,7 @@ class Layout(NamedTuple):
 
 
 def entries_of(
-    stand_ins: StandIns, layout: Layout, rows: np.ndarray, ledger: Ledger
+    stand_ins: StandIns, layout: StandInLayout, rows: np.ndarray, ledger: Ledger
 ) -> list[Entry]:
     """`rows` has the digests of the people's true rows."""
     ledger.add_layout(name := layout.name, json.dumps(layout._asdict()))
@@ -94,14 +94,14 @@ def entries_of(
     ]
 
 
-def stored_layout(name: str, needed: Layout, ledger: Ledger) -> Layout:
-    layout = Layout(**json.loads(ledger.layout(name)))
+def stored_layout(name: str, needed: StandInLayout, ledger: Ledger) -> StandInLayout:
+    layout = StandInLayout(**json.loads(ledger.layout(name)))
     if lacking := layout.lacks(needed):
         raise RefusalError("stand_ins_do_not_serve", *lacking[:5])
     return layout
 
 
-def stand_ins_in(entries: list[Entry], needed: Layout, ledger: Ledger) -> StandIns:
+def stand_ins_in(entries: list[Entry], needed: StandInLayout, ledger: Ledger) -> StandIns:
     of_row, names = pd.factorize(np.array([entry.layout for entry in entries], object))
     cells, vectors = [], []
     for name, rows in zip(names, groups_of(of_row), strict=True):

@@ -38,13 +38,9 @@ def own_key(path: Path, digest: str | None) -> bytes:
     return key
 
 
-def new_key() -> bytes:
-    return secrets.token_bytes(32)
-
-
 def obtain_key(path: Path) -> bytes:
     """Read the key, after writing a new one if there is none."""
-    _create(new_key(), path)
+    _create(secrets.token_bytes(32), path)
     return read_key(path)
 
 

@@ -19,7 +19,7 @@ from attrveil.engine.fitted import FittedEncoder
 from attrveil.errors import InputError
 from attrveil.files.source import Source
 from attrveil.files.table import Table
-from attrveil.inputs.cohort import Cohort
+from attrveil.inputs.cohort import AUDIT_SHARES, Cohort, cohort_of
 from attrveil.inputs.drift import Drift, Profile, unlike_columns
 from attrveil.inputs.embeddings import Embedder
 from attrveil.inputs.roles import Roles
@@ -91,7 +91,10 @@ class SavedProtection(Part):
         return []
 
     def cohort_to_audit(self, table: Table, roles: Roles, seed: int) -> Cohort:
-        raise NotImplementedError
+        is_number = bool(roles.target and self.target_ends)
+        return cohort_of(
+            table, roles, AUDIT_SHARES, seed, is_number, any_number=self.is_exact, saved_roles=True
+        )
 
     @property
     def release(self) -> Release:
