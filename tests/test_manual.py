@@ -27,7 +27,8 @@ def anchors(page):
 
 @pytest.mark.parametrize("page", sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]), ids=str)
 def test_every_link_leads_somewhere(page):
-    for link in re.findall(r"\]\((?!http)(.*?)\)", page.read_text("utf-8")):
+    prose = re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.S)
+    for link in re.findall(r"\]\((?!http)(.*?)\)", prose):
         name, _, anchor = link.partition("#")
         target = page.parent / name if name else page
         assert target.exists(), link

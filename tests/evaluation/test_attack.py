@@ -161,7 +161,7 @@ def test_floors_and_group_errors_on_known_counts():
     y = np.tile([0, 0, 0, 1, 1, 1, 1, 1, 0, 0], 40)
     scores = dataset_of(np.eye(2)[predicted], y, a)
     assert measures.floors(scores, 0) == Floors(
-        majority_accuracy=0.6, task_only_accuracy=0.8, validation_task_only_accuracy=0.8
+        0.6, 0.8, 0.8, floor_accuracy=0.6, validation_floor_accuracy=0.6
     )
     utility = measures.utility(scores).as_dict()
     assert (utility["task_accuracy"], utility["joint_error"]) == pytest.approx((0.7, 2 / 6 + 1 / 4))
@@ -208,3 +208,16 @@ def test_the_neighbours_vote_as_scikit_learns_do(rows, queries, width):
     ours = neighbours(Split(x, a, a), None, min(3, rows), 0)(z)
     # Rounding may swap the last neighbour for one that is as far.
     assert np.mean(np.abs(ours - theirs).max(axis=1) < 2e-3) >= 0.98
+
+
+def test_a_prediction_that_is_the_attribute_does_not_raise_its_own_floor():
+    data = make_dataset(4000)
+
+    def floors_of(predicted):
+        rows = data.map_splits(lambda s: replace(s, x=data.target.ideal_scores(predicted(s))))
+        return measures.floors(rows, 0)
+
+    honest, leaky = floors_of(lambda rows: rows.y), floors_of(lambda rows: rows.a)
+    assert (leaky.task_only_accuracy, leaky.floor_accuracy) == (1, honest.task_only_accuracy)
+    assert leaky.validation_floor_accuracy == honest.validation_task_only_accuracy < 0.8
+    assert floors_of(lambda rows: 0 * rows.y).floor_accuracy == honest.majority_accuracy

@@ -38,7 +38,9 @@ def row(method="grl", figures=FIGURES, **changes):
 def with_given(record):
     """Adds the settings that the record's `setting` spells out."""
     given = dict(word.split("=") for word in record["setting"].split())
-    return {"adversarial": record["method"] in ADVERSARIAL} | record | {"given": given}
+    usual = {"adversarial": record["method"] in ADVERSARIAL}
+    usual["floor_accuracy"] = record.get("task_only_accuracy")
+    return usual | record | {"given": given}
 
 
 def two_seeds(method, spread=0.001, **changes):

@@ -39,7 +39,7 @@ def test_seeds_that_merely_vary_are_seldom_taken_for_a_mixture():
 
 def outcomes(tmp_path, *rows):
     tallies = write_chapter(results(*rows), PUBLISHED, tmp_path).tallies
-    [tally] = [one for topic, one in tallies.items() if topic.startswith("Table 6")]
+    [tally] = [one for topic, one in tallies.items() if "Table 6" in topic]
     return dict(tally)
 
 

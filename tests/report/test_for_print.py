@@ -30,7 +30,7 @@ def test_each_pdf_is_one_or_two_columns_wide_and_has_its_fonts(report):
 def test_a_large_table_is_split_and_loses_no_cell():
     titles = ["Method", *(f"Measure {column}" for column in range(14))]
     rows = [[f"row {n}", *(f"{n}.{column:03} ± 0.001" for column in range(14))] for n in range(70)]
-    text = latex_table("All", titles, rows, 1)
+    text = latex_table("all", "All", titles, rows, 1)
     assert len(set(re.findall(r"\d+\.\d+ \$", text))) == text.count(r"\pm") == 70 * 14
     for columns in re.findall(r"begin\{tabular\}(.*)", text):
         assert sum(map(float, re.findall(r"\d\.\d+", columns))) <= 1.005

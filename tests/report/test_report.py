@@ -346,7 +346,7 @@ def test_users_text_stays_text(tmp_path):
 def test_a_cell_is_coloured_by_its_verdict_and_not_by_its_words(tmp_path):
     page = build(results(*two_seeds("grl", task_accuracy=0.83, experiment="held")), tmp_path)
     assert '<td class="miss">no</td>' in page
-    assert re.search(r'<td class="name mixed"[^>]*>1 held, 1 did not hold</td>', page)
+    assert '<td class="name mixed">Mixed<small>1 held, 1 failed</small></td>' in page
     named = build(results(row(groups=groups(0.6, 0.03), release="held")), tmp_path)
     assert '<td class="name">held</td>' in named
 
@@ -368,7 +368,7 @@ def test_a_published_loss_that_the_tolerance_cannot_see_is_not_reproduced():
 def test_a_noisy_rival_of_no_use_tests_nothing(accuracy, held):
     noisy = two_seeds("ldp", task_accuracy=accuracy, attack_accuracy=0.674)
     found = verdicts(Comparison(results(*two_seeds("grl"), *noisy), "adult-gender"))
-    assert [one.held for one in found if one.topic == "Learning beats adding noise"] == [held]
+    assert [one.held for one in found if one.topic == "Learning to hide beats adding noise"] == [held]
 
 
 def test_a_tree_that_many_budgets_chose_counts_once_and_a_lower_auc_is_said():

@@ -13,6 +13,7 @@ from torch import nn
 
 from attrveil.core.randomness import stream
 from attrveil.core.target import SingleLabel
+from attrveil.errors import InputError
 from attrveil.networks.blueprints import Blueprint, Mlp
 from attrveil.training import checkpoint, loop
 from attrveil.training.game import Move, cross_entropy, supervised
@@ -213,3 +214,13 @@ def test_a_damaged_checkpoint_costs_time_only(tmp_path, damage, caplog):
         weights(first), weights(train_models(PLAIN, entries(0), FAST, checkpoint=tmp_path)[0])
     )
     assert "starting afresh" in caplog.text
+
+
+@pytest.mark.parametrize(("used", "moved"), [("head", "net"), ("net", "head")])
+def test_a_misnamed_player_is_named_beside_the_valid_ones(used, moved):
+    def moves(net, batch):
+        yield Move(batch.task_loss(net[used](batch.x)), (moved,))
+
+    game = replace(PLAIN, players={"net": next(iter(PLAIN.players.values()))}, moves=moves)
+    with pytest.raises(InputError, match=r"unknown player 'head'.*Valid: net"):
+        train_models(game, entries(0, 1), FAST)

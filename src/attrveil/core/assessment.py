@@ -93,6 +93,9 @@ class Floors(Record):
     majority_accuracy: float
     task_only_accuracy: float | None = None
     validation_task_only_accuracy: float | None = None
+    # The same, but no more than the true target gives: a prediction can leak far beyond its task.
+    floor_accuracy: float | None = None
+    validation_floor_accuracy: float | None = None
 
 
 @dataclass(frozen=True)

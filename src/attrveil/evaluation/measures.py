@@ -64,15 +64,21 @@ def utility(scores: Dataset) -> Utility:
 
 
 def floors(scores: Dataset, seed: int) -> Floors:
-    """What an attacker gets from no release at all, and from the predicted target alone."""
+    """What an attacker gets from no release at all, and from the target alone."""
     majority = float(np.mean(scores.test.a == np.bincount(scores.train.a).argmax()))
     if not scores.target.width:
         return Floors(majority)
-    attacker = PANELS[scores.target.prediction_form].simplest
+    truth = scores.map_splits(lambda rows: replace(rows, x=scores.target.ideal_scores(rows.y)))
+    predicted, true = _from_scores(scores, seed), _from_scores(truth, seed)
+    return Floors(majority, *predicted, *map(min, predicted, true))
+
+
+def _from_scores(scores: Dataset, seed: int) -> tuple[float, float]:
+    """The accuracy of guessing from the target alone, on test and on validation rows."""
+    attacker, a = PANELS[scores.target.prediction_form].simplest, scores.validation.a
     candidates = both_ways("floor", attacker, scores.map(scores.target.coarse_prediction), seed)
-    best = max(candidates, key=lambda candidate: candidate.validation_accuracy(scores.validation.a))
-    on_validation = best.validation_accuracy(scores.validation.a)
-    return Floors(majority, float(best.hits(scores.test.a).mean()), on_validation)
+    best = max(candidates, key=lambda candidate: candidate.validation_accuracy(a))
+    return float(best.hits(scores.test.a).mean()), best.validation_accuracy(a)
 
 
 def own_adversary(evidence: Evidence) -> dict[str, Any]:

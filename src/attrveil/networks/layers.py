@@ -6,6 +6,17 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from attrveil.errors import unknown
+
+
+class Players(nn.ModuleDict):
+    """The networks of a game. A user's method may misname one."""
+
+    def __getitem__(self, name: str) -> nn.Module:
+        if name not in self:
+            raise unknown("player", name, self)
+        return super().__getitem__(name)
+
 
 class StackedLinear(nn.Module):
     def __init__(self, layers: Sequence[nn.Linear]) -> None:

@@ -10,6 +10,7 @@ from typing import Any, TypedDict
 from attrveil.core.disk import read_json, write_json
 from attrveil.errors import InputError
 from attrveil.pipeline import layout
+from attrveil.pipeline.code.modules import LOOSE
 
 log = logging.getLogger(__name__)
 
@@ -64,13 +65,14 @@ def _changes(before: Ingredients, now: Ingredients) -> list[str]:
     # An input's new key is only the trace of a change further up, so it is named last.
     inputs = [key for key, value in settings.items() if _is_input(value)]
     ignored = dict.fromkeys(inputs)
-    return [
+    changes = [
         *_changed_settings(before["settings"] | ignored, settings | ignored),
         *(f"the code of {name}" for name in sorted(new) if name in old and old[name] != new[name]),
         *(f"the code of {name}, which is newly used" for name in sorted(new.keys() - old)),
         *(f"the code of {name}, which is no longer used" for name in sorted(old.keys() - new)),
         *(f"its input `{key}`" for key in inputs if settings[key] != before["settings"].get(key)),
     ]
+    return [change.replace(f":{LOOSE}", "") for change in changes]
 
 
 def _is_input(value: object) -> bool:

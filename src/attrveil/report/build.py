@@ -85,6 +85,7 @@ def _write_comparisons(comparisons: list[Comparison], folder: Path) -> None:
     for comparison in comparisons:
         name = f"{file_name(comparison.experiment)}-methods"
         comparison.figures.beside(comparison.differences).write(folder / "tables" / name)
+        comparison.summary.write(folder / "tables" / f"{name}-summary")
         dot_plot(comparison, folder / "figures" / name)
     records = [record for comparison in comparisons for record in comparison.records()]
     write_frame(pd.DataFrame(records), folder / "tables" / "chosen.csv")

@@ -9,7 +9,7 @@ import pandas as pd
 
 from attrveil.core.formatting import BLANK, number
 from attrveil.report import release_table as cells
-from attrveil.report.names import collapsed
+from attrveil.report.names import collapsed, plain_name
 from attrveil.report.results import RUN, Results
 from attrveil.report.selection import USUAL_BASELINE, Selection, validation_leak
 from attrveil.report.significance import beats, gap, signed
@@ -121,6 +121,16 @@ class Comparison:
         seeds = self.results.seeds[self.experiment]
         caption = COMMON.text("methods_table", self.selection, LEAST_LEAD, self.constant, seeds)
         return cells.table_of(caption, self.chosen.values(), columns)
+
+    @property
+    def summary(self) -> TextTable:
+        """Narrow enough to stand whole in a paper."""
+        columns = [cells.with_spread("task_accuracy"), cells.with_spread("attack_accuracy")]
+        columns += [cells.mean("attack_advantage"), cells.bound("certified_advantage")]
+        rows = [[plain_name(row), *(cell(row) for cell in columns)] for row in self.chosen.values()]
+        facts = self.results.title(self.experiment), self.results.seeds[self.experiment]
+        titles = ["Method", "Task accuracy", "Fresh attack", "Advantage", "Certified"]
+        return TextTable(COMMON.text("summary_table", *facts), titles, rows).without_blank_columns()
 
     @cached_property
     def differences(self) -> TextTable:

@@ -1,6 +1,7 @@
 """A table as LaTeX that needs only `booktabs`. A wide or long one is split to fit a page."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 
 from attrveil.report.rendering import render_text
@@ -17,7 +18,9 @@ LINE, GAP, WIDEST_NAME, WIDEST_FIGURE = 92, 2, 28, 24
 PAGE_LINES = 44
 
 
-def latex_table(caption: str, titles: list[str], rows: list[list[str]], labels: int) -> str:
+def latex_table(
+    name: str, caption: str, titles: list[str], rows: list[list[str]], labels: int
+) -> str:
     """The first `labels` columns name a row, and are repeated in each part."""
     widths = [
         _width(
@@ -41,7 +44,10 @@ def latex_table(caption: str, titles: list[str], rows: list[list[str]], labels: 
         for columns in [[*range(labels), *(labels + index for index in figures)]]
         for page in _runs(heights, PAGE_LINES)
     ]
-    return render_text("report/templates/table.tex", caption=escaped(caption), parts=parts)
+    caption = escaped(
+        re.sub(r"^Table \d", r"The original's \g<0>", caption)
+    )  # LaTeX numbers it too
+    return render_text("report/templates/table.tex", name=name, caption=caption, parts=parts)
 
 
 def escaped(text: str) -> str:

@@ -34,9 +34,9 @@ COMMONEST = {
     "own_adversary_accuracy": "own_adversary_commonest_share",
 }
 COLLAPSED = 0.99  # a classifier has collapsed if that share is at least this
-OF_TRAINING = [*COMMONEST.values(), "last_epoch_task_accuracy", "validation_probe_task_accuracy"]
-OF_TRAINING += ["active_dimensions", "kl_nats"]
-COLUMNS = [*RUN, "seed", "status", *MEASURES, *REMARKS, *BY, *OF_TRAINING]
+FURTHER = [*COMMONEST.values(), "last_epoch_task_accuracy", "validation_probe_task_accuracy"]
+FURTHER += ["active_dimensions", "kl_nats", "validation_task_only_accuracy", "floor_accuracy"]
+COLUMNS = [*RUN, "seed", "status", *MEASURES, *REMARKS, *BY, *FURTHER]
 # What all the records of a run share, and `means` has too.
 OF_RUN: dict[str, Any] = {"settings": {}, "given": {}, "about": ""}
 OF_RUN |= dict.fromkeys(["own_training", "ablation", "adversarial"], False)
@@ -66,7 +66,7 @@ class Results:
         """results.csv. Whatever a method or a protocol adds follows the fixed columns."""
         rows = pd.DataFrame(self.records).drop(columns=NESTED, errors="ignore")
         rows = rows.reindex(columns=[*COLUMNS, *rows.columns.difference(COLUMNS)])
-        return rows.astype(dict.fromkeys([*MEASURES, *BY, *OF_TRAINING, "lambda"], float))
+        return rows.astype(dict.fromkeys([*MEASURES, *BY, *FURTHER, "lambda"], float))
 
     @cached_property
     def groups(self) -> pd.DataFrame:
@@ -96,7 +96,7 @@ class Results:
     def means(self) -> pd.DataFrame:
         """A row for each release, with each measure's mean over seeds and its `<measure>_sd`."""
         added = self.rows.drop(columns=COLUMNS).select_dtypes("number")
-        measures = [*MEASURES, *BY, *OF_TRAINING, *added]
+        measures = [*MEASURES, *BY, *FURTHER, *added]
         grouped = self.rows.groupby(RUN, sort=False, dropna=False)
         means = grouped[measures].mean().join(grouped[measures].std().add_suffix("_sd"))
         # A mean of certificates would bound no encoder in particular, so the worst is taken.
@@ -157,7 +157,8 @@ class Results:
     def best_unprotected(self, experiment: str) -> float:
         """The highest task accuracy of any model with no protection."""
         means = self.means[self.means["experiment"] == experiment]
-        plain = means.loc[means["method"].isin([USUAL_BASELINE, "unprotected"]), "task_accuracy"]
+        is_plain = means["method"].isin([USUAL_BASELINE, "unprotected"]) & ~means["quantised"]
+        plain = means.loc[is_plain, "task_accuracy"]
         return pd.concat([plain, means.get("unprotected_task_accuracy")]).max()
 
     def experiments(self, dataset: str | None = None) -> Iterator[tuple[str, pd.DataFrame]]:

@@ -11,7 +11,7 @@ from attrveil.core.settings import Settings
 if TYPE_CHECKING:
     import pandas as pd
 
-BY = ["validation_task_accuracy", "validation_attack_accuracy", "validation_task_only_accuracy"]
+BY = ["validation_task_accuracy", "validation_attack_accuracy", "validation_floor_accuracy"]
 USUAL_BASELINE = "norm-train"
 
 
@@ -23,7 +23,7 @@ class Selection(Settings):
         "accuracy", description="How the kept epoch of each neural protection is chosen"
     )
     max_leak: float = Field(
-        0.02, ge=0, le=1, description="How far the attack's accuracy may exceed the task-only floor"
+        0.02, ge=0, le=1, description="How far the attack's accuracy may exceed the floor"
     )
     baseline: str | None = Field(
         None, description="The method that the others are set against; by default `norm-train`"
@@ -50,5 +50,5 @@ class Selection(Settings):
 
 
 def validation_leak(means: pd.DataFrame | pd.Series) -> pd.Series:
-    """How much better the attack does than guessing from the predicted target."""
-    return means["validation_attack_accuracy"] - means["validation_task_only_accuracy"]
+    """How much better the attack does than guessing from the target."""
+    return means["validation_attack_accuracy"] - means["validation_floor_accuracy"]

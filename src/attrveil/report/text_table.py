@@ -50,7 +50,7 @@ class TextTable:
         frame = pd.DataFrame(self.rows, columns=map(inert, self.titles))
         write_frame(frame, stem.with_suffix(".csv"))
         stem.with_suffix(".md").write_text(self.markdown(), "utf-8")
-        latex = latex_table(self.caption, self.titles, self.rows, self.labels)
+        latex = latex_table(stem.name, self.caption, self.titles, self.rows, self.labels)
         stem.with_suffix(".tex").write_text(latex, "utf-8")
 
     def markdown(self) -> str:

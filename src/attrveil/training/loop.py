@@ -100,8 +100,10 @@ def train_models(
 
 
 def _initial_model(game: Game, seed: int) -> nn.ModuleDict:
+    from attrveil.networks.layers import Players
+
     torch.manual_seed(draw_seed(stream(seed, "weights")))
-    return nn.ModuleDict({name: blueprint.build() for name, blueprint in game.players.items()})
+    return Players({name: blueprint.build() for name, blueprint in game.players.items()})
 
 
 def _independent(game: Game, models: list[nn.ModuleDict], entries: Sequence[Entry]) -> bool:
@@ -140,8 +142,8 @@ class _Block:
         self.lambdas = torch.tensor([entry.weight for entry in entries], device=device)
         self.stacked = can_stack(models[0]) and not game.watch
         self.net = (stack(models) if self.stacked else models[0]).to(device)
-        self.optimisers = {name: Optimiser(player, schedule) for name, player in self.net.items()}
-        self.team = cache(lambda names: Optimiser.joined([self.optimisers[n] for n in names]))
+        optimisers = {player: Optimiser(player, schedule) for player in self.net.values()}
+        self.team = cache(lambda names: Optimiser.joined([optimisers[self.net[n]] for n in names]))
 
         self.weights = self.net.state_dict()
         self.best = {name: value.clone() for name, value in self.weights.items()}
@@ -157,7 +159,7 @@ class _Block:
             **{f"best.{name}": value for name, value in self.best.items()},
             **{
                 f"{kind}.{player}.{index}": value
-                for player, optimiser in self.optimisers.items()
+                for player, optimiser in zip(self.net, optimisers.values(), strict=True)
                 for kind, values in optimiser.state.items()
                 for index, value in enumerate(values)
             },

@@ -25,16 +25,16 @@ def verdicts(experiment: FocalExperiment) -> list[Verdict]:
 def hides(experiment: FocalExperiment, row: pd.Series) -> Answer:
     """Whether the release reveals no more than its prediction does."""
     least = experiment.results.by_seed(row, "attack_accuracy_low")
-    floor = experiment.results.by_seed(row, "task_only_accuracy")
+    floor = experiment.results.by_seed(row, "floor_accuracy")
     if (least > floor + test.leak_margin(floor.mean())).all():  # a plain leak needs no second seed
         return False
-    return _reads_no_better(experiment, row, "attack_accuracy", "task_only_accuracy")
+    return _reads_no_better(experiment, row, "attack_accuracy", "floor_accuracy")
 
 
 def beyond_floor(experiment: FocalExperiment, row: pd.Series) -> tuple[str, float]:
     """How far the fresh attack is above the floor, and the margin from which that counts."""
-    excess = _excess(experiment, row, "attack_accuracy", "task_only_accuracy")
-    return test.signed(excess), test.leak_margin(row["task_only_accuracy"])
+    excess = _excess(experiment, row, "attack_accuracy", "floor_accuracy")
+    return test.signed(excess), test.leak_margin(row["floor_accuracy"])
 
 
 def wins(experiment: FocalExperiment, focal: pd.Series, rival: pd.Series) -> Answer:

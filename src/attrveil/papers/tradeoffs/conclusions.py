@@ -42,12 +42,13 @@ def _fresh_attack(results: Results) -> Iterator[Finding]:
     shown = adversarial if len(adversarial) else means
     if shown.empty:
         return
-    shown = shown.assign(floor=shown[["majority_accuracy", "task_only_accuracy"]].max(axis=1))
+    shown = shown.assign(floor=shown[["majority_accuracy", "floor_accuracy"]].max(axis=1))
     is_usual = (shown["method"] == "grl") & (shown["lambda"] == 1)
     yield WORDS.finding(
         "fresh_attack",
         are_adversarial=not adversarial.empty,
         total=len(shown),
+        own=shown["own"].sum(),
         leaky=(shown["attack_accuracy_low"] > shown["floor"]).sum(),
         examples=shown.loc[is_usual.groupby(shown["experiment"], sort=False).idxmax()],
         nearest=shown.loc[(shown["attack_accuracy"] - shown["floor"]).idxmin()],
