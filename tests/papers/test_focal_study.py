@@ -137,7 +137,8 @@ def test_celeba_from_its_archive_to_every_analysis(tmp_path):
         *("attributes", "leak", "privacy-utility", "methods", "published"),
     }
     assert {p.stem.removeprefix("celeba-identity-") for p in folder.glob("tables/*.md")} == {
-        *("table-1", "table-2", "table-3", "ablation", "fronts", "attributes", "claims", "methods")
+        *("table-1", "table-2", "table-3", "ablation", "fronts", "attributes", "claims"),
+        *("methods", "methods-summary"),
     }
     assert "| Bouchacourt et al. 2018 | quoted | 0.88 |" in study.read(
         "tables/celeba-identity-table-1.md"
