@@ -368,7 +368,8 @@ def test_a_published_loss_that_the_tolerance_cannot_see_is_not_reproduced():
 def test_a_noisy_rival_of_no_use_tests_nothing(accuracy, held):
     noisy = two_seeds("ldp", task_accuracy=accuracy, attack_accuracy=0.674)
     found = verdicts(Comparison(results(*two_seeds("grl"), *noisy), "adult-gender"))
-    assert [one.held for one in found if one.topic == "Learning to hide beats adding noise"] == [held]
+    topic = "Learning to hide beats adding noise"
+    assert [one.held for one in found if one.topic == topic] == [held]
 
 
 def test_a_tree_that_many_budgets_chose_counts_once_and_a_lower_auc_is_said():
