@@ -1,7 +1,7 @@
 version: 1
 description: >-
-  A scaled-down study: all of Adult with the paper's networks and epochs, but two seeds for its
-  ten, fewer settings, and only a few methods on age and education.
+  A scaled-down study: all of Adult with the trade-offs paper's networks and epochs, but two seeds
+  for its ten, fewer settings, and only a few methods on age and education.
 seeds: 2
 experiments:
   adult-gender:

@@ -126,7 +126,7 @@ def test_a_rare_class_is_named_and_can_be_left_out():
     table.loc[:11, "sex"] = "X"
     table.to_csv("loans.csv", index=False)
     output = run(f"{PROTECT} --out p", code=2)
-    assert "Too rare: 'X' (12 rows)" in output
+    assert "Short of rows: 'X' (12 rows)" in output
     assert "Fitting" not in output
     assert "Not certified: the rows whose 'sex' is 'X'" in run(
         f"{PROTECT} --leave-out sex=X --out p"

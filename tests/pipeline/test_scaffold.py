@@ -3,6 +3,7 @@
 import hashlib
 import json
 import shutil
+import subprocess
 import tarfile
 from pathlib import Path
 
@@ -44,6 +45,14 @@ def add(folder, files):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         with (folder / name).open("a") as file:
             file.write(text)
+
+
+def test_git_passes_over_the_secrets_in_a_study(tmp_path):
+    write_study(tmp_path)
+    secrets = ["veil.key", "veil.ledger", "veil.ledger-journal", ".veil.embeddings/0.npy"]
+    add(tmp_path, dict.fromkeys([*secrets, "veil/audit.json"], ""))
+    added = subprocess.check_output(["git", "add", "--all", "--dry-run"], cwd=tmp_path, text=True)
+    assert [line for line in added.splitlines() if "veil" in line] == ["add 'veil/audit.json'"]
 
 
 def test_an_old_folder_asks_for_the_upgrade_and_then_runs(folder):

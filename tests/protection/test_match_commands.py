@@ -67,6 +67,8 @@ def test_the_release_has_the_users_columns_keeps_their_use_and_hides_the_attribu
     found = figures("veil")
     assert (found["guarantee"], found["certified_advantage"]) == ("exact", 0)
     assert found["attributes"][0]["side_knowledge"][0]["column"] == "height"
+    assert "helps an attacker who already knows a person's true 'height'" in found["verdict"][1]
+    assert found["verdict"][1] in found["caveats"]
     real = set(read("loans.csv")[COLUMNS].itertuples(index=False))
     assert not real & set(out.itertuples(index=False))
 

@@ -239,6 +239,12 @@ def test_a_choice_that_leaks_or_is_of_no_use_is_marked(tmp_path):
     assert (shown[2].endswith("over the limit"), shown[3].endswith("no use")) == (True, True)
 
 
+@pytest.mark.parametrize(("guarantee", "remark"), [("exact", ""), (None, "over the limit")])
+def test_chance_on_validation_rows_does_not_mark_a_proved_release(guarantee, remark):
+    made = results(*tuned(0.85, 0.8, method="match", guarantee=guarantee))
+    assert Comparison(made, "adult-gender").remarks(made.means.iloc[0]) == remark
+
+
 def test_students_interval_covers_as_often_as_it_says():
     draws = np.random.default_rng(0).normal(1, 2, (2000, 3))
     intervals = [over_seeds(pd.Series(seeds)) for seeds in draws]
@@ -298,7 +304,7 @@ def test_channel_wins_only_with_as_strong_a_certificate():
     trees = [(0.02, 0.76), (0.15, 0.85), (0.3, 0.85)]
     fare = [budget(bound, task, bound) | {"method": "fare"} for bound, task in trees]
     text = words(results(*fare, budget(0.1, 0.84, 0.1), budget(0.2, 0.87, 0.2)))
-    assert "at 1 of FARE's 3 trees" in text
+    assert "at 1 of FARE's 3 settings" in text
     assert "differs by -0.010 to +0.020" in text
 
 
@@ -380,7 +386,7 @@ def test_a_tree_that_many_budgets_chose_counts_once_and_a_lower_auc_is_said():
     ]
     rows += [budget(0.1, 0.84, 0.1, task_auc=0.7, seed=seed) for seed in range(10)]
     text = words(results(*rows))
-    assert "at 2 of FARE's 2 trees" in text
+    assert "at 2 of FARE's 2 settings" in text
     assert "AUC is lower at 2, by up to 0.10" in text
 
 

@@ -14,6 +14,7 @@ from attrveil.cli.signatures import with_options
 from attrveil.core.disk import remove
 from attrveil.errors import InputError
 from attrveil.files.endings import ending_of
+from attrveil.notices import notice
 from attrveil.options import ApplyOptions, AuditOptions, ProtectOptions
 from attrveil.pipeline import scaffold
 from attrveil.protection.stored.folder import OutFolder
@@ -117,10 +118,13 @@ def protect(
     folder = OutFolder(out, force)
     from attrveil.files.source import Source
     from attrveil.protection.protect import protect
+    from attrveil.protection.stored.vault import Vault
 
     source = Source(data, options)
     with _working_on(source, out) as store:
         report, written = protect(source, options, store, folder)
+    if written and (secrets := Vault.at(out, options.key).files):
+        print_notices([notice("keep_secret", files=list(map(str, secrets)))])
     conclude(report, out, written)
 
 

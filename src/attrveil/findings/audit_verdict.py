@@ -121,4 +121,5 @@ def _advice(leak: Leak, roles: Roles, outcome: Outcome) -> Iterator[Notice]:
         yield notice("drop_columns", name, gone=gone, left=left, id=outcome.id, order=ROW_ORDER)
     hidden = [label.name for label in roles.sensitive]
     tried, gave_up = [step.as_dict() for step in steps], len(steps) < MOST_DROPS
-    yield notice("use_match", name, steps=tried, gave_up=gave_up, hidden=hidden, texts=roles.text)
+    options = {"hidden": hidden, "texts": roles.text, "id": outcome.id}
+    yield notice("use_match", name, steps=tried, gave_up=gave_up, **options)

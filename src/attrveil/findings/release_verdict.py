@@ -110,6 +110,7 @@ def _about_release(outcome: Outcome) -> Iterator[Notice]:
             yield notice("hidden_in_bands", *cuts)
         if any(CUT.fullmatch(name) for name in given or ()):
             yield notice("given_cut")
+        yield from (one for leak in leaks for one in _about_side_knowledge(leak))
         yield from (_attacked("guarantee_checked", leak, given) for leak in leaks)
         return
     for leak in leaks:
@@ -119,6 +120,13 @@ def _about_release(outcome: Outcome) -> Iterator[Notice]:
             yield _attacked("certificate", leak, given)
         if determining := [c.column for c in (leak.before or leak).columns or () if c.determines]:
             yield notice("determined_in_data", leak.sensitive, by=determining)
+
+
+def _about_side_knowledge(leak: Leak) -> Iterator[Notice]:
+    for known in (leak.side_knowledge or [])[:1]:
+        if known.with_release.low > max(0, known.alone.value):  # or else the gain may be chance
+            figures = {"alone": known.alone.value, "together": known.with_release.value}
+            yield notice("side_knowledge", leak.sensitive, known.column, **figures)
 
 
 def _attacked(kind: str, leak: Leak, given: list[str] | None) -> Notice:
@@ -171,12 +179,5 @@ def _about_stand_ins(outcome: Outcome, found: Faithfulness) -> Iterator[Notice]:
         yield notice("which_generator")
     else:
         yield notice("means_of_groups", spread=min(column.spread for column in columns))
-    for leak in outcome.attributes:
-        for known in (leak.side_knowledge or [])[:1]:
-            if known.with_release.low > max(0, known.alone.value):  # or else the gain may be chance
-                alone, together = known.alone.value, known.with_release.value
-                yield notice(
-                    "side_knowledge", leak.sensitive, known.column, alone=alone, together=together
-                )
     if found.small_classes:
         yield notice("poor_likenesses_found", classes=found.small_classes)

@@ -89,7 +89,8 @@ class Comparison:
         remarks = [row["trouble"]] if row["trouble"] else []
         if count := collapsed(row, "task_accuracy").strip(" ()"):
             remarks += [] if count in row["trouble"] else [count]
-        if validation_leak(row) > self.selection.max_leak:
+        # Where the leak is proved to be none, a validation figure above the limit is chance.
+        if validation_leak(row) > self.selection.max_leak and row["guarantee"] != "exact":
             remarks.append("over the limit")
         if not self.is_of_use(row["task_accuracy"]):
             remarks.append("no use")

@@ -29,6 +29,10 @@ class Vault:
     def ledger_file(self) -> Path:
         return self.key_file.with_name(f"{self.key_file.name.removesuffix('.key')}.ledger")
 
+    @property
+    def files(self) -> list[Path]:
+        return [file for file in (self.key_file, self.ledger_file) if file.exists()]
+
     def key(self, digest: str | None) -> bytes:
         """The key, which must be the one that has this digest."""
         self._key = self._key or keys.own_key(self.key_file, digest)
