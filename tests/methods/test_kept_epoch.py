@@ -118,13 +118,21 @@ def test_a_probe_knows_whether_it_converged(epochs, cut_short):
     assert np.mean(guess(DATA.test.x).argmax(axis=1) == DATA.test.a) > 0.85
 
 
-def test_a_head_that_lags_is_replaced_and_a_better_one_is_kept():
-    task, layer = make_task(DATA), Mlp(DATA.train.x.shape[1:], outputs=2)
-    rows = Entry(0, DATA.train, DATA.validation)
+@pytest.mark.parametrize("shared_noise", [0, 1000])
+def test_a_head_that_lags_is_replaced_and_a_better_one_is_kept(shared_noise):
+    rng = np.random.default_rng(0)
+
+    def collinear(x):
+        noise = rng.normal(0, shared_noise, (len(x), 1)).astype(np.float32)
+        return np.hstack([x + noise, noise])
+
+    data = DATA.map(collinear)
+    task, layer = make_task(data), Mlp(data.train.x.shape[1:], outputs=2)
+    rows = Entry(0, data.train, data.validation)
     untrained = Network(layer, {k: 0 * v.numpy() for k, v in layer.build().state_dict().items()})
     mended = with_better_head(Vectors((untrained,), ()), layer, rows, task)
-    scores = mended.predict(DATA.validation.x, stream(0))
-    assert DATA.target.accuracy(scores, DATA.validation.y) > 0.8
+    scores = mended.predict(data.validation.x, stream(0))
+    assert data.target.accuracy(scores, data.validation.y) > 0.8
 
-    misled = Entry(0, replace(DATA.train, y=1 - DATA.train.y), DATA.validation)
+    misled = Entry(0, replace(data.train, y=1 - data.train.y), data.validation)
     assert with_better_head(mended, layer, misled, task) is mended

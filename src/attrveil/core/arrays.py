@@ -12,6 +12,7 @@ from attrveil.errors import InputError
 EMBEDDING_WIDTH = 100
 MOST_DENSE_CELLS = 100_000_000
 ROWS_AT_ONCE = 2048  # a table of all rows by very many classes may not fit in memory
+LEAST_SPREAD = 1e-7  # of a direction among standardised columns. Below that it is rounding noise.
 
 
 class Form(Enum):
@@ -129,3 +130,11 @@ def robust_scores(numbers: np.ndarray) -> np.ndarray:
     with np.errstate(over="ignore"):
         typical = np.quantile(np.abs(values[values != middle] - middle), 0.5, method="lower")
         return ((numbers - middle) / typical).clip(-1e300, 1e300)
+
+
+def whitening(z: np.ndarray) -> np.ndarray:
+    """The matrix that leaves centred `z` uncorrelated, of unit variance, and least changed."""
+    scale = mean_and_scale(z)[1]
+    _, sizes, axes = np.linalg.svd(z / scale / np.sqrt(len(z)), full_matrices=False)
+    varying = axes[sizes > LEAST_SPREAD]
+    return varying.T / sizes[: len(varying)] @ varying / scale[:, None]

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from attrveil.core.arrays import is_usable
+from attrveil.core.arrays import is_usable, whitening
 from attrveil.core.dataset import Split
 from attrveil.core.randomness import stream
 from attrveil.encoders.encoder import Encoder
-from attrveil.encoders.stages import Network, Stage
+from attrveil.encoders.stages import Affine, Network, Stage
 from attrveil.encoders.vectors import Vectors
 from attrveil.methods.base import Task
 from attrveil.networks.blueprints import Blueprint, Chain, Mlp
@@ -72,7 +72,8 @@ def with_better_head(
 ) -> Vectors:
     """With a head that is fitted afresh on the frozen release, if that does better than its own.
 
-    A head that learnt beside an adversary can lag far behind the encoder.
+    A head that learnt beside an adversary can lag far behind the encoder. The fresh one reads the
+    release whitened, since it could not learn from nearly collinear columns.
     """
     rng = stream(features.seed, "training release")
     train, validation = (
@@ -80,9 +81,13 @@ def with_better_head(
     )
     if not (is_usable(train.x) and is_usable(validation.x)):
         return release
-    rows, epochs = Entry(features.seed, train, validation), min(task.schedule.epochs, HEAD_EPOCHS)
+    mean = train.x.mean(axis=0, dtype=np.float64)
+    weight = whitening(train.x - mean)
+    whiten = Affine(weight, -mean @ weight)
+    rows = released_rows(replace(task, train=train, validation=validation), features.seed, whiten)
+    epochs = min(task.schedule.epochs, HEAD_EPOCHS)
     result, _ = fit_until_converged(blueprint, rows, type(task.target), epochs)
-    refitted = replace(release, head=(Network.of(blueprint, result.net["net"]),))
+    refitted = replace(release, head=(whiten, Network.of(blueprint, result.net["net"])))
     return max(
         (release, refitted),
         key=lambda one: task.target.accuracy(one.predict(validation.x, rng), validation.y),

@@ -6,13 +6,11 @@ from dataclasses import replace
 import numpy as np
 from pydantic import Field
 
-from attrveil.core.arrays import flatten, mean_and_scale, one_hot
+from attrveil.core.arrays import flatten, one_hot, whitening
 from attrveil.encoders.encoder import Encoder
 from attrveil.encoders.stages import Affine
 from attrveil.methods.base import Method, Task
 from attrveil.methods.heads import encoders_for
-
-LEAST_SPREAD = 1e-7  # of a direction among standardised outputs. Below that it is rounding noise.
 
 
 class LinearFilter(Method):
@@ -38,14 +36,6 @@ class LinearFilter(Method):
         if found < self.components:
             return [replace(encoder, facts={"components_found": found}) for encoder in encoders]
         return encoders
-
-
-def whitening(z: np.ndarray) -> np.ndarray:
-    """The matrix that leaves centred `z` uncorrelated, of unit variance, and least changed."""
-    scale = mean_and_scale(z)[1]
-    _, sizes, axes = np.linalg.svd(z / scale / np.sqrt(len(z)), full_matrices=False)
-    varying = axes[sizes > LEAST_SPREAD]
-    return varying.T / sizes[: len(varying)] @ varying / scale[:, None]
 
 
 def principal_axes(x: np.ndarray, count: int) -> np.ndarray:
