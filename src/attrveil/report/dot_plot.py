@@ -26,8 +26,8 @@ ROW_INCHES = 0.19
 PANELS = {
     "task_accuracy": ("Task accuracy", "higher is more useful", BLUE, ".1%"),
     "use_kept": ("Use kept", "for other targets", BLUE, "z.0%"),
-    "attack_accuracy": ("Fresh attack's accuracy", "lower is more private", RED, ".1%"),
-    "attack_advantage": ("Fresh attack's advantage", "0 is blind, 1 is certain", RED, "z.2f"),
+    "attack_accuracy": ("Fresh attack", "lower is more private", RED, ".1%"),
+    "attack_advantage": ("Attack's advantage", "0 is blind, 1 is certain", RED, "z.2f"),
 }
 
 
@@ -94,7 +94,7 @@ def _references(ax: Axes, rows: pd.DataFrame, column: str) -> None:
 def _bounds(ax: Axes, bounds: pd.Series, form: str) -> None:
     for row, bound in bounds.dropna().items():
         ax.plot(bound, row, **CERTIFIED)
-        words = f"certified: at most {float(ceiling(bound)):{form}}" if bound else "proved: 0"
+        words = f"certified ≤ {float(ceiling(bound)):{form}}" if bound else "proved: 0"
         side, shift = ("left", 9) if bound < sum(ax.get_xlim()) / 2 else ("right", -12)
         text = ax.annotate(words, (bound, row), (shift, 0), textcoords="offset points")
         text.set(ha=side, va="center", fontsize="small", bbox={"color": "white", "pad": 1})
