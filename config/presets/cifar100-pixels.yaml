@@ -5,7 +5,7 @@ description: >-
   cores. It shows whether this path learns, before GPUs are spent on it.
 seeds: 1
 experiments:
-  cifar100-pixels:
+  cifar100-fine_class:
     use: cifar100
     hidden: [32, 64, 128]
     training: {epochs: 16, decay_every: 13}
