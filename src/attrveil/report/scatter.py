@@ -67,4 +67,4 @@ def certified_frontier(results: Results, stem: Path) -> None:
             sweeps(ax, results, means, "certified_advantage", "task_accuracy")
         if pd.notna(own := means.get("unprotected_task_accuracy", pd.Series(dtype=float)).mean()):
             ax.axhline(own, color=GREY, ls=":", label="channel's models, unprotected")
-        ax.set(xlabel="Certified advantage (lower is more private)", ylabel="Task accuracy")
+        ax.set(xlabel="Certified advantage\n(lower is more private)", ylabel="Task accuracy")
