@@ -136,3 +136,17 @@ def test_a_head_that_lags_is_replaced_and_a_better_one_is_kept(shared_noise):
 
     misled = Entry(0, replace(data.train, y=1 - data.train.y), data.validation)
     assert with_better_head(mended, layer, misled, task) is mended
+
+
+def test_only_a_rival_of_the_two_stream_methods_gets_a_fresh_head():
+    stalled = Schedule(epochs=100, batch_size=10_000, learning_rate=1e-9)
+
+    def accuracy(focal):
+        task = make_task(DATA, stalled, hidden=(64,), focal=focal)
+        [encoder] = find_method("max-ent")().fit(task, [0])
+        features = encoder.features(DATA.test.x, stream(0))
+        scores = encoder.releases["plain"].predict(features, stream(0))
+        return DATA.target.accuracy(scores, DATA.test.y)
+
+    assert accuracy(focal=None) < 0.65
+    assert accuracy(focal={"latent": 8}) > 0.75

@@ -8,9 +8,11 @@ from typing import ClassVar
 from attrveil.core.late import Tensor, nn, torch
 from attrveil.encoders.encoder import Encoder
 from attrveil.encoders.stages import Network
+from attrveil.encoders.vectors import Vectors
 from attrveil.methods.base import Method, Task
-from attrveil.methods.heads import plain_encoder, with_record
+from attrveil.methods.heads import released_rows, with_better_head, with_record
 from attrveil.methods.kept_epoch import under_leak
+from attrveil.methods.two_stream.recipe import StreamRecipe
 from attrveil.networks.blueprints import Blueprint
 from attrveil.training.game import Batch, Game, Move, Moves, cross_entropy
 from attrveil.training.loop import Entry, train_models
@@ -47,15 +49,24 @@ class Adversarial(Method):
     def _play(self, task: Task, moves: Moves, entries: list[Entry]) -> list[Encoder]:
         players = self.players(task)
 
-        def encoder_of(net: nn.ModuleDict) -> Encoder:
+        def encoder_of(net: nn.ModuleDict, seed: int) -> Encoder:
             frozen = {name: Network.of(players[name], net[name]) for name in players}
-            return plain_encoder(task, frozen["encoder"], frozen["task"], frozen["adversary"])
+            release = Vectors((frozen["task"],), (frozen["adversary"],), task.target.multilabel)
+            # A rival of the two-stream methods must get the fresh head that they get. Elsewhere
+            # the trained head stays, since the trade-offs paper's figures are of that one.
+            if isinstance(task.recipe, StreamRecipe):
+                features = released_rows(task, seed, frozen["encoder"])
+                release = with_better_head(release, players["task"], features, task)
+            return Encoder((frozen["encoder"],), {"plain": release})
 
         game = Game(players, moves, _task_merit, type(task.target))
         if self.has_adversary:
             game = under_leak(game, task, lambda net, x: net["encoder"](x), {"plain": lambda z: z})
         results = train_models(game, entries, task.schedule, None, task.checkpoint("game"))
-        return [with_record(encoder_of(one.net), one.curve, one.watched) for one in results]
+        return [
+            with_record(encoder_of(one.net, entry.seed), one.curve, one.watched)
+            for entry, one in zip(entries, results, strict=True)
+        ]
 
 
 def _task_merit(net: nn.ModuleDict, batch: Batch) -> Tensor:
