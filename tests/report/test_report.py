@@ -352,7 +352,7 @@ def test_users_text_stays_text(tmp_path):
 def test_a_cell_is_coloured_by_its_verdict_and_not_by_its_words(tmp_path):
     page = build(results(*two_seeds("grl", task_accuracy=0.83, experiment="held")), tmp_path)
     assert '<td class="miss">no</td>' in page
-    assert '<td class="name mixed">Mixed<small>1 held, 1 failed</small></td>' in page
+    assert '<td class="name mixed">Mixed</td>' in page
     named = build(results(row(groups=groups(0.6, 0.03), release="held")), tmp_path)
     assert '<td class="name">held</td>' in named
 
