@@ -188,7 +188,7 @@ def test_an_audit_of_two_attributes_flatters_neither():
     assert (found.finding, found.attributes["b"].finding) == ("leaks", None)
     assert "Their combination is not. To judge that too, give combined=" in found.notes[0]
     assert "index was not examined" in found.notes[-1]
-    assert "--sensitive 'a' --sensitive 'b'`" in found.advice[-1]
+    assert "--sensitive 'a' --sensitive 'b' --out cleaner`" in found.advice[-1]
 
 
 def test_a_row_of_a_table_is_one_row(scorer):
