@@ -69,7 +69,9 @@ def test_verdicts_are_pooled_and_the_largest_study_of_any_data_speaks(tmp_path):
         ([False], "did not hold", "Did not hold"),
         ([True] * 12, "12 held", "Held"),
         ([None, None], "2 inconclusive", "Not settled"),
-        ([None, False], "1 did not hold, 1 inconclusive", "Mixed"),
+        ([None, False], "1 did not hold, 1 inconclusive", "Not settled"),
+        ([None, True], "1 held, 1 inconclusive", "Not settled"),
+        ([None, True, False], "1 held, 1 did not hold, 1 inconclusive", "Mixed"),
         ([None, False, *[True] * 3], "3 held, 1 did not hold, 1 inconclusive", "Mostly held"),
     ],
 )
