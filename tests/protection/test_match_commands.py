@@ -55,6 +55,25 @@ def test_the_guide():
     assert list(read("cleaned.csv")) == ["income", "height"]
 
 
+def test_a_known_column_helps_through_the_pairing_of_one_batch_and_is_named():
+    """Income says nothing of sex here, and an attacker trained on another batch gains nothing."""
+    rng = np.random.default_rng(0)
+    female = rng.random(4000) < 0.5
+    people = {
+        "sex": np.where(female, "F", "M"),
+        "height": rng.normal(178 - 13 * female, 6).round(),
+        "income": rng.normal(50, 12, 4000).round(1),
+    }
+    pd.DataFrame(people).to_csv("people.csv", index=False)
+    run("protect people.csv --sensitive sex --out p")
+
+    found = figures("p")
+    height, income = found["attributes"][0]["side_knowledge"]
+    assert height["column"] == "height" and height["with_release"] > 0.95
+    assert income["alone"] < 0.1 and income["with_release"] > 0.2
+    assert "It also helps one who knows 'income'." in found["verdict"][1]
+
+
 def test_the_release_has_the_users_columns_keeps_their_use_and_hides_the_attribute():
     run("apply veil new.csv --out out.csv")
     out, female = read("out.csv"), NEW["sex"] == "F"

@@ -123,10 +123,11 @@ def _about_release(outcome: Outcome) -> Iterator[Notice]:
 
 
 def _about_side_knowledge(leak: Leak) -> Iterator[Notice]:
-    for known in (leak.side_knowledge or [])[:1]:
-        if known.with_release.low > max(0, known.alone.value):  # or else the gain may be chance
-            figures = {"alone": known.alone.value, "together": known.with_release.value}
-            yield notice("side_knowledge", leak.sensitive, known.column, **figures)
+    # Any other gain may be chance.
+    clear = [k for k in leak.side_knowledge or [] if k.with_release.low > max(0, k.alone.value)]
+    if clear:
+        figures = {"alone": clear[0].alone.value, "together": clear[0].with_release.value}
+        yield notice("side_knowledge", leak.sensitive, *(k.column for k in clear), **figures)
 
 
 def _attacked(kind: str, leak: Leak, given: list[str] | None) -> Notice:
