@@ -172,7 +172,7 @@ def test_a_gain_in_the_task_alone_is_not_passed_off_as_hiding(leak_without, is_s
     runs = [run("focal-entropy", 0.85, 0.2), run("focal-entropy", 0.82, leak_without, beta=0)]
     samples = [[seed | {"release": "sample"} for seed in one] for one in runs]
     [(claim, _)] = conclusions._sanitiser(study(*samples))
-    assert claim.startswith("Its adversarial loss, the sanitiser, improves on")
+    assert claim.startswith("In the sample, its adversarial loss, the sanitiser, improves on")
     assert ("not shown to hide more than the sample's noise" in claim) is is_said
 
 
