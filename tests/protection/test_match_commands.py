@@ -69,8 +69,10 @@ def test_a_known_column_helps_through_the_pairing_of_one_batch_and_is_named():
 
     found = figures("p")
     height, income = found["attributes"][0]["side_knowledge"]
-    assert height["column"] == "height" and height["with_release"] > 0.95
-    assert income["alone"] < 0.1 and income["with_release"] > 0.2
+    assert height["column"] == "height"
+    assert height["with_release"] > 0.95
+    assert income["alone"] < 0.1
+    assert income["with_release"] > 0.2
     assert "It also helps one who knows 'income'." in found["verdict"][1]
 
 
